@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(tracemill VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Streaming analysis of Ascend profiler captures")
+
+option(TRACEMILL_TESTS "Build the tests" ON)
+option(TRACEMILL_BENCHMARKS "Build the micro-benchmarks" OFF)
+option(TRACEMILL_WERROR "Treat warnings as errors" OFF)
+set(TRACEMILL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(engine)
+add_subdirectory(stages)
+add_subdirectory(tools)
+
+if(TRACEMILL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,50 @@
+# Compiler and linker settings shared by every target.
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# The same objects go into the program and into the library that plugin tests link.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-fno-semantic-interposition -fvisibility-inlines-hidden)
+
+# Fused multiply-add would make aarch64 and x86 disagree in the last digit of a result.
+add_compile_options(-ffp-contract=off)
+
+# Designated initialisers leave defaulted fields out on purpose.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(TRACEMILL_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+if(TRACEMILL_SANITIZE)
+  add_compile_options(-fsanitize=${TRACEMILL_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${TRACEMILL_SANITIZE})
+endif()
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=mold HAVE_MOLD)
+if(HAVE_MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
+add_link_options(LINKER:--as-needed)
+
+# Sets `variable` to the C++ sources under the given folders.
+function(tracemill_sources variable)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()

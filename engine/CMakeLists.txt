@@ -1,0 +1,10 @@
+tracemill_sources(sources .)
+add_library(tracemill_engine OBJECT ${sources})
+target_include_directories(tracemill_engine PUBLIC include ${PROJECT_SOURCE_DIR})
+target_link_libraries(tracemill_engine
+  PUBLIC fmt::fmt
+  PRIVATE tracemill_proto TBB::tbb Boost::headers yaml-cpp simdjson::simdjson FastFloat::fast_float
+          absl::flat_hash_map ZLIB::ZLIB PkgConfig::zstd PkgConfig::xxhash Threads::Threads
+          ${CMAKE_DL_LIBS})
+set_source_files_properties(base/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS TRACEMILL_VERSION="${PROJECT_VERSION}")
