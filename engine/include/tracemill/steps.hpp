@@ -1,0 +1,71 @@
+// The coroutine through which the engine pulls a reader, or a long finish, a batch at a time.
+#pragma once
+
+#include <coroutine>
+#include <optional>
+#include <utility>
+
+namespace tracemill {
+
+enum class Pause {
+  /// Go on when consumers have room. Yield this after each emit or defer.
+  until_room,
+  /// Go on when every deferred `then` has run.
+  until_settled,
+};
+
+/// The return type of a `finish` that pauses:
+///
+///   Steps finish() {
+///     for (const InputFile* file : files) {
+///       context_.emit(parse(*file));
+///       co_yield Pause::until_room;
+///     }
+///   }
+///
+/// Its locals die when it returns, so yield `until_settled` last if deferred work refers to them.
+/// To run other Steps inside it, name them and yield the name. (GCC 12 can destroy a temporary
+/// in a co_yield expression twice, so temporaries are not accepted.)
+class [[nodiscard]] Steps {
+ public:
+  struct promise_type {
+    Pause pause = Pause::until_room;
+    Steps* inner = nullptr;
+
+    Steps get_return_object() { return Steps(Handle::from_promise(*this)); }
+    std::suspend_always initial_suspend() noexcept { return {}; }
+    std::suspend_always final_suspend() noexcept { return {}; }
+    std::suspend_always yield_value(Pause next) noexcept {
+      pause = next;
+      return {};
+    }
+    std::suspend_always yield_value(Steps& steps) noexcept {
+      inner = &steps;
+      return {};
+    }
+    void return_void() noexcept {}
+    void unhandled_exception() { throw; }
+  };
+
+  /// Steps that are already done.
+  Steps() = default;
+  Steps(Steps&& other) noexcept : handle_(std::exchange(other.handle_, {})) {}
+  Steps& operator=(Steps&& other) noexcept {
+    std::swap(handle_, other.handle_);
+    return *this;
+  }
+  ~Steps() {
+    if (handle_) handle_.destroy();
+  }
+
+  /// Runs to the next pause. Empty when done.
+  std::optional<Pause> advance();
+
+ private:
+  using Handle = std::coroutine_handle<promise_type>;
+  explicit Steps(Handle handle) : handle_(handle) {}
+
+  Handle handle_;
+};
+
+}  // namespace tracemill

@@ -1,0 +1,37 @@
+#include "stages/builtin.hpp"
+
+#include "stages/captures/register.hpp"
+#include "stages/cluster/register.hpp"
+#include "stages/communication/register.hpp"
+#include "stages/diagnosis/register.hpp"
+#include "stages/digest/register.hpp"
+#include "stages/generic/register.hpp"
+#include "stages/history/register.hpp"
+#include "stages/kernels/register.hpp"
+#include "stages/memory/register.hpp"
+#include "stages/minddata/register.hpp"
+#include "stages/perfetto/register.hpp"
+#include "stages/report/register.hpp"
+#include "stages/tables/register.hpp"
+#include "stages/timeline/register.hpp"
+
+namespace tracemill {
+
+void register_builtin_stages(Registry& registry) {
+  register_captures_stages(registry);
+  register_timeline_stages(registry);
+  register_kernels_stages(registry);
+  register_memory_stages(registry);
+  register_tables_stages(registry);
+  register_minddata_stages(registry);
+  register_communication_stages(registry);
+  register_digest_stages(registry);
+  register_diagnosis_stages(registry);
+  register_cluster_stages(registry);
+  register_report_stages(registry);
+  register_perfetto_stages(registry);
+  register_history_stages(registry);
+  register_generic_stages(registry);
+}
+
+}  // namespace tracemill

@@ -1,0 +1,7 @@
+#include "stages/digest/register.hpp"
+
+namespace tracemill {
+
+void register_digest_stages(Registry& /*registry*/) {}
+
+}  // namespace tracemill

@@ -1,0 +1,7 @@
+#include "stages/kernels/register.hpp"
+
+namespace tracemill {
+
+void register_kernels_stages(Registry& /*registry*/) {}
+
+}  // namespace tracemill

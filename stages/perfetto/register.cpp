@@ -1,0 +1,7 @@
+#include "stages/perfetto/register.hpp"
+
+namespace tracemill {
+
+void register_perfetto_stages(Registry& /*registry*/) {}
+
+}  // namespace tracemill

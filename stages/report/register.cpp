@@ -1,0 +1,7 @@
+#include "stages/report/register.hpp"
+
+namespace tracemill {
+
+void register_report_stages(Registry& /*registry*/) {}
+
+}  // namespace tracemill
