@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/run/capture_source.hpp"
+
+namespace tracemill {
+
+/// Finds the captures of Ascend's profilers, gives each a rank, and says what each one lacks.
+class AscendCaptures : public CaptureSource {
+ public:
+  Discovery discover(std::span<const std::string> inputs,
+                     const std::string& output_folder) const override;
+
+  /// Takes captures that were recorded at another time than the job out of the job.
+  void review(std::span<CaptureOutcome> outcomes) const override;
+};
+
+}  // namespace tracemill
