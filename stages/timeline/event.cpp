@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <array>
+
+#include "stages/formats/json_text.hpp"
+#include "tracemill/ascend/timeline.hpp"
+
+namespace tracemill {
+namespace {
+
+constexpr std::size_t max_event_size = 88;
+static_assert(sizeof(Event) <= max_event_size && std::is_trivially_copyable_v<Event>);
+
+std::string merged_args(std::string_view source, Symbol extra_args) {
+  const std::string_view own = find_json_member(source, "args");
+  if (extra_args.empty() && own.starts_with('{')) return std::string(own);
+  std::string merged;
+  append_merged_objects(merged, own, extra_args.view());
+  return merged;
+}
+
+Layer layer_named(std::string_view name) {
+  static constexpr std::array<std::pair<std::string_view, Layer>, 11> layers{{
+      {"MindSpore", Layer::framework},
+      {"Python", Layer::framework},
+      {"CPU OP", Layer::cpu_operators},
+      {"Scope Layer", Layer::scopes},
+      {"python", Layer::mstx},
+      {"python3", Layer::mstx},
+      {"CANN", Layer::cann},
+      {"Ascend Hardware", Layer::hardware},
+      {"HCCL", Layer::communication},
+      {"Communication", Layer::communication},
+      {"Overlap Analysis", Layer::overlap},
+  }};
+  for (const auto& [known, layer] : layers) {
+    if (known == name) return layer;
+  }
+  return Layer::other;
+}
+
+}  // namespace
+
+std::uint32_t Event::fingerprint() const {
+  constexpr std::uint64_t odd_multiplier = 0x9E3779B97F4A7C15U;
+  constexpr int half = 32;
+  std::uint64_t hash = static_cast<unsigned char>(phase);
+  const auto mix = [&hash](std::uint64_t field) {
+    hash = (hash ^ (hash >> half)) * odd_multiplier + field;
+  };
+  mix(start);
+  mix(duration);
+  mix(pid);
+  mix(tid);
+  mix(flow_id);
+  mix(std::uint64_t{name.hash()} << half | category.hash());
+  mix(0);
+  return hash >> half;
+}
+
+std::string Event::args() const {
+  return merged_args(source.empty() ? std::string() : source.load(), extra_args);
+}
+
+std::string Event::args(SpanReader& read) const {
+  return merged_args(source.empty() ? std::string_view() : read(source), extra_args);
+}
+
+std::string Event::metadata_value() const {
+  const std::string all = args();
+  for (const std::string_view key : {"name", "labels", "sort_index"}) {
+    const std::string_view value = find_json_member(all, key);
+    if (!value.empty()) return decode_json_string(value);
+  }
+  return {};
+}
+
+void Layers::learn_metadata(const Event& event) {
+  if (event.name == "process_name" && !names_.contains(event.pid)) {
+    names_.emplace(event.pid, event.metadata_value());
+  } else if (event.name == "thread_name" && !thread_names_.contains({event.pid, event.tid})) {
+    thread_names_.emplace(std::pair(event.pid, event.tid), event.metadata_value());
+  }
+}
+
+std::string_view Layers::name(std::int64_t pid) const {
+  const auto found = names_.find(pid);
+  return found == names_.end() ? std::string_view() : found->second;
+}
+
+std::string_view Layers::thread_name(std::int64_t pid, std::int64_t tid) const {
+  const auto found = thread_names_.find({pid, tid});
+  return found == thread_names_.end() ? std::string_view() : found->second;
+}
+
+Layer Layers::kind(std::int64_t pid) const {
+  return layer_named(name(pid));
+}
+
+bool Layers::has(Layer kind) const {
+  return std::ranges::any_of(
+      names_, [kind](const auto& entry) { return layer_named(entry.second) == kind; });
+}
+
+}  // namespace tracemill
