@@ -1,0 +1,138 @@
+#include "tools/synth/job.hpp"
+
+#include <algorithm>
+
+namespace tracemill::synth {
+namespace {
+
+// From call to call, as standard deviations.
+constexpr double kernel_noise = 0.02;
+constexpr double host_noise = 0.05;
+constexpr double link_noise = 0.01;
+
+// Steady differences, as limits.
+constexpr double device_spread = 0.004;
+constexpr double host_spread = 0.1;
+constexpr double link_spread = 0.01;
+
+// Now and then a kernel loses memory bandwidth to something else.
+constexpr double interference_probability = 0.005;
+constexpr double interference_excess = 0.12;
+
+constexpr Nanoseconds usual_fetch = 120 * microsecond;
+constexpr Nanoseconds graph_launch = 14 * microsecond;
+constexpr Nanoseconds eager_launch = 36 * microsecond;
+
+struct Fabric {
+  double bytes_per_nanosecond;
+  Nanoseconds latency;
+};
+constexpr Fabric hccs{19.5, 3 * microsecond};
+constexpr Fabric rdma{11.5, 12 * microsecond};
+
+std::int64_t bytes_per_link(const Operation& operation, const Group& group) {
+  if (operation.collective->point_to_point()) return operation.bytes;
+  // In a mesh each share takes its own link; in a ring all but one's own pass through the same.
+  const std::int64_t shares = group.mesh ? 1 : group.size() - 1;
+  const std::int64_t share = (operation.bytes + group.size() - 1) / group.size();
+  return operation.collective->passes * shares * share;
+}
+
+}  // namespace
+
+Job::Job(const Options& options, const Layout& layout, std::vector<Fault> faults)
+    : options_(options),
+      layout_(layout),
+      faults_(std::move(faults)),
+      noise_(options.seed, options.noise) {
+  for (int stage = 0; stage < layout.stages(); ++stage) {
+    double load = 1;
+    for (const Fault& fault : faults_) {
+      if (fault.kind == FaultKind::stage_imbalance && layout.stage_of(fault.ranks[0]) == stage) {
+        load *= fault.factor;
+      }
+    }
+    programs_.push_back(build_program(options, layout, stage, load));
+  }
+}
+
+Nanoseconds Job::clock_offset(int rank) const {
+  const int host = layout_.host_of(rank);
+  if (host == 0) return 0;
+  const double share = host == layout_.hosts() - 1 ? 1 : 2 * noise_.fraction(Draw::clock, host) - 1;
+  // The clock files state whole microseconds.
+  return scaled(second / microsecond, options_.clock_skew_seconds * share) * microsecond;
+}
+
+bool Job::starved(int rank) const {
+  return delay(FaultKind::data_wait, rank) > 0;
+}
+
+Nanoseconds Job::fetch_time(int rank, int step) const {
+  return scaled(usual_fetch + delay(FaultKind::data_wait, rank),
+                noise_.normal(host_noise, Draw::fetch, rank, step));
+}
+
+Nanoseconds Job::pause_time(int rank, int step) const {
+  Nanoseconds pause = 0;
+  for (const Fault& fault : faults_) {
+    if (fault.kind == FaultKind::stall && fault.strikes(rank) &&
+        std::ranges::binary_search(fault.steps, options_.first_step + step)) {
+      pause += fault.delay;
+    }
+  }
+  return pause;
+}
+
+Nanoseconds Job::launch_time(int rank, int step, const Operation& operation) const {
+  const Nanoseconds usual = scaled(options_.eager ? eager_launch : graph_launch,
+                                   noise_.uniform(host_spread, Draw::host_speed, rank));
+  return scaled(usual + delay(FaultKind::host_bound, rank),
+                noise_.normal(host_noise, Draw::launch, rank, step, operation.key));
+}
+
+Nanoseconds Job::kernel_time(int rank, int step, const Operation& operation) const {
+  double factor = noise_.uniform(device_spread, Draw::device_speed, rank) *
+                  noise_.normal(kernel_noise, Draw::kernel, rank, step, operation.key) *
+                  noise_.spike(interference_probability, interference_excess, Draw::interference,
+                               rank, step, operation.key);
+  for (const Fault& fault : faults_) {
+    if (fault.kind == FaultKind::slow_compute && fault.strikes(rank) &&
+        (fault.operator_type.empty() || fault.operator_type == operation.kernel->type)) {
+      factor *= fault.factor;
+    }
+  }
+  return std::max(scaled(operation.duration, factor), microsecond);
+}
+
+std::vector<Transfer> Job::transfers(int rank, const Operation& operation, int sequence) const {
+  const Group& group = layout_.group(rank, operation.role);
+  const std::int64_t bytes = bytes_per_link(operation, group);
+  std::vector<Transfer> transfers;
+  for (const int neighbour : group.neighbours(rank)) {
+    const bool remote = layout_.host_of(rank) != layout_.host_of(neighbour);
+    const Fabric& fabric = remote ? rdma : hccs;
+    // Keyed by the pair, so that a send and its receive agree.
+    const auto [low, high] = std::minmax(rank, neighbour);
+    double slowness = noise_.uniform(link_spread, Draw::link_speed, low, high) *
+                      noise_.normal(link_noise, Draw::link, group.index, sequence, low, high);
+    for (const Fault& fault : faults_) {
+      if (fault.kind == FaultKind::slow_link && fault.strikes(low) && fault.strikes(high)) {
+        slowness *= fault.factor;
+      }
+    }
+    transfers.push_back({neighbour, remote, bytes,
+                         fabric.latency + scaled(bytes, slowness / fabric.bytes_per_nanosecond)});
+  }
+  return transfers;
+}
+
+Nanoseconds Job::delay(FaultKind kind, int rank) const {
+  Nanoseconds total = 0;
+  for (const Fault& fault : faults_) {
+    if (fault.kind == kind && fault.strikes(rank)) total += fault.delay;
+  }
+  return total;
+}
+
+}  // namespace tracemill::synth

@@ -1,0 +1,189 @@
+#include "tools/synth/options.hpp"
+
+#include <sstream>
+
+#include <boost/program_options.hpp>
+#include <fmt/core.h>
+
+#include "tools/synth/calendar.hpp"
+
+namespace tracemill::synth {
+namespace {
+
+namespace po = boost::program_options;
+
+constexpr int most_ranks = 65536;
+constexpr int most_steps = 10'000'000;
+constexpr int default_pipeline_microbatches = 4;
+
+constexpr const char* usage = R"(Usage: tracemill synth OUT [options]
+
+Simulates a training job and writes the captures that MindSpore's profiler would leave.
+
+)";
+
+constexpr const char* faults_and_examples = R"(
+Faults, with their defaults. VICTIMS is ranks=5, ranks=0-3,9, ranks=all or host=node1:
+  slow_compute:VICTIMS,factor=1.3[,op=MatMulV2]   slower kernels
+  host_bound:VICTIMS,launch_us=900                slower launches
+  data_wait:VICTIMS,ms=5                          a longer wait for every batch
+  stall:VICTIMS,ms=30[,steps=3,7]                 a pause in some steps
+  slow_link:ranks=A,B,factor=4                    less bandwidth between two ranks
+  stage_imbalance:[stage=N,]factor=1.5            more work in one pipeline stage
+
+Examples:
+  tracemill synth job
+  tracemill synth job --ranks 16 --pipeline-stages 2 --fault slow_compute:ranks=5,factor=1.3
+  tracemill synth job --ranks 32 --clock-skew 90 --fault data_wait:host=node2 --truth truth.json
+  tracemill synth job --preset benchmark
+)";
+
+// A number that is stored in `target`, whose present value is the default.
+template <typename Number>
+po::typed_value<Number>* ranged(Number& target, const char* option, Number least, Number most) {
+  const auto check = [=](Number value) {
+    if (!(least <= value && value <= most)) {
+      throw UsageError(
+          fmt::format("--{} must be from {} to {}, not {}", option, least, most, value));
+    }
+  };
+  return po::value(&target)->default_value(target)->value_name("N")->notifier(check);
+}
+
+template <typename Apply>
+po::typed_value<std::string>* word(const char* name, const char* fallback, Apply apply) {
+  return po::value<std::string>()->default_value(fallback)->value_name(name)->notifier(apply);
+}
+
+Version parse_version(const std::string& text) {
+  if (text == "2.5") return Version::v2_5;
+  if (text == "2.6") return Version::v2_6;
+  if (text == "2.7") return Version::v2_7;
+  throw UsageError(fmt::format("--mindspore-version must be 2.5, 2.6 or 2.7, not '{}'", text));
+}
+
+bool is_eager(const std::string& mode) {
+  if (mode != "graph" && mode != "eager") {
+    throw UsageError(fmt::format("--mode must be graph or eager, not '{}'", mode));
+  }
+  return mode == "eager";
+}
+
+Nanoseconds parse_start_time(const std::string& text) {
+  if (const auto time = parse_utc(text)) return *time;
+  throw UsageError(
+      fmt::format("--start-time must be like 2025-10-09 or 2025-10-09T02:00:00, not '{}'", text));
+}
+
+std::vector<std::string> preset_arguments(const std::string& name) {
+  if (name == "benchmark") {
+    return po::split_unix("--ranks 4 --pipeline-stages 2 --microbatches 4 --layers 27 --steps 20");
+  }
+  if (name == "analysed-cluster") {
+    return po::split_unix(
+        "--ranks 512 --pipeline-stages 4 --tensor-parallel 8 --microbatches 4 --layers 6 "
+        "--steps 5 --analysed --no-kernel-details");
+  }
+  throw UsageError(fmt::format("--preset must be benchmark or analysed-cluster, not '{}'", name));
+}
+
+po::options_description describe(Options& options) {
+  po::options_description description("Options", 100);
+  auto add = description.add_options();
+  const auto number = [&]<typename Number>(const char* name, Number& target, Number least,
+                                           Number most, const char* help) {
+    add(name, ranged(target, name, least, most), help);
+  };
+  number("ranks", options.ranks, 1, most_ranks, "ranks in the job");
+  number("pipeline-stages", options.pipeline_stages, 1, most_ranks, "pipeline stages");
+  number("tensor-parallel", options.tensor_parallel, 1, most_ranks, "ranks that share each layer");
+  number("microbatches", options.microbatches, 1, 256, "in a step; 4 with several stages");
+  number("ranks-per-host", options.ranks_per_host, 1, 64, "ranks on each host");
+  number("rotate-hosts", options.rotate_hosts, 0, most_ranks, "put rank 0 on this host");
+  number("layers", options.layers, 1, 1000, "layers in each stage");
+  number("steps", options.steps, 1, most_steps, "steps profiled");
+  number("first-step", options.first_step, 0, 100 * most_steps, "number of the first step");
+  number("seed", options.seed, std::int64_t{0}, INT64_MAX, "chooses the noise");
+  number("noise", options.noise, 0.0, 5.0, "scales the noise");
+  number("clock-skew", options.clock_skew_seconds, 0.0, 86400.0,
+         "seconds by which hosts' clocks differ");
+  number("memory-scale", options.memory_scale, 0.01, 100.0, "scales every allocation");
+  add("start-time",
+      word("TIME", "2025-10-09T02:00:00",
+           [&](const std::string& text) { options.start_time = parse_start_time(text); }),
+      "when the capture begins, in UTC");
+  add("mindspore-version",
+      word("V", "2.7", [&](const std::string& text) { options.version = parse_version(text); }),
+      "2.5, 2.6 or 2.7");
+  add("mode",
+      word("MODE", "graph", [&](const std::string& text) { options.eager = is_eager(text); }),
+      "graph or eager");
+  add("run-ahead", po::bool_switch(&options.run_ahead), "hosts launch up to a step ahead");
+  add("analysed", po::bool_switch(&options.analysed),
+      "write only what the framework's own analysis leaves");
+  add("no-kernel-details", po::bool_switch(&options.no_kernel_details),
+      "with --analysed, leave out kernel_details.csv");
+  add("preset", po::value<std::string>()->value_name("NAME"), "benchmark or analysed-cluster");
+  add("fault", po::value(&options.faults)->value_name("FAULT"), "plant a fault; repeatable");
+  add("truth", po::value(&options.truth)->value_name("FILE"),
+      "write what was planted, and its cost, as JSON");
+  number("threads", options.threads, 0, 1024, "ranks written at once; 0 for all CPUs");
+  add("quiet,q", po::bool_switch(&options.quiet), "print only errors");
+  add("help,h", "print this help");
+  return description;
+}
+
+void check_together(const Options& options) {
+  if (options.out.empty()) throw UsageError("name the folder to write: tracemill synth OUT");
+  const std::int64_t replica = std::int64_t{options.pipeline_stages} * options.tensor_parallel;
+  if (options.ranks % replica != 0) {
+    throw UsageError(fmt::format(
+        "--ranks {} is not a multiple of --pipeline-stages {} times --tensor-parallel {}",
+        options.ranks, options.pipeline_stages, options.tensor_parallel));
+  }
+  if (options.no_kernel_details && !options.analysed) {
+    throw UsageError("--no-kernel-details needs --analysed");
+  }
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(const std::vector<std::string>& arguments) {
+  Options options;
+  po::options_description known = describe(options);
+  known.add_options()("out", po::value(&options.out));
+  po::positional_options_description positional;
+  positional.add("out", 1);
+
+  po::variables_map given;
+  const auto store = [&](const std::vector<std::string>& words) {
+    constexpr int style =
+        po::command_line_style::unix_style ^ po::command_line_style::allow_guessing;
+    po::store(
+        po::command_line_parser(words).options(known).positional(positional).style(style).run(),
+        given);
+  };
+  try {
+    store(arguments);
+    if (given.contains("help")) return std::nullopt;
+    // The value stored first wins, so the command line overrides its preset.
+    if (given.contains("preset")) store(preset_arguments(given["preset"].as<std::string>()));
+    po::notify(given);
+  } catch (const po::error& error) {
+    throw UsageError(error.what());
+  }
+  if (given["microbatches"].defaulted() && options.pipeline_stages > 1) {
+    options.microbatches = default_pipeline_microbatches;
+  }
+  check_together(options);
+  return options;
+}
+
+std::string help_text() {
+  Options defaults;
+  std::ostringstream text;
+  text << usage << describe(defaults) << faults_and_examples;
+  return text.str();
+}
+
+}  // namespace tracemill::synth

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "tools/synth/units.hpp"
+
+namespace tracemill::synth {
+
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+enum class Version { v2_5, v2_6, v2_7 };
+
+struct Options {
+  std::string out;
+  int ranks = 4;
+  int pipeline_stages = 1;
+  int tensor_parallel = 1;
+  int microbatches = 1;
+  int ranks_per_host = 8;
+  int rotate_hosts = 0;
+  int layers = 2;
+  int steps = 5;
+  int first_step = 1;
+  std::int64_t seed = 1;
+  double noise = 1;
+  Nanoseconds start_time = 0;
+  double clock_skew_seconds = 0;
+  bool run_ahead = false;
+  Version version = Version::v2_7;
+  bool eager = false;
+  double memory_scale = 1;
+  bool analysed = false;
+  bool no_kernel_details = false;
+  std::vector<std::string> faults;
+  std::string truth;
+  int threads = 0;
+  bool quiet = false;
+};
+
+// Returns nothing if the arguments ask for help. Throws UsageError.
+std::optional<Options> parse_options(const std::vector<std::string>& arguments);
+
+std::string help_text();
+
+}  // namespace tracemill::synth

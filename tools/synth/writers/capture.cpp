@@ -1,0 +1,63 @@
+#include "tools/synth/writers/capture.hpp"
+
+#include "tools/synth/calendar.hpp"
+
+namespace tracemill::synth {
+
+Capture::Capture(const Job& job, int rank)
+    : job_(job),
+      rank_(rank),
+      epoch_(job.options().start_time + job.clock_offset(rank)),
+      started_(compact_utc(job.options().start_time)) {}
+
+std::string Capture::name() const {
+  return fmt::format("{}_{}_{}000{}", job_.layout().host_name(rank_), process(), started_, suffix);
+}
+
+std::string Capture::path(std::string_view file) const {
+  return fmt::format("{}/{}/{}", options().out, name(), file);
+}
+
+std::string Capture::framework_path(std::string_view file) const {
+  return path(fmt::format("FRAMEWORK/{}", file));
+}
+
+std::string Capture::framework_path(std::string_view stem, std::string_view extension) const {
+  return framework_path(fmt::format("{}_{}.{}", stem, rank_, extension));
+}
+
+std::string Capture::msprof_path(std::string_view file) const {
+  return path(fmt::format("PROF_000001_{}000_SIMULATEDCAPTURE/{}", started_, file));
+}
+
+std::string Capture::export_path(std::string_view stem, std::string_view extension) const {
+  return msprof_path(fmt::format("mindstudio_profiler_output/{}_{}.{}", stem, started_, extension));
+}
+
+std::string Capture::analysed_path(std::string_view file) const {
+  return path(fmt::format("ASCEND_PROFILER_OUTPUT/{}", file));
+}
+
+std::int64_t Capture::ticks(Nanoseconds time) const {
+  constexpr Nanoseconds first_uptime = 7000 * second;
+  constexpr Nanoseconds boot_interval = 13 * second;
+  return (first_uptime + job_.layout().host_of(rank_) * boot_interval + time) / tick;
+}
+
+int Capture::process() const {
+  constexpr int first_process = 41000;
+  constexpr int threads_per_process = 7;
+  return first_process + threads_per_process * rank_;
+}
+
+int Capture::decoration(std::int64_t key, int limit) const {
+  return static_cast<int>(job_.noise().bits(Draw::decoration, rank_, key) % limit);
+}
+
+std::string device_name(const Execution& execution) {
+  if (execution.group == nullptr) return execution.operation->device_name;
+  return fmt::format("hcom_{}__{:03}_{}_1", execution.operation->collective->name,
+                     execution.group->hash % 1000, execution.sequence);
+}
+
+}  // namespace tracemill::synth

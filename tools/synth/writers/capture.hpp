@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "tools/synth/job.hpp"
+#include "tools/synth/output_file.hpp"
+#include "tools/synth/step.hpp"
+
+namespace tracemill::synth {
+
+constexpr int compute_stream = 2;
+// Task ids wrap around at this.
+constexpr std::int64_t task_ids = 65536;
+// What msprof writes for a number that it does not have.
+constexpr std::uint32_t no_id = 4294967295;
+
+// What the files of one rank must agree on: paths, clocks, threads and names.
+class Capture {
+ public:
+  static constexpr std::string_view suffix = "_ascend_ms";
+
+  Capture(const Job& job, int rank);
+
+  const Job& job() const { return job_; }
+  const Options& options() const { return job_.options(); }
+  int rank() const { return rank_; }
+  int device() const { return job_.layout().device_of(rank_); }
+  std::string name() const;
+
+  std::string path(std::string_view file) const;
+  std::string framework_path(std::string_view file) const;
+  // The file `<stem>_<rank>.<extension>` of the framework.
+  std::string framework_path(std::string_view stem, std::string_view extension) const;
+  std::string msprof_path(std::string_view file) const;
+  std::string export_path(std::string_view stem, std::string_view extension = "csv") const;
+  std::string analysed_path(std::string_view file) const;
+
+  // A true time as this host's clock and counter show it.
+  Nanoseconds epoch_time(Nanoseconds time) const { return epoch_ + time; }
+  Microseconds timestamp(Nanoseconds time) const { return {epoch_time(time)}; }
+  std::int64_t ticks(Nanoseconds time) const;
+
+  int process() const;
+  int main_thread() const { return process(); }
+  int launch_thread() const { return process() + 3; }
+  int dataset_thread() const { return process() + 5; }
+
+  // Whether CANN says "Communication" where it used to say "HCCL".
+  bool recent_cann() const { return options().version == Version::v2_7; }
+
+  // For values that need only look varied: a number in [0, limit).
+  int decoration(std::int64_t key, int limit) const;
+
+ private:
+  const Job& job_;
+  int rank_;
+  Nanoseconds epoch_;
+  std::string started_;
+};
+
+// As on the device: a kernel's name, or one such as `hcom_allReduce__586_3_1`.
+std::string device_name(const Execution& execution);
+
+}  // namespace tracemill::synth

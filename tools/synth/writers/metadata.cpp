@@ -1,0 +1,57 @@
+#include "tools/synth/writers/writers.hpp"
+
+namespace tracemill::synth {
+namespace {
+
+std::string_view version_text(Version version) {
+  if (version == Version::v2_5) return "2.5.0";
+  return version == Version::v2_6 ? "2.6.0" : "2.7.0";
+}
+
+}  // namespace
+
+void write_profiler_info(const Capture& capture) {
+  const Options& options = capture.options();
+  write_file(capture.path(fmt::format("profiler_info_{}.json", capture.rank())),
+             fmt::format(R"({{
+    "profiler_parameters": {{
+        "is_set_schedule": true,
+        "profiler_level": "Level1",
+        "activities": ["CPU", "NPU"],
+        "aic_metrics": "PipeUtilization",
+        "profile_memory": true,
+        "data_process": true,
+        "data_simplification": {},
+        "mstx": true
+    }},
+    "ms_profiler_info": {{"rank_id": "{}", "device_id": "{}"}},
+    "cann_profiler_info": {{}},
+    "ms_version": "{}",
+    "cann_version": "{}",
+    "jit_level": "O0"
+}})",
+                         options.analysed, capture.rank(), capture.device(),
+                         version_text(options.version), capture.recent_cann() ? "8.2.0" : "8.0.0"));
+}
+
+void write_msprof_info(const Capture& capture) {
+  const std::string info =
+      fmt::format(R"({{"hostname": "{}", "devices": "{}", "rank_id": {}, "pid": "{}", )"
+                  R"("CPU": [{{"Id": 0, "Name": "HiSilicon", "Frequency": "100.000000"}}]}})",
+                  capture.job().layout().host_name(capture.rank()), capture.device(),
+                  capture.rank(), capture.process());
+  write_file(capture.msprof_path("host/info.json"), info);
+  write_file(capture.msprof_path(fmt::format("device_{0}/info.json.{0}", capture.device())), info);
+
+  // The two files read the clocks at different moments, as the real ones do.
+  constexpr Nanoseconds monotonic_at_start = 5 * second + 400;
+  constexpr Nanoseconds counter_read = 250 * microsecond;
+  write_file(capture.msprof_path("host/start_info"),
+             fmt::format(R"({{"collectionTimeBegin": "{}", "clockMonotonicRaw": "{}"}})",
+                         capture.epoch_time(0) / microsecond, monotonic_at_start));
+  write_file(capture.msprof_path("host/host_start.log"),
+             fmt::format("[Host]\nclock_monotonic_raw: {}\ncntvct: {}\ncntvct_diff: 0\n",
+                         monotonic_at_start + counter_read, capture.ticks(counter_read)));
+}
+
+}  // namespace tracemill::synth

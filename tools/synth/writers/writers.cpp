@@ -1,0 +1,23 @@
+#include "tools/synth/writers/writers.hpp"
+
+namespace tracemill::synth {
+
+std::vector<std::unique_ptr<Writer>> open_writers(const Capture& capture) {
+  const Options& options = capture.options();
+  std::vector<std::unique_ptr<Writer>> writers;
+  const auto add = [&](auto... open) { (writers.push_back(open(capture)), ...); };
+
+  write_profiler_info(capture);
+  if (options.analysed) {
+    add(open_analysed_steps);
+  } else {
+    write_msprof_info(capture);
+    add(open_timeline, open_host_events, open_memory, open_minddata);
+  }
+  if (options.ranks > 1) add(options.analysed ? open_analysed_communication : open_communication);
+  if (!options.no_kernel_details) add(open_kernel_table);
+  add(open_statistics);
+  return writers;
+}
+
+}  // namespace tracemill::synth
