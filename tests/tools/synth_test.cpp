@@ -1,0 +1,238 @@
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <sstream>
+
+#include "tests/support/check.hpp"
+#include "tests/support/folder.hpp"
+#include "tools/synth/command.hpp"
+#include "tools/synth/overlap.hpp"
+#include "tools/synth/simulation.hpp"
+
+namespace tracemill::synth {
+namespace {
+
+using test::Folder;
+
+std::vector<std::string> arguments(const std::string& out, const std::string& line) {
+  std::vector<std::string> words = {out, "--quiet"};
+  std::istringstream stream(line);
+  for (std::string word; stream >> word;) words.push_back(word);
+  return words;
+}
+
+struct Simulated {
+  explicit Simulated(const std::string& line)
+      : options(parse_options(arguments("unused", line)).value()),
+        layout(options),
+        job(options, layout, parse_faults(options, layout)),
+        simulation(job) {}
+
+  std::vector<Step> steps(int rank) const {
+    std::vector<Step> all;
+    simulation.replay(rank, [&](const Step& step) { all.push_back(step); });
+    return all;
+  }
+
+  std::vector<Nanoseconds> kernel_times(int rank) const {
+    std::vector<Nanoseconds> times;
+    for (const Step& step : steps(rank)) {
+      const Overlap overlap(step);
+      for (const Interval& kernel : overlap.computing) times.push_back(kernel.duration());
+    }
+    return times;
+  }
+
+  Options options;
+  Layout layout;
+  Job job;
+  Simulation simulation;
+};
+
+double cost_ms(const std::string& job, const std::string& fault) {
+  return Simulated(job + " --noise 0 --fault " + fault).simulation.step_time_ms() -
+         Simulated(job + " --noise 0").simulation.step_time_ms();
+}
+
+std::string complaint(const std::string& line) {
+  try {
+    const Simulated accepted(line);
+  } catch (const UsageError& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+doctest::Approx about(double value) {
+  return doctest::Approx(value).epsilon(0.005);
+}
+
+double number_after(const std::string& text, const std::string& key) {
+  return std::stod(text.substr(text.find("\"" + key + "\": ") + key.size() + 3));
+}
+
+TEST_CASE("synth: a seed gives the same bytes whatever the threads, and another seed does not") {
+  const Folder folder;
+  for (const std::string kind : {"", " --analysed"}) {
+    const std::string job = "--pipeline-stages 2 --layers 1 --steps 2 --fault stall:ranks=1" + kind;
+    REQUIRE(run_command(arguments(folder.path("a"), job + " --threads 1")) == 0);
+    REQUIRE(run_command(arguments(folder.path("b"), job + " --threads 2")) == 0);
+    REQUIRE(run_command(arguments(folder.path("c"), job + " --seed 2")) == 0);
+    CHECK(folder.list("a").size() >= 4 * 8);
+    CHECK(folder.differences("a", "b").empty());
+    CHECK_FALSE(folder.differences("a", "c").empty());
+  }
+}
+
+TEST_CASE("synth: a collective waits for its last member and ends on all together") {
+  const Simulated simulated(
+      "--ranks 16 --pipeline-stages 4 --tensor-parallel 2 --ranks-per-host 3 --microbatches 6 "
+      "--steps 2 --run-ahead --fault slow_compute:ranks=5");
+  std::map<std::pair<int, int>, std::vector<Execution>> meetings;
+  for (int rank = 0; rank < 16; ++rank) {
+    for (const Step& step : simulated.steps(rank)) {
+      for (const Execution& execution : step.executions) {
+        REQUIRE(execution.device.start > execution.launch.end);
+        if (execution.group != nullptr) {
+          meetings[{execution.group->index, execution.sequence}].push_back(execution);
+        }
+      }
+    }
+  }
+  // A step has 48 all-reduces in each of 8 tensor groups, 12 transfers in each of 12 pairs of
+  // stages, 3 collectives in each of 8 data groups, and one over the world.
+  REQUIRE(meetings.size() == 2 * (48 * 8 + 12 * 12 + 3 * 8 + 1));
+  for (const auto& meeting : meetings) {
+    const std::vector<Execution>& members = meeting.second;
+    const Execution& first = members.front();
+    REQUIRE(members.size() == first.group->members.size());
+    Nanoseconds last_start = 0;
+    for (const Execution& member : members) {
+      last_start = std::max(last_start, member.device.start);
+      REQUIRE(std::abs(member.device.end - first.device.end) <= 2 * microsecond);
+    }
+    REQUIRE(first.last_arrival == last_start);
+    REQUIRE(first.device.end > last_start);
+    const bool receives = members.back().operation->collective == &receive;
+    REQUIRE((first.operation->collective == &send) == receives);
+  }
+}
+
+TEST_CASE("synth: computing, exposed communication and free time fill each step") {
+  const Simulated simulated("--ranks 16 --run-ahead");
+  for (const Step& step : simulated.steps(3)) {
+    const Overlap overlap(step);
+    const Nanoseconds exposed = total_duration(overlap.exposed);
+    CHECK(total_duration(overlap.computing) + exposed + total_duration(overlap.free) ==
+          step.window.duration());
+    CHECK(exposed > 0);
+    CHECK(exposed < total_duration(overlap.communication));
+  }
+}
+
+TEST_CASE("synth: only a host that runs ahead ends a step before its device") {
+  const Step waiting = Simulated("").steps(0).at(2);
+  CHECK(waiting.marker.end > waiting.executions.back().device.end);
+  const Step ahead = Simulated("--run-ahead").steps(0).at(2);
+  CHECK(ahead.marker.end < ahead.executions.back().device.start);
+}
+
+TEST_CASE("synth: faults cost what the model says") {
+  // One layer computes for 5.92 ms, 3.39 of them in MatMulV2, and the rest of a step for 0.199.
+  const std::string pair = "--ranks 2 --layers 1";
+  CHECK(cost_ms(pair, "slow_compute:ranks=1,factor=2") == about(6.119));
+  CHECK(cost_ms(pair, "slow_compute:ranks=all,factor=2,op=MatMulV2") == about(3.39));
+  CHECK(cost_ms(pair, "data_wait:host=node0,ms=7") == about(7));
+  CHECK(cost_ms(pair, "stall:ranks=0,ms=50,steps=2,4") == about(2 * 50.0 / 5));
+  // The reduce-scatter and the all-gather each put 16 MB on the link.
+  CHECK(cost_ms(pair, "slow_link:ranks=0,1,factor=3") == about(2 * 2 * 16 / 19.5));
+  CHECK(cost_ms(pair + " --ranks-per-host 1", "slow_link:ranks=0,1,factor=3") ==
+        about(2 * 2 * 16 / 11.5));
+  CHECK(cost_ms(pair + " --pipeline-stages 2 --microbatches 1", "stage_imbalance:factor=1.5") ==
+        about(5.92 / 2));
+  // Its 19 launches outlast the device's work, which took about 8 ms.
+  const double host_bound = cost_ms(pair, "host_bound:ranks=1,launch_us=2000");
+  CHECK(host_bound > 19 * 2 - 8.5);
+  CHECK(host_bound < 19 * 2);
+}
+
+TEST_CASE("synth: a fault leaves the noise as it was") {
+  const std::string job = "--pipeline-stages 2";
+  const Simulated healthy(job);
+  const Simulated faulty(job + " --fault slow_compute:ranks=1 --fault stage_imbalance:stage=1");
+  CHECK(healthy.kernel_times(0) == faulty.kernel_times(0));
+  CHECK(healthy.kernel_times(0) != healthy.kernel_times(1));
+  CHECK(healthy.kernel_times(1) != faulty.kernel_times(1));
+  CHECK(healthy.kernel_times(2).back() == faulty.kernel_times(2).back());
+}
+
+TEST_CASE("synth: the truth file prices each fault against the job without that one") {
+  const Folder folder;
+  REQUIRE(run_command(arguments(
+              folder.path("job"),
+              "--ranks 2 --ranks-per-host 1 --rotate-hosts 1 --clock-skew 90 --noise 0 --analysed "
+              "--fault data_wait:host=node0,ms=9 --fault data_wait:ranks=0,ms=4 --truth " +
+                  folder.path("truth.json"))) == 0);
+  const std::string truth = folder.read("truth.json");
+  CHECK(number_after(truth, "step_time_ms") - number_after(truth, "healthy_step_time_ms") ==
+        about(9));
+  CHECK(number_after(truth, "cost_ms") == about(9 - 4));
+  CHECK_CONTAINS(truth, R"({"kind": "data_wait", "ranks": [0], "cost_ms": 0.000000})");
+  CHECK_CONTAINS(truth, R"("rank": 1, "host": "node0", "device": 0, "stage": 0, )"
+                        R"("clock_offset_us": 90000000)");
+}
+
+TEST_CASE("synth: it replaces its own captures and touches nothing else") {
+  const Folder folder;
+  const std::string tiny = "--ranks 1 --layers 1 --steps 1";
+  folder.write("mine/notes.txt", "keep");
+  CHECK(run_command(arguments(folder.path("mine"), tiny)) == 2);
+  CHECK(folder.list("mine") == std::vector<std::string>{"notes.txt"});
+
+  REQUIRE(run_command(arguments(folder.path("job"), tiny)) == 0);
+  CHECK(folder.exists("job/node0_41000_20251009020000000_ascend_ms/FRAMEWORK/mindspore.op_range"));
+  folder.write("job/real_ascend_ms/notes.txt", "keep");
+  REQUIRE(run_command(arguments(folder.path("job"),
+                                tiny + " --start-time 2026-02-28 --mindspore-version 2.5")) == 0);
+  CHECK_FALSE(folder.exists("job/node0_41000_20251009020000000_ascend_ms"));
+  CHECK(folder.exists("job/node0_41000_20260228000000000_ascend_ms/FRAMEWORK/op_range_0"));
+  CHECK(folder.read("job/real_ascend_ms/notes.txt") == "keep");
+}
+
+TEST_CASE("synth: options override their preset") {
+  const Options options = parse_options({"job", "--steps", "3", "--preset", "benchmark"}).value();
+  CHECK(options.steps == 3);
+  CHECK(options.pipeline_stages == 2);
+}
+
+TEST_CASE("synth: a wrong command line says what is wrong") {
+  const std::pair<const char*, const char*> cases[] = {
+      {"--ranks 0", "--ranks must be from 1 to 65536, not 0"},
+      {"--ranks many", "('many') for option '--ranks' is invalid"},
+      {"--noise nan", "--noise must be from 0 to 5"},
+      {"--rank 2", "unrecognised option '--rank'"},
+      {"--ranks 6 --pipeline-stages 4", "--ranks 6 is not a multiple of --pipeline-stages 4"},
+      {"--mindspore-version 2.4", "must be 2.5, 2.6 or 2.7, not '2.4'"},
+      {"--mode lazy", "must be graph or eager"},
+      {"--start-time 2025-02-30", "--start-time must be like 2025-10-09"},
+      {"--preset big", "must be benchmark or analysed-cluster"},
+      {"--no-kernel-details", "needs --analysed"},
+      {"--fault slow", "--fault slow: unknown kind; the kinds are slow_compute, host_bound"},
+      {"--fault stall", "give either ranks= or host="},
+      {"--fault stall:3", "expected key=value, not '3'"},
+      {"--fault stall:ranks=4", "ranks must be from 0 to 3, not '4'"},
+      {"--fault stall:ranks=1,steps=9", "steps must be from 1 to 5, not '9'"},
+      {"--fault stall:ranks=1,ranks=2", "ranks is given twice"},
+      {"--fault data_wait:host=node1", "no host is named 'node1'"},
+      {"--fault data_wait:ranks=1,factor=2",
+       "unknown key 'factor'; this kind takes ranks, host, ms"},
+      {"--fault slow_compute:ranks=1,op=Conv2D", "no operator has type 'Conv2D'"},
+      {"--fault slow_link:ranks=1", "a link needs two ranks"},
+      {"--ranks 16 --fault slow_link:ranks=0,5", "exchange no data; rank 0 sends to 1"},
+      {"--fault stage_imbalance", "needs --pipeline-stages 2 or more"},
+  };
+  for (const auto& wrong : cases) CHECK_CONTAINS(complaint(wrong.first), wrong.second);
+}
+
+}  // namespace
+}  // namespace tracemill::synth
