@@ -13,6 +13,7 @@ RecordType CommunicationOperator::describe() {
       .column("sequence", &Self::sequence, "its number within the group, or -1")
       .column("step", &Self::step)
       .column("point_to_point", &Self::point_to_point, "0 for a collective")
+      .column("selected", &Self::selected, "0 if the option `steps` leaves it out")
       .time("start_us", &Self::start)
       .time("duration_us", &Self::duration)
       .column("elapse_ms", &Self::elapse_ms)
@@ -41,6 +42,7 @@ RecordType LinkTransfer::describe() {
           [](const Self& link) { return Value::of_view(to_string(link.pick)); },
           "single for one operator; else top1, middle, bottom1 to bottom3, or total")
       .column("point_to_point", &Self::point_to_point, "0 for a collective")
+      .column("selected", &Self::selected, "0 if the option `steps` leaves it out")
       .column("source", &Self::source, "a number within the group")
       .column("target", &Self::target, "a number within the group")
       .column("transport", &Self::transport)

@@ -28,6 +28,7 @@ struct CommunicationOperator {
   /// As in communication.json, so 0 throughout a capture that is not split by step.
   std::int64_t step = 0;
   bool point_to_point = false;
+  bool selected = true;  // false if the option `steps` leaves it out of the written files
 
   Nanoseconds start = 0;
   Nanoseconds duration = 0;  // elapse_ms, rounded
@@ -61,6 +62,7 @@ struct LinkTransfer {
   std::int64_t step = 0;
   Pick pick = Pick::single;
   bool point_to_point = false;
+  bool selected = true;  // false if the option `steps` leaves it out of the written files
 
   // Numbers within the group. A link from k to k shows that the reporting rank is number k.
   std::uint32_t source = 0;
