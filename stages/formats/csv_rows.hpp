@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "stages/formats/csv_spec.hpp"
 #include "tracemill/capture.hpp"
+#include "tracemill/symbol.hpp"
 #include "tracemill/value.hpp"
 
 namespace tracemill {
@@ -13,6 +15,8 @@ namespace tracemill {
 namespace csv {
 class Piece;
 }
+
+enum class IfRounded { reject_row, keep_row };
 
 /// Steps through the whole rows of one piece of a file. However the file spells them, they show in
 /// the standard spelling: CsvWriter's, with a cell for each column of the table's header.
@@ -36,11 +40,12 @@ class CsvRows {
   /// From microseconds.
   std::optional<Nanoseconds> duration(std::size_t column);
   /// Like `duration`, but a time that a spreadsheet has rounded is reported, and gives none.
-  std::optional<Nanoseconds> timestamp(std::size_t column);
+  std::optional<Nanoseconds> timestamp(std::size_t column,
+                                       IfRounded if_rounded = IfRounded::reject_row);
 
   /// Rejects the row if the cell is empty.
   void require(std::size_t column);
-  /// Reports the row as damaged and skipped. `cause` follows the column's name and the cell.
+  /// Reports the row as damaged and skipped: "'COLUMN' is 'CELL', which CAUSE".
   void reject(std::size_t column, std::string_view cause);
   /// Whether the caller must leave this row out.
   bool rejected() const;
@@ -49,6 +54,20 @@ class CsvRows {
   std::string_view row() const;
   /// Where that text can be read until the capture ends.
   Span span();
+
+  /// Reads to the end, making a record of each row by `convert(CsvRows&, Interner&)` and leaving
+  /// out those of rejected rows.
+  template <class Convert>
+  auto collect(SymbolPool& symbols, const Convert& convert) {
+    Interner intern(symbols);
+    std::vector<decltype(convert(*this, intern))> records;
+    while (next()) {
+      if (records.empty()) records.reserve(estimated_count());
+      records.push_back(convert(*this, intern));
+      if (rejected()) records.pop_back();
+    }
+    return records;
+  }
 
  private:
   std::optional<std::string_view> number_text(std::size_t column);

@@ -12,7 +12,6 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <type_traits>
 #include <vector>
 
 #include "stages/formats/csv_rows.hpp"
@@ -49,19 +48,11 @@ class CsvTable {
     });
   }
 
-  /// Makes a record of each row by `convert(CsvRows&, Interner&)`, leaves out those of rejected
-  /// rows, and gives `take` a vector of the others for each piece.
+  /// Gives `take` what CsvRows::collect makes of each piece.
   template <class Convert, class Take>
   Steps read_records(Convert convert, Take take) {
     const auto parse = [convert = std::move(convert), this](CsvRows& rows) {
-      Interner intern(context_.symbols());
-      std::vector<std::invoke_result_t<Convert, CsvRows&, Interner&>> records;
-      while (rows.next()) {
-        if (records.empty()) records.reserve(rows.estimated_count());
-        records.push_back(convert(rows, intern));
-        if (rows.rejected()) records.pop_back();
-      }
-      return records;
+      return rows.collect(context_.symbols(), convert);
     };
     return read(parse, std::move(take));
   }
@@ -71,6 +62,14 @@ class CsvTable {
   Steps emit(Convert convert) {
     return read_records(std::move(convert),
                         [this](auto records) { context_.emit(std::move(records)); });
+  }
+
+  /// Like read_records, appending them to `all`.
+  template <class Record, class Convert>
+  Steps read_into(std::vector<Record>& all, Convert convert) {
+    return read_records(std::move(convert), [&all](const std::vector<Record>& records) {
+      all.insert(all.end(), records.begin(), records.end());
+    });
   }
 
  private:
