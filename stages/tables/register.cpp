@@ -2,6 +2,9 @@
 
 namespace tracemill {
 
-void register_tables_stages(Registry& /*registry*/) {}
+void register_tables_stages(Registry& registry) {
+  register_carried_tables(registry);
+  register_step_trace_time_reader(registry);
+}
 
 }  // namespace tracemill

@@ -1,0 +1,123 @@
+#include <algorithm>
+#include <array>
+
+#include "engine/base/text.hpp"
+#include "stages/formats/csv_table.hpp"
+#include "stages/kernels/register.hpp"
+#include "stages/tables/capture_tables.hpp"
+#include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/kernels.hpp"
+#include "tracemill/stage.hpp"
+
+namespace tracemill {
+namespace {
+
+constexpr std::string_view number_column = "Iteration ID";
+constexpr std::string_view model_column = "Model ID";
+
+struct TimeColumn {
+  std::string_view name;
+  Nanoseconds Iteration::*field;
+  bool is_timestamp = false;
+};
+
+constexpr auto time_columns = std::to_array<TimeColumn>({
+    {"FP Start(us)", &Iteration::forward_start, true},
+    {"BP End(us)", &Iteration::backward_end, true},
+    {"Iteration End(us)", &Iteration::end, true},
+    {"Iteration Time(us)", &Iteration::duration},
+    {"FP to BP Time(us)", &Iteration::forward_and_backward},
+    {"Iteration Refresh(us)", &Iteration::tail},
+    {"Data Aug Bound(us)", &Iteration::data_wait},
+});
+
+CsvSpec step_trace_spec(const Capture& capture) {
+  CsvSpec spec = export_spec(capture, {{.name = number_column, .required = true}, {model_column}});
+  for (const TimeColumn& column : time_columns) {
+    spec.columns.push_back({.name = column.name, .required = true});
+  }
+  spec.allows_short_rows = true;
+  return spec;
+}
+
+class IterationColumns {
+ public:
+  explicit IterationColumns(const CsvTable& table)
+      : number_(table.column(number_column)), model_(table.column(model_column)) {
+    for (const TimeColumn& column : time_columns) times_.push_back(table.column(column.name));
+    find_reductions(table.header());
+  }
+
+  Iteration operator()(CsvRows& row, Interner& /*intern*/) const {
+    row.require(number_);
+    Iteration iteration{.number = row.integer(number_).value_or(0),
+                        .model_id = row.integer(model_)};
+    for (std::size_t index = 0; index < times_.size(); ++index) {
+      const TimeColumn& column = time_columns[index];
+      // A row may end before its reductions, but not before its own times.
+      if (column.field == &Iteration::end) row.require(times_[index]);
+      const auto time =
+          column.is_timestamp ? row.timestamp(times_[index]) : row.duration(times_[index]);
+      iteration.*column.field = time.value_or(0);
+    }
+    for (std::size_t index = 0; index < std::min(starts_.size(), durations_.size()); ++index) {
+      iteration.reductions.push_back({.start = row.timestamp(starts_[index]).value_or(0),
+                                      .duration = row.duration(durations_[index]).value_or(0)});
+    }
+    return iteration;
+  }
+
+ private:
+  /// By name, so that they may move, or failing that as the pairs after Model ID.
+  void find_reductions(const std::vector<std::string>& header) {
+    for (std::size_t column = 0; column < header.size(); ++column) {
+      if (std::ranges::find(times_, column) != times_.end()) continue;
+      const std::string name = to_lower(header[column]);
+      if (contains(name, "start")) starts_.push_back(column);
+      if (contains(name, "duration")) durations_.push_back(column);
+    }
+    if (starts_.size() == durations_.size() && !starts_.empty()) return;
+    starts_.clear();
+    durations_.clear();
+    if (model_ == absent_column || model_ < std::max(number_, std::ranges::max(times_))) return;
+    for (std::size_t column = model_ + 1; column + 1 < header.size(); column += 2) {
+      starts_.push_back(column);
+      durations_.push_back(column + 1);
+    }
+  }
+
+  std::size_t number_;
+  std::size_t model_;
+  std::vector<std::size_t> times_;  // one for each of time_columns
+  std::vector<std::size_t> starts_;
+  std::vector<std::size_t> durations_;
+};
+
+class StepTraceReader {
+ public:
+  explicit StepTraceReader(Context& context) : context_(context) {}
+
+  Steps finish() {
+    std::vector<const InputFile*> files = context_.capture().files_of(role::step_trace);
+    // Each file of a 2023 export lists every iteration.
+    if (!files.empty() && iteration_of(*files.front())) files.resize(1);
+    CsvTable table(context_, files, step_trace_spec(context_.capture()));
+    Steps reading = table.emit(IterationColumns(table));
+    co_yield reading;
+  }
+
+ private:
+  Context& context_;
+};
+
+}  // namespace
+
+void register_step_trace_reader(Registry& registry) {
+  registry
+      .add<StepTraceReader>("step_trace_reader", Scope::capture,
+                            "Reads msprof's step_trace, the training iterations that the device "
+                            "marked. Of a 2023 export, whose files repeat it, only the first.")
+      .output<Iteration>("an iteration for each row, with its reductions");
+}
+
+}  // namespace tracemill

@@ -1,0 +1,137 @@
+// operator_memory.csv and memory_record.csv.
+#include <array>
+#include <charconv>
+
+#include "engine/base/numbers.hpp"
+#include "stages/formats/csv_writer.hpp"
+#include "stages/memory/register.hpp"
+#include "stages/memory/sizes.hpp"
+#include "stages/tables/capture_tables.hpp"
+#include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/memory.hpp"
+#include "tracemill/stage.hpp"
+
+namespace tracemill {
+namespace {
+
+/// The numbers between a row's first and last cell, gathered so as to append them at once.
+class NumberCells {
+ public:
+  void time(std::optional<Nanoseconds> time) {
+    if (!time) return none();
+    end_ = write_microseconds(next(), *time);
+  }
+  void size(std::int64_t bytes, memory::Unit unit = memory::Unit::megabytes) {
+    end_ = memory::write_size(next(), bytes, unit);
+  }
+  void address(std::uint64_t pointer) {
+    char* const begin = next();
+    end_ = std::to_chars(begin, begin + max_number_length, pointer).ptr;
+  }
+  void none() { end_ = std::copy(not_available.begin(), not_available.end(), next()); }
+
+  void append_row(std::string& out, Symbol first, Symbol last) {
+    append_csv_cell(out, first.view());
+    out.append(text_.data(), next());
+    append_csv_cell(out, last.view());
+    out += '\n';
+  }
+
+ private:
+  static constexpr std::size_t max_cells = 14;
+
+  char* next() {
+    *end_ = ',';
+    return end_ + 1;
+  }
+
+  std::array<char, max_cells*(max_number_length + 1)> text_;
+  char* end_ = text_.data();
+};
+
+void add_pool_totals(NumberCells& cells, bool known, std::int64_t used, std::int64_t reserved) {
+  // All that the pool has handed out counts as active.
+  for (const std::int64_t bytes : {used, reserved, used}) known ? cells.size(bytes) : cells.none();
+}
+
+struct OperatorMemory {
+  using Record = Allocation;
+  static constexpr std::string_view file = "operator_memory.csv";
+  static constexpr const char* header =
+      "Name,Size(KB),Allocation Time(us),Release Time(us),Active Release Time(us),Duration(us),"
+      "Active Duration(us),Allocation Total Allocated(MB),Allocation Total Reserved(MB),"
+      "Allocation Total Active(MB),Release Total Allocated(MB),Release Total Reserved(MB),"
+      "Release Total Active(MB),Stream Ptr,Device Type";
+
+  static void append_row(std::string& out, const Allocation& block) {
+    const std::optional<Nanoseconds> allocated = block.allocation_time;
+    const std::optional<Nanoseconds> released = block.release_time;
+    NumberCells cells;
+    cells.size(block.bytes, memory::Unit::kilobytes);
+    cells.time(allocated);
+    cells.time(released);
+    cells.none();
+    allocated&& released ? cells.time(*released - *allocated) : cells.none();
+    cells.none();
+    add_pool_totals(cells, allocated.has_value(), block.used_bytes_at_allocation,
+                    block.reserved_bytes_at_allocation);
+    add_pool_totals(cells, released.has_value(), block.used_bytes_at_release,
+                    block.reserved_bytes_at_release);
+    cells.address(block.stream_pointer);
+    cells.append_row(out, block.name, block.device);
+  }
+};
+
+struct MemoryRecord {
+  using Record = MemorySample;
+  static constexpr std::string_view file = "memory_record.csv";
+  static constexpr const char* header =
+      "Component,Timestamp(us),Total Allocated(MB),Total Reserved(MB),Total Active(MB),Device Type";
+
+  static void append_row(std::string& out, const MemorySample& sample) {
+    NumberCells cells;
+    cells.time(sample.time);
+    cells.size(sample.allocated_bytes);
+    cells.size(sample.reserved_bytes);
+    cells.size(sample.active_bytes);
+    cells.append_row(out, sample.component, sample.device);
+  }
+};
+
+template <class Format>
+class Viewer {
+ public:
+  explicit Viewer(Context& context)
+      : output_(result_table(context, Format::file, Format::header)) {}
+
+  void take(const Batch<typename Format::Record>& records) {
+    output_.defer([records] {
+      constexpr std::size_t ample_row_bytes = 300;
+      std::string rows;
+      rows.reserve(records.size() * ample_row_bytes);
+      for (const auto& record : records) Format::append_row(rows, record);
+      return rows;
+    });
+  }
+
+ private:
+  CsvOutput output_;
+};
+
+}  // namespace
+
+void register_memory_viewers(Registry& registry) {
+  registry
+      .add<Viewer<OperatorMemory>>("operator_memory_viewer", Scope::capture,
+                                   "Writes operator_memory.csv: each allocation, its lifetime and "
+                                   "the pool's totals at both ends.")
+      .input("allocations", &Viewer<OperatorMemory>::take, "the rows")
+      .only_if(is_not_analysed);
+  registry
+      .add<Viewer<MemoryRecord>>("memory_record_viewer", Scope::capture,
+                                 "Writes memory_record.csv: memory totals over time.")
+      .input("samples", &Viewer<MemoryRecord>::take, "the rows")
+      .only_if(is_not_analysed);
+}
+
+}  // namespace tracemill

@@ -1,0 +1,22 @@
+// The tables that an Ascend capture holds, and those that are written for it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "stages/formats/csv_output.hpp"
+#include "stages/formats/csv_spec.hpp"
+
+namespace tracemill {
+
+constexpr std::string_view device_id_column = "Device_id";
+
+/// For a table of msprof's export. Where several devices share that, it selects the capture's rows.
+CsvSpec export_spec(const Capture& capture, std::vector<CsvColumn> columns,
+                    std::string_view device_column = device_id_column);
+
+/// A file in the capture's ASCEND_PROFILER_OUTPUT.
+CsvOutput result_table(const Context& context, std::string_view name, std::string header);
+
+}  // namespace tracemill
