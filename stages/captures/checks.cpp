@@ -1,0 +1,154 @@
+#include "stages/captures/checks.hpp"
+
+#include <map>
+#include <set>
+#include <tuple>
+
+#include <fmt/core.h>
+
+#include "engine/base/number_set.hpp"
+#include "engine/base/numbers.hpp"
+#include "stages/captures/layout.hpp"
+#include "stages/captures/msprof_commands.hpp"
+
+namespace tracemill::captures {
+namespace {
+
+constexpr ProblemKind older_export{"older_export", Severity::note};
+constexpr ProblemKind slice_missing{"slice_missing", Severity::damage};
+constexpr ProblemKind host_events_missing{"host_events_missing", Severity::damage};
+constexpr ProblemKind allocations_missing{"allocations_missing", Severity::damage};
+constexpr ProblemKind export_missing{"export_missing", Severity::note};
+constexpr ProblemKind capture_raw{"capture_raw", Severity::damage};
+constexpr ProblemKind capture_database_only{"capture_database_only", Severity::damage};
+constexpr ProblemKind capture_empty{"capture_empty", Severity::damage};
+
+using Files = std::vector<CandidateFile*>;
+
+/// The files of one export are stamped as each is written, so timestamps cannot group them.
+/// Instead, going by time, a new export begins where a slice comes round again.
+Files::iterator start_of_newest_export(Files& files) {
+  std::stable_sort(files.begin(), files.end(), [](const CandidateFile* a, const CandidateFile* b) {
+    return std::tie(a->name.timestamp, a->name.slice) < std::tie(b->name.timestamp, b->name.slice);
+  });
+  auto start = files.begin();
+  std::set<std::optional<int>> slices;
+  for (auto file = files.begin(); file != files.end(); ++file) {
+    const std::optional<int> slice = (*file)->name.slice;
+    if (!slice || slices.contains(slice) || slices.contains(std::nullopt)) {
+      start = file;
+      slices.clear();
+    }
+    slices.insert(slice);
+  }
+  return start;
+}
+
+void check_slices(Candidate& candidate, std::span<CandidateFile* const> files) {
+  std::set<int> present;
+  for (const CandidateFile* file : files) {
+    if (file->name.slice) present.insert(*file->name.slice);
+  }
+  std::vector<int> missing;
+  for (int slice = 0; !present.empty() && slice < *present.rbegin(); ++slice) {
+    if (!present.contains(slice)) missing.push_back(slice);
+  }
+  if (missing.empty()) return;
+  const auto after_gap = std::find_if(files.begin(), files.end(), [&](const CandidateFile* file) {
+    return file->name.slice > missing.front();
+  });
+  const bool one = missing.size() == 1;
+  candidate.report(
+      slice_missing, {(*after_gap)->input.name},
+      fmt::format("{} {} of this export {} missing; kept the other {}", one ? "slice" : "slices",
+                  as_ranges(missing), one ? "is" : "are", counted(present.size(), "slice")));
+}
+
+/// Those in sqlite/ are msprof's working files, not an export.
+const CandidateFile* find_database(const Candidate& candidate) {
+  for (const CandidateFile& file : candidate.files) {
+    const std::string& name = file.input.name;
+    if (is_database(name) && name.find("sqlite/") == std::string::npos) return &file;
+  }
+  return nullptr;
+}
+
+/// Returns whether there is a reason why the capture has no export to read.
+bool explain_missing_export(Candidate& candidate) {
+  const bool is_raw = candidate.prof != nullptr && has_raw_data(*candidate.prof);
+  const CandidateFile* database = find_database(candidate);
+  if (is_raw) {
+    candidate.info.kind = CaptureKind::raw;
+    candidate.state = FoundCapture::State::needs_preparing;
+    candidate.report(
+        capture_raw, {},
+        fmt::format("holds {}, which only CANN's msprof can read. To export text, run: {}",
+                    database == nullptr ? "only raw data" : "only a database export and raw data",
+                    as_shell_text(msprof_commands("msprof", candidate.prof->path))));
+    return true;
+  }
+  if (database == nullptr || (candidate.prof == nullptr && candidate.has_data())) return false;
+  candidate.state = FoundCapture::State::unusable;
+  candidate.report(capture_database_only, {database->input.name},
+                   "the capture holds only a database export, and tracemill reads the text export. "
+                   "Profile with export_type set to text or, where the raw data still is, run: "
+                   "msprof --export=on --type=text --output=<PROF folder>");
+  return true;
+}
+
+void check_promised_files(Candidate& candidate) {
+  if (candidate.profiled_host && !candidate.has(role::op_range) &&
+      !candidate.has(role::op_range_v25)) {
+    const std::string name = candidate.info.mindspore_older_than(2, 6)
+                                 ? fmt::format("op_range_{}", candidate.rank.value_or(0))
+                                 : "mindspore.op_range";
+    candidate.report(host_events_missing, {fmt::format("{}/{}", framework_folder, name)},
+                     "is missing although CPU activity was profiled; the results have no host "
+                     "events, launches or step markers");
+  }
+  if (candidate.profiled_memory && !candidate.has(role::memory_usage)) {
+    candidate.report(allocations_missing,
+                     {fmt::format("{}/mindspore.memory_usage", framework_folder)},
+                     "is missing although profile_memory was on; there is no operator_memory.csv");
+  }
+  if (candidate.profiled_device && !candidate.has(Origin::msprof)) {
+    candidate.report(export_missing, {},
+                     "has no msprof export although NPU activity was profiled; the results cover "
+                     "only the host");
+  }
+}
+
+}  // namespace
+
+void choose_exports(Candidate& candidate) {
+  std::map<std::pair<std::string_view, std::vector<int>>, Files> series;
+  for (CandidateFile& file : candidate.files) {
+    if (file.name.origin == Origin::msprof) {
+      series[{file.name.role, file.name.numbers}].push_back(&file);
+    }
+  }
+  for (auto& [key, files] : series) {
+    const auto newest = start_of_newest_export(files);
+    check_slices(candidate, {newest, files.end()});
+    for (CandidateFile* older : std::span(files.begin(), newest)) {
+      candidate.report(
+          older_export, {older->input.name},
+          fmt::format("ignored, as {} is from a newer export", base_name((*newest)->input.name)));
+      older->ignore();
+    }
+  }
+}
+
+void check_contents(Candidate& candidate) {
+  if (candidate.info.kind == CaptureKind::analysed) return;
+  if (!candidate.has(Origin::msprof) && explain_missing_export(candidate)) return;
+  if (!candidate.has_data()) {
+    candidate.state = FoundCapture::State::unusable;
+    candidate.report(capture_empty, {},
+                     "holds no profiling data: no export, raw data, framework files or results");
+  } else if (candidate.info.kind == CaptureKind::mindspore) {
+    check_promised_files(candidate);
+  }
+}
+
+}  // namespace tracemill::captures

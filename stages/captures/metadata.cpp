@@ -1,0 +1,129 @@
+#include "stages/captures/metadata.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/base/text.hpp"
+#include "stages/captures/peek.hpp"
+#include "stages/formats/json_document.hpp"
+
+namespace tracemill::captures {
+namespace {
+
+constexpr ProblemKind metadata_damaged{"metadata_damaged", Severity::damage};
+
+/// A rank, a device or a count of them. Profilers write -1 for none.
+std::optional<int> number_in(JsonValue value) {
+  const auto number = integer_in(value);
+  if (!number || *number < 0 || *number > max_rank) return std::nullopt;
+  return static_cast<int>(*number);
+}
+
+template <class T>
+void fill(std::optional<T>& field, const std::optional<T>& value) {
+  if (!field) field = value;
+}
+
+void fill(std::string& field, JsonValue value) {
+  if (field.empty()) field = text_in(value).value_or("");
+}
+
+JsonDocument load_object(const InputFile& file) {
+  JsonDocument document(peek_text(file, JsonDocument::max_bytes), file.name);
+  if (!document.root().is_object()) throw InputError({file.name}, "is not a JSON object");
+  return document;
+}
+
+std::optional<JsonDocument> load_or_report(Candidate& candidate, const InputFile& file) {
+  try {
+    return load_object(file);
+  } catch (const InputError& error) {
+    candidate.report(metadata_damaged, error.place(),
+                     fmt::format("{}; went on without what it says", error.what()));
+    return std::nullopt;
+  }
+}
+
+void take_profiler_info(Candidate& candidate, JsonValue root) {
+  CaptureInfo& info = candidate.info;
+  JsonValue parameters = root["profiler_parameters"];
+  fill(info.mindspore_version, root["ms_version"]);
+  fill(info.jit_level, root["jit_level"]);
+  fill(info.profiler_level, parameters["profiler_level"]);
+  fill(info.profiler_level, root["config"]["experimental_config"]["_profiler_level"]);
+  fill(info.is_set_schedule, flag_in(parameters["is_set_schedule"]));
+  fill(candidate.device, number_in(root["ms_profiler_info"]["device_id"]));
+  fill(candidate.host, root["hostname"]);
+
+  candidate.profiled_memory |= flag_in(parameters["profile_memory"]).value_or(false);
+  simdjson::dom::array activities;
+  if (parameters["activities"].get(activities) != simdjson::SUCCESS) return;
+  for (simdjson::dom::element activity : activities) {
+    const std::string_view name = text_in(JsonValue(std::move(activity))).value_or("");
+    candidate.profiled_host |= name.ends_with("CPU");
+    candidate.profiled_device |= name.ends_with("NPU");
+  }
+}
+
+void take_profiler_metadata(CaptureInfo& info, JsonValue root) {
+  JsonValue sizes = root["distributed_args"];
+  info.world_size = number_in(sizes["world_size"]).value_or(0);
+  info.tensor_parallel_size = number_in(sizes["tensor_model_parallel_size"]).value_or(0);
+  info.data_parallel_size = number_in(sizes["data_parallel_size"]).value_or(0);
+  info.pipeline_parallel_size = number_in(sizes["pipeline_model_parallel_size"]).value_or(0);
+}
+
+void read_info_files(Candidate& candidate, std::string_view info_role) {
+  for (const CandidateFile& file : candidate.files) {
+    if (file.name.role != info_role) continue;
+    const auto document = load_or_report(candidate, file.input);
+    if (!document) continue;
+    fill(candidate.rank, number_in(document->root()["rank_id"]));
+    fill(candidate.host, document->root()["hostname"]);
+    fill(candidate.device, number_in(document->root()["devices"]));
+  }
+}
+
+void read_device_column(Candidate& candidate) {
+  for (const CandidateFile& file : candidate.files) {
+    if (file.name.role == role::op_summary || file.name.role == role::kernel_details) {
+      candidate.device = peek_device(file.input);
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+void read_settings(Candidate& candidate, std::size_t first) {
+  for (std::size_t index = first; index < candidate.files.size();) {
+    const CandidateFile& file = candidate.files[index++];
+    if (file.name.origin != Origin::metadata) continue;
+    const auto document = load_or_report(candidate, file.input);
+    if (file.name.role == role::profiler_metadata) {
+      if (document) take_profiler_metadata(candidate.info, document->root());
+      continue;
+    }
+    const bool is_ours = document && text_in(document->root()[written_by_key]) == written_by_value;
+    if (!is_ours || candidate.info.kind == CaptureKind::analysed) {
+      fill(candidate.rank, file.name.rank);
+      if (document) take_profiler_info(candidate, document->root());
+    }
+    if (is_ours) candidate.files.erase(candidate.files.begin() + --index);
+  }
+}
+
+void read_metadata(Candidate& candidate) {
+  read_settings(candidate, 0);
+  read_info_files(candidate, role::device_info);
+  read_info_files(candidate, role::host_info);
+  for (const CandidateFile& file : candidate.files) fill(candidate.rank, file.name.rank);
+  if (!candidate.device) read_device_column(candidate);
+}
+
+std::optional<int> framework_device(const Candidate& candidate) {
+  Candidate scratch{.files = candidate.files};
+  read_settings(scratch, 0);
+  return scratch.device;
+}
+
+}  // namespace tracemill::captures

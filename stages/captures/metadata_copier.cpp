@@ -1,0 +1,50 @@
+#include <fmt/core.h>
+
+#include "engine/base/json_writer.hpp"
+#include "stages/captures/metadata.hpp"
+#include "stages/captures/stages.hpp"
+#include "tracemill/stage.hpp"
+
+namespace tracemill::captures {
+namespace {
+
+class MetadataCopier {
+ public:
+  explicit MetadataCopier(Context& context) : context_(context) {}
+
+  void finish() {
+    const Capture& capture = context_.capture();
+    for (const char* copied : {role::profiler_info, role::profiler_metadata}) {
+      for (const InputFile* file : capture.files_of(copied)) {
+        context_.copy_file(*file, uncompressed_name(base_name(file->name)));
+      }
+    }
+    if (capture.files_of(role::profiler_info).empty()) write_minimal_info(capture);
+  }
+
+ private:
+  void write_minimal_info(const Capture& capture) {
+    std::string text;
+    JsonWriter json(text);
+    json.begin_object().key(written_by_key).text(written_by_value);
+    if (!capture.host.empty()) json.key("hostname").text(capture.host);
+    json.key("ms_profiler_info").begin_object().key("rank_id").text(std::to_string(capture.rank));
+    if (capture.device >= 0) json.key("device_id").text(std::to_string(capture.device));
+    json.end_object().end_object();
+    text += '\n';
+    context_.create_file(fmt::format("profiler_info_{}.json", capture.rank)).write(text);
+  }
+
+  Context& context_;
+};
+
+}  // namespace
+
+void register_metadata_copier(Registry& registry) {
+  registry.add<MetadataCopier>(
+      "metadata_copier", Scope::capture,
+      "Copies profiler_info*.json and profiler_metadata.json. Without the first it writes a "
+      "minimal profiler_info_<rank>.json, since viewers take the rank from that name.");
+}
+
+}  // namespace tracemill::captures

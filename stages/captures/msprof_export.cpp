@@ -1,0 +1,134 @@
+#include <cstdlib>
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "engine/base/text.hpp"
+#include "stages/captures/msprof_commands.hpp"
+#include "stages/captures/stages.hpp"
+#include "tracemill/stage.hpp"
+
+namespace tracemill::captures {
+namespace {
+
+constexpr ProblemKind msprof_not_run{"msprof_not_run", Severity::damage};
+constexpr ProblemKind msprof_failed{"msprof_failed", Severity::damage};
+
+constexpr std::string_view log_name = "msprof.log";
+
+bool is_program(const std::string& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+         ::access(path.c_str(), X_OK) == 0;
+}
+
+/// Empty if there is none.
+std::string find_program(const std::string& name) {
+  if (contains(name, "/")) return is_program(name) ? name : "";
+  const char* search_path = std::getenv("PATH");
+  for (const std::string_view folder : split(search_path == nullptr ? "" : search_path, ':')) {
+    std::string path = fmt::format("{}/{}", folder, name);
+    if (!folder.empty() && is_program(path)) return path;
+  }
+  return {};
+}
+
+class MsprofExport {
+ public:
+  explicit MsprofExport(Context& context) : context_(context) {}
+
+  Steps finish() {
+    if (!start()) co_return;
+    for (const Command& command : commands_) {
+      launch(command);
+      co_yield Pause::until_settled;
+      if (failed_) break;
+    }
+  }
+
+ private:
+  bool start() {
+    const std::string prof_folder(context_.capture().attribute(prof_folder_attribute));
+    if (prof_folder.empty()) return false;
+    const std::string& name = context_.options().text("program");
+    const std::string program = find_program(name);
+    const std::string obstacle = obstacle_to_running(name, !program.empty());
+    if (!obstacle.empty()) {
+      context_.report(msprof_not_run, {}, obstacle);
+      return false;
+    }
+    commands_ = msprof_commands(program, prof_folder);
+    OutputFile& log = context_.create_file(log_name);
+    log.write(as_shell_text(commands_) + '\n');
+    log.close();
+    log_path_ = log.staging_path();
+    return true;
+  }
+
+  std::string obstacle_to_running(const std::string& name, bool found) const {
+    const std::string& stage = context_.stage_name();
+    std::vector<std::string> obstacles;
+    if (!context_.options().flag("allow")) {
+      obstacles.push_back(fmt::format(
+          "tracemill runs msprof, which writes into the capture, only with --set {}.allow=true",
+          stage));
+    }
+    if (!found) {
+      obstacles.push_back(fmt::format(
+          "{} is not {}: source CANN's set_env.sh, or give its path with --set {}.program=PATH",
+          name, contains(name, "/") ? "an executable file" : "on PATH", stage));
+    }
+    return join(obstacles, "; ");
+  }
+
+  void launch(const Command& command) {
+    const Options& options = context_.options();
+    context_.launch({.arguments = command,
+                     .log_path = log_path_,
+                     .timeout_seconds = options.real("timeout"),
+                     .max_at_once = static_cast<std::size_t>(options.integer("at_once"))},
+                    [this, &command](const ProgramExit& exit) {
+                      if (!exit.succeeded) report_failure(command, exit);
+                    });
+  }
+
+  // Reported rather than thrown, since a stage that throws loses its files, and so the log.
+  void report_failure(const Command& command, const ProgramExit& exit) {
+    failed_ = true;
+    context_.report(msprof_failed, {},
+                    fmt::format("{} {}; its output is in {}/{} under OUT", as_shell_text({command}),
+                                exit.description, context_.capture().name, log_name));
+  }
+
+  Context& context_;
+  std::vector<Command> commands_;
+  std::string log_path_;
+  bool failed_ = false;
+};
+
+}  // namespace
+
+void register_msprof_export(Registry& registry) {
+  registry
+      .add<MsprofExport>("msprof_export", Scope::capture,
+                         "Runs CANN's msprof on each raw capture, before any other stage, and "
+                         "keeps its output as msprof.log.")
+      .option({.name = "allow",
+               .kind = OptionKind::flag,
+               .help = "consent to run msprof, which writes into the capture's PROF folder"})
+      .option({.name = "program", .fallback = "msprof", .help = "a path, or a name on PATH"})
+      .option({.name = "at_once",
+               .kind = OptionKind::integer,
+               .fallback = "2",
+               .help = "how many msprof processes may run at a time",
+               .minimum = 1})
+      .option({.name = "timeout",
+               .kind = OptionKind::real,
+               .fallback = "3600",
+               .help = "seconds after which each command is stopped; 0 for never",
+               .minimum = 0})
+      .prepares_captures();
+}
+
+}  // namespace tracemill::captures
