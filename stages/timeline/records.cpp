@@ -68,7 +68,8 @@ RecordType Launch::describe() {
       .column("tid", &Launch::tid)
       .column("launch_name", &Launch::launch_name, "of the host event that launched it")
       .time("launch_start_us", &Launch::launch_start)
-      .column("launch_tid", &Launch::launch_tid);
+      .column("launch_tid", &Launch::launch_tid)
+      .column("is_mstx", &Launch::is_mstx, "1 for an mstx range and the host event that marked it");
 }
 
 RecordType StepWindow::describe() {

@@ -147,13 +147,15 @@ struct Launch {
   std::int64_t pid = 0;
   std::int64_t tid = 0;
   Layer layer = Layer::hardware;
+  /// The slice is one of the user's mstx ranges, and the "launch" the host event that marked it.
+  bool is_mstx = false;
 
   Symbol launch_name;
   Nanoseconds launch_start = 0;
   std::int64_t launch_tid = 0;
 
   Nanoseconds end() const { return start + duration; }
-  /// A flow may end in any layer, though in practice it ends in these.
+  /// Whether it is a device slice. Others matter only to the trace's flows.
   bool on_device() const { return layer == Layer::hardware || layer == Layer::communication; }
 
   static RecordType describe();

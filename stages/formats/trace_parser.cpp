@@ -1,0 +1,226 @@
+#include "stages/formats/trace_parser.hpp"
+
+#include <cstring>
+#include <limits>
+
+#include <simdjson.h>
+
+#include "stages/formats/json_text.hpp"
+#include "stages/formats/trace_scanner.hpp"
+
+namespace tracemill::trace {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+
+// simdjson checks structure and UTF-8, but not values that nobody asks for. Events are copied to
+// the output as they stand, so numbers, literals and escapes are checked here. The text is padded,
+// which makes it safe to look a few bytes ahead.
+
+template <std::size_t Size>
+bool starts_with(const char* text, const char (&prefix)[Size]) {
+  return std::memcmp(text, prefix, Size - 1) == 0;
+}
+
+bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+/// Skips one digit or more.
+bool skip_digits(const char*& at) {
+  if (!is_digit(*at)) return false;
+  do {
+    ++at;
+  } while (is_digit(*at));
+  return true;
+}
+
+bool skip_number(const char*& at) {
+  if (*at == '-') ++at;
+  if (*at == '0') {
+    ++at;
+  } else if (!skip_digits(at)) {
+    return false;
+  }
+  if (*at == '.' && !skip_digits(++at)) return false;
+  if (*at != 'e' && *at != 'E') return true;
+  ++at;
+  if (*at == '+' || *at == '-') ++at;
+  return skip_digits(at);
+}
+
+bool is_number_or_literal(std::string_view token) {
+  const char* at = token.data();
+  if (skip_number(at)) return at == token.data() + token.size();
+  return token == "null" || token == "true" || token == "false";
+}
+
+std::string_view token_of(ondemand::value& value) {
+  std::string_view token = value.raw_json_token();
+  while (token.size() > 1 && is_json_space(token.back())) token.remove_suffix(1);
+  return token;
+}
+
+bool check_container(ondemand::value& value, char bracket, std::size_t depth);
+
+/// Consumes a value that lies inside `depth` containers and starts with `token`.
+inline bool check_value(ondemand::value& value, std::string_view token, std::size_t depth) {
+  const char first = *token.data();
+  if (first == '"') return value.get_raw_json_string().error() == simdjson::SUCCESS;
+  if (first == '{' || first == '[') return check_container(value, first, depth + 1);
+  return is_number_or_literal(token);
+}
+
+bool check_container(ondemand::value& value, char bracket, std::size_t depth) {
+  if (depth > max_nesting) return false;
+  ondemand::value inner;
+  if (bracket == '[') {
+    ondemand::array array;
+    if (value.get_array().get(array) != simdjson::SUCCESS) return false;
+    for (auto element : array) {
+      if (std::move(element).get(inner) != simdjson::SUCCESS) return false;
+      if (!check_value(inner, token_of(inner), depth)) return false;
+    }
+    return true;
+  }
+  ondemand::object object;
+  if (value.get_object().get(object) != simdjson::SUCCESS) return false;
+  for (auto member : object) {
+    if (member.value().get(inner) != simdjson::SUCCESS) return false;
+    if (!check_value(inner, token_of(inner), depth)) return false;
+  }
+  return true;
+}
+
+/// `key` points just past its opening quote.
+std::string_view* field_named(const char* key, Fields& fields) {
+  switch (*key) {
+    case 'n':
+      return starts_with(key, "name\"") ? &fields.name : nullptr;
+    case 'p':
+      if (starts_with(key, "ph\"")) return &fields.ph;
+      return starts_with(key, "pid\"") ? &fields.pid : nullptr;
+    case 't':
+      if (starts_with(key, "ts\"")) return &fields.ts;
+      return starts_with(key, "tid\"") ? &fields.tid : nullptr;
+    case 'd':
+      return starts_with(key, "dur\"") ? &fields.dur : nullptr;
+    case 'c':
+      return starts_with(key, "cat\"") ? &fields.cat : nullptr;
+    case 'i':
+      return starts_with(key, "id\"") ? &fields.id : nullptr;
+    default:
+      return nullptr;
+  }
+}
+
+/// The end of the last token before `next`.
+const char* end_before(const char* next) {
+  while (is_json_space(next[-1])) --next;
+  return next;
+}
+
+/// The end of what was last consumed, or null if the document is in error.
+const char* consumed_end(ondemand::document& document) {
+  const char* next = nullptr;
+  return document.current_location().get(next) == simdjson::SUCCESS ? end_before(next) : nullptr;
+}
+
+struct EventText {
+  Fields fields;
+  std::string_view whole;
+  const char* last_arg_end = nullptr;
+};
+
+bool read_event(ondemand::document& document, ondemand::value& value, EventText& text) {
+  const char* const begin = value.raw_json_token().data();
+  ondemand::object object;
+  if (value.get_object().get(object) != simdjson::SUCCESS) return false;
+  for (auto member : object) {
+    ondemand::field field;
+    if (std::move(member).get(field) != simdjson::SUCCESS) return false;
+    const char* const key = field.key().raw();
+    const std::string_view token = token_of(field.value());
+    if (!check_value(field.value(), token, 1)) return false;
+
+    if (std::string_view* const slot = field_named(key, text.fields)) {
+      *slot = token;
+    } else if (starts_with(key, "args\"")) {
+      const char* const args_end = token == "{" ? consumed_end(document) : nullptr;
+      text.last_arg_end = args_end != nullptr ? end_before(args_end - 1) : nullptr;
+    }
+  }
+  const char* const end = consumed_end(document);
+  if (end == nullptr) return false;
+  text.whole = {begin, end};
+  return true;
+}
+
+std::uint16_t args_tail(const EventText& text) {
+  if (text.last_arg_end == nullptr) return 0;
+  const std::ptrdiff_t tail = text.whole.data() + text.whole.size() - text.last_arg_end;
+  return tail <= std::numeric_limits<std::uint16_t>::max() ? tail : 0;
+}
+
+}  // namespace
+
+class EventParser::State {
+ public:
+  explicit State(SymbolPool& symbols) : intern_(symbols) {}
+
+  bool parse(std::string_view run, const Source& source, std::uint64_t offset, Parsed& out) {
+    if (!escapes_are_valid(run)) return false;
+    array_.assign("[").append(run).append("]").append(simdjson::SIMDJSON_PADDING, ' ');
+    const char* const begin = array_.data() + 1;
+
+    ondemand::document document;
+    ondemand::array events;
+    if (parser_.iterate(array_.data(), run.size() + 2, array_.size()).get(document) !=
+            simdjson::SUCCESS ||
+        document.get_array().get(events) != simdjson::SUCCESS) {
+      return false;
+    }
+    const char* end = begin;
+    for (auto element : events) {
+      ondemand::value value;
+      EventText text;
+      if (std::move(element).get(value) != simdjson::SUCCESS) return false;
+      if (!read_event(document, value, text)) return false;
+      add(text, Span(source, offset + (text.whole.data() - begin), text.whole.size()), out);
+      end = text.whole.data() + text.whole.size();
+    }
+    // The trace's own closing bracket ends the array early.
+    return end == begin + run.size();
+  }
+
+ private:
+  void add(const EventText& text, const Span& span, Parsed& out) {
+    Event event{.source = span, .args_tail = args_tail(text)};
+    if (std::optional<Flaw> flaw = interpret(text.fields, intern_, event)) {
+      flaw->offset = span.offset();
+      out.flaws.push_back(*flaw);
+    } else {
+      out.events.push_back(event);
+    }
+  }
+
+  ondemand::parser parser_;
+  std::string array_;
+  Interner intern_;
+};
+
+EventParser::EventParser(SymbolPool& symbols) : state_(std::make_unique<State>(symbols)) {}
+
+EventParser::~EventParser() = default;
+
+bool EventParser::parse(std::string_view run, const Source& source, std::uint64_t offset,
+                        Parsed& out) {
+  const std::size_t event_count = out.events.size();
+  const std::size_t flaw_count = out.flaws.size();
+  if (state_->parse(run, source, offset, out)) return true;
+  out.events.resize(event_count);
+  out.flaws.resize(flaw_count);
+  return false;
+}
+
+}  // namespace tracemill::trace

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "tracemill/ascend/timeline.hpp"
+#include "tracemill/context.hpp"
+
+namespace tracemill::timeline {
+
+/// Host slices by thread, for finding those that hold a time. A span includes both its ends.
+class HostSpans {
+ public:
+  struct Entry {
+    Nanoseconds start = 0;
+    Nanoseconds end = 0;
+    Symbol name;
+  };
+
+  void add(const Event& slice) {
+    threads_[slice.tid].entries.push_back({slice.start, slice.end(), slice.name});
+  }
+  bool empty() const { return threads_.empty(); }
+
+  /// Call this after the last `add`, and before any search.
+  void index(const Context& context);
+
+  /// The earliest-starting slice of the thread that holds `time`, or null.
+  const Entry* find(std::int64_t tid, Nanoseconds time) const;
+  /// The same among those not yet claimed. Times must not fall from one call to the next.
+  const Entry* claim(std::int64_t tid, Nanoseconds time);
+
+ private:
+  struct Thread {
+    std::vector<Entry> entries;
+    std::vector<Nanoseconds> latest_end;  // among the entries up to each
+    std::size_t unclaimed = 0;
+  };
+
+  absl::flat_hash_map<std::int64_t, Thread> threads_;
+};
+
+}  // namespace tracemill::timeline

@@ -1,0 +1,91 @@
+#include "stages/formats/op_range.hpp"
+#include "stages/formats/tlv_reader.hpp"
+#include "stages/formats/trace_fields.hpp"
+#include "stages/timeline/host_clock.hpp"
+#include "stages/timeline/stages.hpp"
+#include "tracemill/ascend/capture.hpp"
+#include "tracemill/stage.hpp"
+
+namespace tracemill::timeline {
+namespace {
+
+using op_range::Layout;
+
+constexpr ProblemKind never_started{"host_event_never_started", Severity::note};
+constexpr ProblemKind impossible_time{"host_event_impossible_time", Severity::damage};
+
+class OpRangeReader {
+ public:
+  explicit OpRangeReader(Context& context) : context_(context) {}
+
+  Steps finish() {
+    const auto files = files_with_layouts();
+    if (files.empty()) co_return;
+    clock_ = HostClock::of_capture(context_);
+    for (const auto& entry : files) {
+      Steps reading = read(*entry.first, entry.second);
+      co_yield reading;
+    }
+  }
+
+ private:
+  std::vector<std::pair<const InputFile*, Layout>> files_with_layouts() const {
+    constexpr int major = 2;
+    constexpr int minor = 7;
+    const Capture& capture = context_.capture();
+    const bool is_v26 = info_of(capture).mindspore_older_than(major, minor);
+    std::vector<std::pair<const InputFile*, Layout>> files;
+    for (const InputFile* file : capture.files_of(role::op_range)) {
+      files.emplace_back(file, is_v26 ? Layout::v26 : Layout::v27);
+    }
+    for (const InputFile* file : capture.files_of(role::op_range_v25)) {
+      files.emplace_back(file, Layout::v25);
+    }
+    return files;
+  }
+
+  Steps read(const InputFile& file, Layout layout) {
+    return read_tlv<HostRange>(context_, file, op_range::fixed_size(layout),
+                               [this, &file, layout](TlvRecord& record, Interner& intern) {
+                                 return in_time(op_range::decode(record, layout, intern), file,
+                                                record.offset());
+                               });
+  }
+
+  std::optional<HostRange> in_time(op_range::Decoded decoded, const InputFile& file,
+                                   std::uint64_t offset) const {
+    if (decoded.start_tick == 0) {
+      context_.report(never_started, {.file = file.name, .byte = offset},
+                      "dropped a host event that has no start time");
+      return std::nullopt;
+    }
+    // Only the start of a flow is used, so its end may be anything.
+    if (decoded.range.name == "flow") decoded.end_tick = decoded.start_tick;
+    const std::optional<Nanoseconds> start = clock_.time_of(decoded.start_tick);
+    const std::optional<Nanoseconds> end = clock_.time_of(decoded.end_tick);
+    if (!start || !end || *end < *start || !trace::is_plausible(*start, *end - *start)) {
+      context_.report(impossible_time, {.file = file.name, .byte = offset},
+                      "skipped a host event that ends before it starts, or is out of range");
+      return std::nullopt;
+    }
+    decoded.range.start = *start;
+    decoded.range.duration = *end - *start;
+    if (offset == 0) context_.observe_time(*start);
+    return decoded.range;
+  }
+
+  Context& context_;
+  HostClock clock_;
+};
+
+}  // namespace
+
+void register_op_range_reader(Registry& registry) {
+  registry
+      .add<OpRangeReader>("op_range_reader", Scope::capture,
+                          "Reads MindSpore's host events (mindspore.op_range, or op_range_<rank> "
+                          "from 2.5) and puts their ticks on the timeline's clock.")
+      .output<HostRange>("the host events, in file order");
+}
+
+}  // namespace tracemill::timeline

@@ -1,0 +1,41 @@
+#include "stages/timeline/result_table.hpp"
+#include "stages/timeline/stages.hpp"
+#include "tracemill/ascend/timeline.hpp"
+#include "tracemill/stage.hpp"
+
+namespace tracemill::timeline {
+namespace {
+
+std::string format_rows(const Batch<OperatorShapes>& calls) {
+  std::string rows;
+  CsvWriter csv(rows);
+  for (const OperatorShapes& call : calls) csv.row({call.name.view(), call.input_shapes.view()});
+  return rows;
+}
+
+class OperatorDetailsViewer {
+ public:
+  explicit OperatorDetailsViewer(Context& context)
+      : context_(context), table_(context, "operator_details.csv", {"Name", "Input Shapes"}) {}
+
+  void take(const Batch<OperatorShapes>& calls) {
+    context_.defer([calls] { return format_rows(calls); },
+                   [this](const std::string& rows) { table_.write(rows); });
+  }
+
+ private:
+  Context& context_;
+  ResultTable table_;
+};
+
+}  // namespace
+
+void register_operator_details_viewer(Registry& registry) {
+  registry
+      .add<OperatorDetailsViewer>("operator_details_viewer", Scope::capture,
+                                  "Writes operator_details.csv: each call's input shapes.")
+      .input("shapes", &OperatorDetailsViewer::take, "the recorded shapes")
+      .only_if(is_not_analysed);
+}
+
+}  // namespace tracemill::timeline

@@ -1,0 +1,50 @@
+#include "stages/timeline/slice_store.hpp"
+
+namespace tracemill::timeline {
+
+void SliceStore::add(const Event& event) {
+  if (event.phase == phase::slice) {
+    const std::uint32_t lane = lane_of(event);
+    if (lane_is_wanted_[lane]) slices_.push_back({event.start, event.duration, event.name, lane});
+  } else if (event.phase == phase::metadata) {
+    layers_.learn(event);
+    if (event.name != "process_name" || is_wanted(event.pid)) return;
+    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
+      if (lanes_[lane].pid == event.pid) lane_is_wanted_[lane] = false;
+    }
+  }
+}
+
+std::uint32_t SliceStore::lane_of(const Event& event) {
+  if (!lanes_.empty() && lanes_[last_lane_].pid == event.pid &&
+      lanes_[last_lane_].tid == event.tid) {
+    return last_lane_;
+  }
+  const auto [entry, is_new] = lane_indexes_.try_emplace({event.pid, event.tid}, lanes_.size());
+  if (is_new) {
+    lanes_.push_back({event.pid, event.tid});
+    lane_is_wanted_.push_back(is_wanted(event.pid));
+  }
+  return last_lane_ = entry->second;
+}
+
+bool SliceStore::is_wanted(std::int64_t pid) const {
+  return layers_.name(pid).empty() || wanted_(layers_.kind(pid));
+}
+
+std::vector<Slice> SliceStore::take(const Context& context,
+                                    const std::function<bool(std::uint32_t)>& chosen) {
+  std::vector<bool> lane_is_chosen(lanes_.size());
+  for (std::uint32_t lane = 0; lane < lanes_.size(); ++lane) lane_is_chosen[lane] = chosen(lane);
+
+  std::vector<Slice> taken;
+  taken.reserve(std::ranges::count_if(
+      slices_, [&](const Slice& slice) -> bool { return lane_is_chosen[slice.lane]; }));
+  for (; !slices_.empty(); slices_.pop_front()) {
+    if (lane_is_chosen[slices_.front().lane]) taken.push_back(slices_.front());
+  }
+  context.sort(taken, [](const Slice& a, const Slice& b) { return a.start < b.start; });
+  return taken;
+}
+
+}  // namespace tracemill::timeline

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "tracemill/ascend/timeline.hpp"
+#include "tracemill/context.hpp"
+
+namespace tracemill::timeline {
+
+/// A thread of a layer.
+struct Lane {
+  std::int64_t pid = 0;
+  std::int64_t tid = 0;
+};
+
+struct Slice {
+  Nanoseconds start = 0;
+  Nanoseconds duration = 0;
+  Symbol name;
+  std::uint32_t lane = 0;
+
+  Nanoseconds end() const { return start + duration; }
+};
+
+/// Keeps a stream's slices, in a third of the room, until it is known which of them matter.
+class SliceStore {
+ public:
+  /// The slices of a layer that `wanted` refuses are no longer kept once the layer has its name.
+  explicit SliceStore(bool (*wanted)(Layer)) : wanted_(wanted) {}
+
+  /// Takes any event.
+  void add(const Event& event);
+
+  const Layers& layers() const { return layers_; }
+  const std::vector<Lane>& lanes() const { return lanes_; }
+  /// The index in `lanes`, to which the lane is added if it is new.
+  std::uint32_t lane_of(const Event& event);
+
+  /// Empties the store, and returns the slices of the chosen lanes by start, ties in input order.
+  std::vector<Slice> take(const Context& context,
+                          const std::function<bool(std::uint32_t lane)>& chosen);
+
+ private:
+  bool is_wanted(std::int64_t pid) const;
+
+  bool (*wanted_)(Layer);
+  Layers layers_;
+  std::vector<Lane> lanes_;
+  std::vector<bool> lane_is_wanted_;
+  absl::flat_hash_map<std::pair<std::int64_t, std::int64_t>, std::uint32_t> lane_indexes_;
+  std::uint32_t last_lane_ = 0;
+  std::deque<Slice> slices_;
+};
+
+}  // namespace tracemill::timeline

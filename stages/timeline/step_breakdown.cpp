@@ -1,0 +1,188 @@
+#include <re2/re2.h>
+
+#include "stages/timeline/slice_store.hpp"
+#include "stages/timeline/stages.hpp"
+#include "stages/timeline/steps_option.hpp"
+#include "tracemill/ascend/capture.hpp"
+
+namespace tracemill::timeline {
+namespace {
+
+constexpr ProblemKind no_overlap_layer{"no_overlap_analysis", Severity::note};
+
+enum class Activity { none, computing, communication, not_overlapped, free, transfer };
+
+Activity activity_named(std::string_view name) {
+  if (name == "Computing") return Activity::computing;
+  if (name == "Communication") return Activity::communication;
+  if (name == "Communication(Not Overlapped)") return Activity::not_overlapped;
+  return name == "Free" ? Activity::free : Activity::none;
+}
+
+bool is_point_to_point(std::string_view name) {
+  if (name.starts_with("Receive-op") || name.starts_with("Send-op")) return true;
+  static const RE2 pattern(R"(^hcom_(?:\w+SendRecv|send|receive)__\d)");
+  return name.starts_with("hcom_") && RE2::PartialMatch({name.data(), name.size()}, pattern);
+}
+
+bool is_read(Layer layer) {
+  return layer == Layer::overlap || layer == Layer::communication;
+}
+
+/// The slices of the two layers, by start.
+class Slices {
+ public:
+  Slices(const Context& context, SliceStore& store) {
+    const Layers& layers = store.layers();
+    for (const Lane& lane : store.lanes()) {
+      const std::string_view thread = layers.thread_name(lane.pid, lane.tid);
+      if (layers.kind(lane.pid) == Layer::communication) {
+        lane_activities_.emplace_back(Activity::transfer);
+      } else {
+        lane_activities_.push_back(thread.empty() ? std::nullopt
+                                                  : std::optional(activity_named(thread)));
+      }
+    }
+    slices_ = store.take(
+        context, [&](std::uint32_t lane) { return is_read(layers.kind(store.lanes()[lane].pid)); });
+    for (const Slice& slice : slices_) {
+      const Activity activity = activity_of(slice);
+      if (activity == Activity::computing || activity == Activity::communication) {
+        work_starts_.push_back(slice.start);
+      }
+    }
+  }
+
+  /// A thread that lost its name is known by the names of its slices.
+  Activity activity_of(const Slice& slice) const {
+    const std::optional<Activity> known = lane_activities_[slice.lane];
+    return known ? *known : activity_named(slice.name.view());
+  }
+
+  std::span<const Slice> all() const { return slices_; }
+
+  std::span<const Slice> starting_in(const StepWindow& step) const {
+    if (!step.marked) return slices_;
+    const auto first = std::ranges::lower_bound(slices_, step.start, {}, &Slice::start);
+    return {first, std::ranges::lower_bound(first, slices_.end(), step.end, {}, &Slice::start)};
+  }
+
+  Nanoseconds wait_for_work(Nanoseconds from) const {
+    const auto first = std::ranges::lower_bound(work_starts_, from);
+    return first == work_starts_.end() ? 0 : *first - from;
+  }
+
+ private:
+  std::vector<Slice> slices_;
+  std::vector<std::optional<Activity>> lane_activities_;
+  std::vector<Nanoseconds> work_starts_;
+};
+
+/// Everything but `free`.
+StepTime time_of(const StepWindow& step, const Slices& slices) {
+  StepTime time{.step = step.step};
+  const Slice* first_transfer = nullptr;
+  const Slice* last_transfer = nullptr;
+  for (const Slice& slice : slices.starting_in(step)) {
+    const Activity activity = slices.activity_of(slice);
+    if (activity == Activity::computing) time.computing += slice.duration;
+    if (activity == Activity::communication) time.communication += slice.duration;
+    if (activity == Activity::not_overlapped) time.not_overlapped += slice.duration;
+    if (activity != Activity::transfer) continue;
+    if (first_transfer == nullptr) first_transfer = last_transfer = &slice;
+    if (slice.start > last_transfer->start) last_transfer = &slice;
+    if (is_point_to_point(slice.name.view())) time.bubble += slice.duration;
+  }
+  if (first_transfer != nullptr) {
+    time.stage = last_transfer->end() - first_transfer->start - time.bubble;
+  }
+  time.overlapped = time.communication - time.not_overlapped;
+  time.not_overlapped_excluding_receive =
+      std::max<Nanoseconds>(time.not_overlapped - time.bubble, 0);
+  const bool has_host_events = step.marked || step.start < step.end;
+  time.preparing = has_host_events ? slices.wait_for_work(step.start) : 0;
+  return time;
+}
+
+void add_free_time(const Slice& slice, std::span<const StepWindow> steps,
+                   std::span<StepTime> times) {
+  if (!steps.front().marked) {
+    times.front().free += slice.duration;
+    return;
+  }
+  auto step = std::ranges::upper_bound(steps, slice.start, {}, &StepWindow::end);
+  for (; step != steps.end() && step->start < slice.end(); ++step) {
+    times[step - steps.begin()].free +=
+        std::min(slice.end(), step->end) - std::max(slice.start, step->start);
+  }
+}
+
+class StepBreakdown {
+ public:
+  explicit StepBreakdown(Context& context) : context_(context), store_(is_read) {}
+
+  void take_recorded(const Batch<StepTime>& times) {
+    recorded_.insert(recorded_.end(), times.begin(), times.end());
+  }
+
+  void take_device(const Batch<Event>& events) {
+    if (!recorded_.empty()) return;
+    has_timeline_ = true;
+    for (const Event& event : events) store_.add(event);
+  }
+
+  void take_steps(const Batch<StepWindow>& steps) {
+    std::ranges::copy_if(steps, std::back_inserter(steps_), &StepWindow::selected);
+  }
+
+  void finish() {
+    if (!recorded_.empty()) return emit_recorded();
+    if (!has_timeline_ || steps_.empty()) return;
+    if (info_of(context_.capture()).profiler_level == "LevelNone") return;
+    if (!store_.layers().has(Layer::overlap)) {
+      return context_.report(no_overlap_layer, {},
+                             "the timeline has no Overlap Analysis layer, so steps are not broken "
+                             "down");
+    }
+    const Slices slices(context_, store_);
+    std::vector<StepTime> times;
+    times.reserve(steps_.size());
+    for (const StepWindow& step : steps_) times.push_back(time_of(step, slices));
+    for (const Slice& slice : slices.all()) {
+      if (slices.activity_of(slice) == Activity::free) add_free_time(slice, steps_, times);
+    }
+    context_.emit(std::move(times));
+  }
+
+ private:
+  void emit_recorded() {
+    const bool is_unmarked = recorded_.size() == 1 && recorded_.front().step == 0;
+    const NumberSet chosen = is_unmarked ? NumberSet() : chosen_steps(context_);
+    std::erase_if(recorded_, [&](const StepTime& time) { return !chosen.contains(time.step); });
+    context_.emit(std::move(recorded_));
+  }
+
+  Context& context_;
+  std::vector<StepTime> recorded_;
+  bool has_timeline_ = false;
+  SliceStore store_;
+  std::vector<StepWindow> steps_;
+};
+
+}  // namespace
+
+void register_step_breakdown(Registry& registry) {
+  registry
+      .add<StepBreakdown>("step_breakdown", Scope::capture,
+                          "Divides each step into computing, communication and free time, from "
+                          "the timeline's Overlap Analysis layer.")
+      .input("recorded", &StepBreakdown::take_recorded,
+             "an analysed capture's own rows, which are passed on instead", Need::optional)
+      .input("device", &StepBreakdown::take_device, "msprof's layers", Need::optional)
+      .input("steps", &StepBreakdown::take_steps, "the windows; only selected ones get a row")
+      .option({.name = "steps", .help = "The steps, such as 3-5, to keep of the recorded rows."})
+      .check(check_steps_option)
+      .output<StepTime>("a row for each step");
+}
+
+}  // namespace tracemill::timeline

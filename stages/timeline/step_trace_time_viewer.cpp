@@ -1,0 +1,47 @@
+#include "stages/timeline/result_table.hpp"
+#include "stages/timeline/stages.hpp"
+#include "tracemill/ascend/timeline.hpp"
+#include "tracemill/stage.hpp"
+
+namespace tracemill::timeline {
+namespace {
+
+class StepTraceTimeViewer {
+ public:
+  explicit StepTraceTimeViewer(Context& context)
+      : table_(context, "step_trace_time.csv",
+               {"Step", "Computing", "Communication(Not Overlapped)", "Overlapped", "Communication",
+                "Free", "Stage", "Bubble", "Communication(Not Overlapped and Exclude Receive)",
+                "Preparing"}) {}
+
+  void take(const Batch<StepTime>& times) {
+    std::string rows;
+    CsvWriter csv(rows);
+    for (const StepTime& time : times) {
+      csv.integer(time.step);
+      for (const Nanoseconds cell :
+           {time.computing, time.not_overlapped, time.overlapped, time.communication, time.free,
+            time.stage, time.bubble, time.not_overlapped_excluding_receive,
+            time.preparing.value_or(0)}) {
+        csv.microseconds(cell);
+      }
+      csv.end_row();
+    }
+    table_.write(rows);
+  }
+
+ private:
+  ResultTable table_;
+};
+
+}  // namespace
+
+void register_step_trace_time_viewer(Registry& registry) {
+  registry
+      .add<StepTraceTimeViewer>("step_trace_time_viewer", Scope::capture,
+                                "Writes step_trace_time.csv. An analysed capture keeps its own.")
+      .input("times", &StepTraceTimeViewer::take, "the breakdown of each step")
+      .only_if(is_not_analysed);
+}
+
+}  // namespace tracemill::timeline

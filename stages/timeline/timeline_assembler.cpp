@@ -1,0 +1,188 @@
+#include <absl/container/flat_hash_map.h>
+
+#include "stages/formats/json_text.hpp"
+#include "stages/timeline/chosen_times.hpp"
+#include "stages/timeline/event_stash.hpp"
+#include "stages/timeline/flows.hpp"
+#include "stages/timeline/launch_index.hpp"
+#include "stages/timeline/stages.hpp"
+#include "tracemill/ascend/capture.hpp"
+#include "tracemill/stage.hpp"
+
+namespace tracemill::timeline {
+namespace {
+
+constexpr std::size_t flow_events_per_batch = 16384;
+
+/// Moves each added layer whose pid the export uses to the lowest free one above theirs.
+class LayerPids {
+ public:
+  void observe(const Event& event) {
+    const bool is_added = event.source.empty();
+    if (is_added && event.phase == phase::metadata && event.name == "process_name") {
+      added_.emplace(event.pid, event.pid);
+    } else if (!is_added && event.pid != last_taken_) {
+      taken_.insert(event.pid);
+      last_taken_ = event.pid;
+    }
+  }
+
+  /// Returns whether any layer moves.
+  bool settle() {
+    std::int64_t next = scope_layer.pid + 1;
+    bool moves = false;
+    for (auto& [wanted, given] : added_) {
+      if (!taken_.contains(wanted)) continue;
+      while (taken_.contains(next) || added_.contains(next)) ++next;
+      given = next++;
+      moves = true;
+    }
+    return moves;
+  }
+
+  std::int64_t given_for(std::int64_t wanted) const {
+    const auto found = added_.find(wanted);
+    return found == added_.end() ? wanted : found->second;
+  }
+
+ private:
+  absl::flat_hash_set<std::int64_t> taken_;
+  std::optional<std::int64_t> last_taken_;
+  std::map<std::int64_t, std::int64_t> added_;
+};
+
+class TimelineAssembler {
+ public:
+  explicit TimelineAssembler(Context& context)
+      : context_(context),
+        analysed_(is_analysed(context.capture())),
+        launches_(context),
+        flow_maker_(context.symbols()),
+        added_(context) {}
+
+  void take_steps(const Batch<StepWindow>& steps) {
+    for (const StepWindow& step : steps) times_.add(step);
+  }
+
+  void take_launches(const Batch<Launch>& launches) {
+    if (!analysed_) launches_.add(launches);  // an analysed trace has its flows already
+  }
+
+  // The export's events go on at once. Added ones wait until it is known which pids are free.
+  void take_layer(const Batch<Event>& events) {
+    std::vector<Event> exported;
+    std::vector<Event> added;
+    (events[0].source.empty() ? added : exported).reserve(events.size());
+    for (const Event& event : events) {
+      pids_.observe(event);
+      if (!admit(event)) continue;
+      if (event.source.empty()) {
+        added.push_back(event);
+      } else {
+        name_launch(exported.emplace_back(event));
+      }
+    }
+    added_.add(std::move(added));
+    context_.emit(std::move(exported));
+  }
+
+  Steps finish() {
+    const bool layers_move = pids_.settle();
+    while (const std::optional<Batch<Event>> events = added_.take()) {
+      context_.emit(layers_move ? moved(*events) : *events);
+      co_yield Pause::until_room;
+    }
+    const std::vector<HostFlows::Flow> host_flows = host_flows_.take_pairs(context_);
+    for (const HostFlows::Flow& flow : host_flows) {
+      if (add_flow(flow_to_self, on_host(flow.from), on_host(flow.to))) co_yield Pause::until_room;
+    }
+    for (const LaunchIndex::Entry& launch : launches_.entries()) {
+      if (launch.is_claimed && add_flow(launch)) co_yield Pause::until_room;
+    }
+    context_.emit(std::move(flow_events_));
+  }
+
+ private:
+  /// Notes the event's part in flows, and returns whether it is shown as it is.
+  bool admit(const Event& event) {
+    if (event.flow_id != no_flow && !event.is_flow()) host_flows_.add(event);
+    if (event.is_flow()) {
+      if (event.source.empty() && event.category == flow_to_self.category) {
+        host_flows_.add(event);
+        return false;
+      }
+      flow_maker_.avoid(event.flow_id);
+    }
+    return times_.keeps(event);
+  }
+
+  void name_launch(Event& event) {
+    const LaunchIndex::Entry* const launch = launches_.claim(event);
+    if (launch == nullptr) return;
+    Symbol& args = launch_args_[launch->launch_name];
+    if (args.empty())
+      args = text_args("mindspore_op", launch->launch_name.view(), context_.symbols());
+    if (event.extra_args.empty()) {
+      event.extra_args = args;
+      return;
+    }
+    std::string merged;
+    append_merged_objects(merged, args.view(), event.extra_args.view());
+    event.extra_args = context_.symbols().intern(merged);
+  }
+
+  Batch<Event> moved(const Batch<Event>& events) const {
+    std::vector<Event> copies(events.begin(), events.end());
+    for (Event& event : copies) event.pid = pids_.given_for(event.pid);
+    return copies;
+  }
+
+  Point on_host(const Point& point) const {
+    return {pids_.given_for(point.pid), point.tid, point.time};
+  }
+
+  bool add_flow(const LaunchIndex::Entry& launch) {
+    return add_flow(launch.is_mstx ? flow_to_mstx : flow_to_npu,
+                    on_host({framework_layer.pid, launch.launch_tid, launch.launch_start}),
+                    {launch.pid, launch.tid, launch.start});
+  }
+
+  /// Returns whether it emitted a batch.
+  bool add_flow(const FlowStyle& style, const Point& from, const Point& to) {
+    if (!times_.holds(from.time) || !times_.holds(to.time)) return false;
+    flow_events_.reserve(flow_events_per_batch);
+    flow_maker_.add(style, from, to, flow_events_);
+    if (flow_events_.size() < flow_events_per_batch) return false;
+    context_.emit(std::exchange(flow_events_, {}));
+    return true;
+  }
+
+  Context& context_;
+  bool analysed_;
+  ChosenTimes times_;
+  LaunchIndex launches_;
+  absl::flat_hash_map<Symbol, Symbol, std::hash<Symbol>> launch_args_;
+  HostFlows host_flows_;
+  FlowMaker flow_maker_;
+  LayerPids pids_;
+  EventStash added_;
+  std::vector<Event> flow_events_;
+};
+
+}  // namespace
+
+void register_timeline_assembler(Registry& registry) {
+  registry
+      .add<TimelineAssembler>(
+          "timeline_assembler", Scope::capture,
+          "Joins layers into one timeline, and adds the flows mindspore_to_self, mindspore_to_npu "
+          "and mindspore_to_mstx. An added layer moves to a free pid if the export uses its own.")
+      .input("steps", &TimelineAssembler::take_steps,
+             "limits the timeline to the time of the selected steps", Need::optional)
+      .input("launches", &TimelineAssembler::take_launches,
+             "gives slices their flows and args.mindspore_op", Need::optional)
+      .input("layers", &TimelineAssembler::take_layer, "the layers", Need::one_or_more)
+      .output<Event>("the export's events, then the added layers, then the added flows");
+}
+
+}  // namespace tracemill::timeline
