@@ -6,5 +6,6 @@ target_link_libraries(tracemill_engine
   PRIVATE tracemill_proto TBB::tbb Boost::headers yaml-cpp simdjson::simdjson FastFloat::fast_float
           absl::flat_hash_map ZLIB::ZLIB PkgConfig::zstd PkgConfig::xxhash Threads::Threads
           ${CMAKE_DL_LIBS})
+target_compile_definitions(tracemill_engine PRIVATE BOOST_PROCESS_USE_STD_FS)
 set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS TRACEMILL_VERSION="${PROJECT_VERSION}")

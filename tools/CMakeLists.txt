@@ -14,6 +14,8 @@ foreach(asset_list IN LISTS asset_lists)
   include(${asset_list})
 endforeach()
 
+include(../configs/built_in.cmake)
+
 add_executable(tracemill cli/main.cpp)
 target_link_libraries(tracemill PRIVATE tracemill_cli tracemill_core)
 # Plugins find the SDK's functions in the program that loads them.

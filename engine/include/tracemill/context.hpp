@@ -91,6 +91,8 @@ class Context {
   /// Throws outside job scope.
   Job& job() const;
   SymbolPool& symbols() const;
+  /// As Check::input_columns, which is of use when an input turns out empty.
+  const Columns* input_columns(std::string_view port) const;
 
   // Input. Thread-safe.
 
@@ -107,6 +109,9 @@ class Context {
   void observe_time(Nanoseconds time) const;
   /// `name` is what messages call it.
   ScratchFile& create_scratch_file(std::string name) const;
+
+  /// While a batch is being taken, the name of the stage that it came from.
+  const std::string& input_stage() const;
 
   // Output.
 

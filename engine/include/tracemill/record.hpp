@@ -27,6 +27,10 @@ namespace tracemill {
 
 struct Capture;
 
+namespace engine {
+class BatchDecoder;
+}
+
 /// What the engine knows of a record type. Made by Describe; types are told apart by name.
 struct RecordType {
   struct Field {
@@ -108,7 +112,7 @@ class Description {
 }  // namespace detail
 
 /// Builds a RecordType. On an edge from a capture to the job, a record keeps the fields named by
-/// `column` and `time` and no others, unless it has a `codec`.
+/// `column` and `time` and no others, unless it has a `codec`. Its table view stays whole.
 template <class Record>
 class Describe : public detail::Description {
  public:
@@ -203,12 +207,15 @@ class Rows {
 
  private:
   friend class Table;
+  friend class engine::BatchDecoder;
   std::size_t own_width() const { return columns().size() - (ranked_ ? 1 : 0); }
 
   const RecordType* type_ = nullptr;
   std::shared_ptr<const void> records_;  // of a Table, its cells row by row
   std::size_t size_ = 0;
   std::shared_ptr<const Columns> columns_;  // null if they are the type's
+  /// After a stored edge, a table of the computed columns, whose sources may not have crossed it.
+  std::shared_ptr<const Rows> computed_;
   const Capture* origin_ = nullptr;
   bool ranked_ = false;
 };

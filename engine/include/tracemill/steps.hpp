@@ -23,7 +23,8 @@ enum class Pause {
 ///     }
 ///   }
 ///
-/// Its locals die when it returns, so yield `until_settled` last if deferred work refers to them.
+/// Its locals die when it returns or throws, perhaps before deferred work has run, so what that
+/// work uses belongs in the stage or in the work's own captures.
 /// To run other Steps inside it, name them and yield the name. (GCC 12 can destroy a temporary
 /// in a co_yield expression twice, so temporaries are not accepted.)
 class [[nodiscard]] Steps {

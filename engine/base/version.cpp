@@ -1,0 +1,9 @@
+#include "engine/base/version.hpp"
+
+namespace tracemill {
+
+std::string_view version() {
+  return TRACEMILL_VERSION;
+}
+
+}  // namespace tracemill

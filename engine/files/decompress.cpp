@@ -1,0 +1,128 @@
+#include <array>
+#include <memory>
+
+#include <fmt/core.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "engine/base/numbers.hpp"
+#include "engine/files/decode.hpp"
+
+namespace tracemill::engine {
+namespace {
+
+constexpr std::string_view gzip_magic = "\x1F\x8B\x08";
+constexpr std::string_view zstd_magic = "\x28\xB5\x2F\xFD";
+/// pzstd starts its files with a skippable frame.
+constexpr std::string_view zstd_skippable_magic = "\x50\x2A\x4D\x18";
+constexpr std::size_t buffer_size = 1 << 20;
+
+// Profiler text shrinks 10 to 50 times. These stop a file from filling the disk.
+constexpr std::uint64_t max_expansion = 500;
+constexpr std::uint64_t size_always_allowed = std::uint64_t{256} << 20;
+
+bool starts_with(const Source& source, std::string_view magic) {
+  std::array<char, 4> head{};
+  return std::string_view(head.data(), source.read(0, head)).starts_with(magic);
+}
+
+struct Progress {
+  std::size_t produced = 0;
+  bool stream_complete = false;
+  const char* error = nullptr;
+};
+
+class Gzip {
+ public:
+  Gzip() {
+    constexpr int expect_gzip_header = 16;
+    if (inflateInit2(&stream_, MAX_WBITS + expect_gzip_header) != Z_OK) throw std::bad_alloc();
+  }
+  Gzip(const Gzip&) = delete;
+  ~Gzip() { inflateEnd(&stream_); }
+
+  Progress advance(std::span<char>& input, std::span<char> output) {
+    stream_.next_in = reinterpret_cast<Bytef*>(input.data());
+    stream_.avail_in = input.size();
+    stream_.next_out = reinterpret_cast<Bytef*>(output.data());
+    stream_.avail_out = output.size();
+    const int status = inflate(&stream_, Z_NO_FLUSH);
+    input = input.last(stream_.avail_in);
+    Progress progress{output.size() - stream_.avail_out, status == Z_STREAM_END};
+    if (status == Z_STREAM_END) {
+      inflateReset(&stream_);  // another member may follow
+    } else if (status != Z_OK && status != Z_BUF_ERROR) {
+      progress.error = stream_.msg != nullptr ? stream_.msg : zError(status);
+    }
+    return progress;
+  }
+
+ private:
+  z_stream stream_{};
+};
+
+class Zstd {
+ public:
+  Progress advance(std::span<char>& input, std::span<char> output) {
+    ZSTD_inBuffer from{input.data(), input.size(), 0};
+    ZSTD_outBuffer to{output.data(), output.size(), 0};
+    const std::size_t status = ZSTD_decompressStream(stream_.get(), &to, &from);
+    input = input.subspan(from.pos);
+    return {to.pos, status == 0, ZSTD_isError(status) != 0 ? ZSTD_getErrorName(status) : nullptr};
+  }
+
+ private:
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> stream_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+};
+
+template <class Codec>
+std::optional<Problem> decompress_with(const Source& source, const ByteSink& sink) {
+  const std::uint64_t limit = std::min(std::max(source.size() * max_expansion, size_always_allowed),
+                                       std::uint64_t{Span::max_offset});
+  Codec codec;
+  std::string compressed(buffer_size, '\0');
+  std::string plain(buffer_size, '\0');
+  std::span<char> input;
+  std::uint64_t offset = 0;
+  std::uint64_t total = 0;
+  for (;;) {
+    if (input.empty()) {
+      input = {compressed.data(), source.read(offset, compressed)};
+      offset += input.size();
+    }
+    const Progress progress = codec.advance(input, plain);
+    total += progress.produced;
+    if (total > limit) {
+      throw InputError({source.name()},
+                       fmt::format("expands past {}, the limit for a compressed file of its size; "
+                                   "decompress it first if it is genuine",
+                                   readable_bytes(limit)));
+    }
+    sink({plain.data(), progress.produced});
+
+    const bool input_ended = input.empty() && offset == source.size();
+    if (input_ended && progress.stream_complete) return std::nullopt;
+    if (progress.error == nullptr && (!input_ended || progress.produced > 0)) continue;
+    const std::string cause =
+        progress.error == nullptr ? "cut short" : fmt::format("corrupt ({})", progress.error);
+    return Problem{.severity = Severity::damage,
+                   .code = "compression_damaged",
+                   .place = {.file = source.name(), .byte = offset - input.size()},
+                   .message = fmt::format("the compressed data is {}; kept the first {}", cause,
+                                          counted(total, "byte"))};
+  }
+}
+
+}  // namespace
+
+bool is_compressed(const Source& source) {
+  return starts_with(source, gzip_magic) || starts_with(source, zstd_magic) ||
+         starts_with(source, zstd_skippable_magic);
+}
+
+std::optional<Problem> decompress(const Source& source, const ByteSink& sink) {
+  return starts_with(source, gzip_magic) ? decompress_with<Gzip>(source, sink)
+                                         : decompress_with<Zstd>(source, sink);
+}
+
+}  // namespace tracemill::engine

@@ -1,0 +1,80 @@
+// OUT: its lock, its staging area, and the ledger of which files in it are tracemill's.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "engine/files/file.hpp"
+
+namespace tracemill::engine {
+
+struct WrittenFile {
+  std::string path;     // relative to OUT
+  std::string capture;  // empty for a job-scope stage
+  std::string stage;
+  FileStamp stamp;
+};
+
+/// Thread-safe.
+class OutputFolder {
+ public:
+  /// Creates and locks the folder, or throws. Shards share the lock, each holding its own index.
+  OutputFolder(std::string root, std::optional<int> shard, bool force);
+  ~OutputFolder();
+
+  const std::string& root() const { return root_; }
+  std::string path_of(std::string_view relative) const;
+  /// A path under OUT/.tracemill/.
+  std::string state_path(std::string_view name) const;
+  /// An unused name for a temporary file. Whatever a killed run left there, the next removes.
+  std::string new_staging_path();
+
+  /// Reserves `file.path` for its stage. Throws if the path leaves OUT, if another stage has it, or
+  /// if someone else's file is there.
+  void claim(const WrittenFile& file);
+  /// Gives a staged file its claimed name, and returns it with its stamp.
+  WrittenFile publish(WrittenFile file, const std::string& staging_path);
+  /// Replaces a file under OUT/.tracemill/ in one step.
+  void write_state(std::string_view name, std::string_view bytes);
+
+  /// Takes an earlier run's files as this run's, if all are as they were written.
+  bool keep_if_intact(std::span<const WrittenFile> files);
+  /// Whether tracemill wrote the file at this path, which may lead there through links.
+  bool wrote(const std::string& path) const;
+
+  /// Makes what this run's stage wrote under OUT/.tracemill/ count as stale.
+  void retire_state_files_of(std::string_view stage);
+  /// Removes the earlier files that `was_run` accepts and that this run has not written or kept.
+  /// One that was changed since is no longer tracemill's to remove.
+  void remove_stale(const std::function<bool(const WrittenFile&)>& was_run);
+
+ private:
+  struct Entry {
+    WrittenFile file;
+    bool current = false;
+  };
+
+  void lock(std::optional<int> shard);
+  void load_ledgers();
+  void start_ledger(bool absorb_others);
+
+  std::string root_;
+  std::string real_root_;
+  std::string writer_;  // "run" or "shard-3"
+  bool force_;
+  File run_lock_;
+  File shard_lock_;
+  std::atomic<std::uint64_t> staged_count_ = 0;
+
+  mutable std::mutex mutex_;
+  File ledger_;
+  std::map<std::string, Entry> entries_;
+  std::map<std::string, WrittenFile> claims_;
+};
+
+}  // namespace tracemill::engine

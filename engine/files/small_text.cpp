@@ -1,0 +1,47 @@
+#include <algorithm>
+
+#include "engine/files/decode.hpp"
+#include "engine/files/sources.hpp"
+
+namespace tracemill::engine {
+namespace {
+
+class MemorySource final : public Source {
+ public:
+  MemorySource(const std::string& name, std::string_view bytes) : name_(&name), bytes_(bytes) {}
+
+  const std::string& name() const override { return *name_; }
+  std::uint64_t size() const override { return bytes_.size(); }
+  std::size_t read(std::uint64_t offset, std::span<char> buffer) const override {
+    return bytes_.copy(buffer.data(), buffer.size(), std::min(offset, size()));
+  }
+
+ private:
+  const std::string* name_;
+  std::string_view bytes_;
+};
+
+}  // namespace
+
+std::string read_small_text(const InputFile& file, std::size_t max_size) {
+  std::atomic<std::uint64_t> progress = 0;
+  const InputSource stored(file, progress);
+  std::string bytes;
+  if (is_compressed(stored)) {
+    const auto problem = decompress(stored, [&](std::string_view piece) {
+      if (bytes.size() <= max_size) bytes += piece;
+    });
+    if (problem) throw InputError(problem->place, problem->message);
+  } else {
+    bytes.resize(std::min<std::uint64_t>(stored.size(), max_size + 1));
+    stored.read(0, bytes);
+  }
+
+  const MemorySource plain(file.name, bytes);
+  if (!is_utf16(plain)) return bytes;
+  std::string text;
+  transcode_utf16(plain, [&](std::string_view piece) { text += piece; });
+  return text;
+}
+
+}  // namespace tracemill::engine

@@ -1,0 +1,26 @@
+// Shared by everything that keeps protobuf messages under OUT/.tracemill/.
+#pragma once
+
+#include "engine/files/output_folder.hpp"
+#include "proto/manifest.pb.h"
+
+namespace tracemill::engine {
+
+constexpr std::uint32_t stored_format = 1;
+
+inline stored::WrittenFile to_stored(const WrittenFile& file) {
+  stored::WrittenFile message;
+  message.set_path(file.path);
+  message.set_capture(file.capture);
+  message.set_stage(file.stage);
+  message.set_size(file.stamp.size);
+  message.set_modified_ns(file.stamp.modified_ns);
+  return message;
+}
+
+inline WrittenFile from_stored(const stored::WrittenFile& message) {
+  return {message.path(), message.capture(), message.stage(),
+          FileStamp{message.size(), message.modified_ns()}};
+}
+
+}  // namespace tracemill::engine

@@ -1,0 +1,275 @@
+#include "engine/run/run.hpp"
+
+#include <set>
+
+#include <fmt/core.h>
+
+#include "engine/base/number_set.hpp"
+#include "engine/files/staged_file.hpp"
+#include "engine/run/outcomes.hpp"
+#include "engine/run/plan.hpp"
+#include "engine/run/summary.hpp"
+#include "engine/store/manifest.hpp"
+#include "engine/system/event_loop.hpp"
+
+namespace tracemill::engine {
+namespace {
+
+const WrittenFile summary_file{.path = "summary.json", .stage = "(summary)"};
+
+class Run {
+ public:
+  // Discovery comes first, so that a run with no input leaves no OUT behind.
+  Run(const Pipeline& pipeline, const CaptureSource& source, const RunSettings& settings)
+      : pipeline_(pipeline),
+        source_(source),
+        settings_(settings),
+        loop_(settings.catch_signals),
+        discovery_(discover()),
+        out_(std::make_shared<OutputFolder>(
+            settings.output, settings.shard ? std::optional(settings.shard->index) : std::nullopt,
+            settings.force)),
+        plan_(pipeline, job_),
+        graph_(plan_.nodes(),
+               {out_.get(), &loop_, settings.threads, settings.memory, settings.piece_size}) {
+    job_.output_folder = settings.output;
+    if (settings.keep_alive) settings.keep_alive(out_);
+    if (settings.on_progress) {
+      loop_.tick_every(std::chrono::milliseconds(200),
+                       [this] { settings_.on_progress(graph_.progress()); });
+    }
+  }
+
+  ~Run() { loop_.stop_ticking(); }
+
+  RunReport execute() {
+    const bool whole_job = !settings_.shard;
+    if (whole_job) {
+      // Until the new summary is there, none must vouch for a folder that is changing.
+      out_->claim(summary_file);
+      remove_quietly(out_->path_of(summary_file.path));
+    }
+    run_capture_phase();
+    if (whole_job && !interrupted()) run_later_phases();
+    remove_stale_files();
+
+    RunReport report = make_report();
+    if (whole_job && !interrupted()) {
+      StagedFile summary(*out_, summary_file);
+      summary.write(summary_json(pipeline_, settings_, report.status, job_));
+      report.files.push_back(summary.publish());
+    }
+    return report;
+  }
+
+ private:
+  bool interrupted() const { return loop_.interrupted() != 0; }
+
+  std::shared_ptr<Discovery> discover() const {
+    const std::optional<NumberSet> ranks = NumberSet::parse(settings_.ranks);
+    if (!ranks)
+      throw UsageError(fmt::format("--ranks takes a list like 0-7,16, not '{}'", settings_.ranks));
+    auto found = std::make_shared<Discovery>(source_.discover(settings_.inputs, settings_.output));
+    std::vector<int> all;
+    for (const FoundCapture& capture : found->captures) all.push_back(capture.capture.rank);
+
+    std::erase_if(found->captures,
+                  [&](const FoundCapture& c) { return !ranks->contains(c.capture.rank); });
+    std::erase_if(found->missing_ranks, [&](int rank) { return !ranks->contains(rank); });
+    if (found->captures.empty()) {
+      throw UsageError(fmt::format("--ranks {} selects no capture; the input has ranks {}",
+                                   settings_.ranks, as_ranges(all)));
+    }
+    return found;
+  }
+
+  void run_capture_phase() {
+    const CapturePhase phase(graph_, *out_, settings_);
+    if (settings_.merge) {
+      shards_ = load_shard_plan(settings_.output).value();
+      choose_captures();
+      phase.reuse(captures_, shards_.recipe);
+    } else {
+      const std::string recipe = recipe_fingerprint(pipeline_, settings_.plugins);
+      if (settings_.shard) plan_shards(recipe);
+      choose_captures();
+      prepare_captures();
+      if (!settings_.force) phase.reuse(captures_, recipe);
+      phase.run(captures_, recipe);
+    }
+
+    job_.outcomes =
+        outcomes_of(captures_, settings_.shard ? std::vector<int>() : discovery_->missing_ranks);
+    if (settings_.merge) job_.problems = mark_unfinished(captures_, shards_, job_.outcomes);
+    job_.problems.insert(job_.problems.end(), discovery_->problems.begin(),
+                         discovery_->problems.end());
+    for (const CaptureRun& run : captures_) {
+      if (run.results) job_.files[&run.found->capture] = run.results->files;
+    }
+  }
+
+  void plan_shards(const std::string& recipe) {
+    std::vector<const Capture*> all;
+    for (const FoundCapture& found : discovery_->captures) all.push_back(&found.capture);
+    shards_ = {.count = settings_.shard->count,
+               .ranks = settings_.ranks,
+               .pipeline_name = pipeline_.name,
+               .pipeline = to_yaml(pipeline_),
+               .plugins = settings_.plugins,
+               .recipe = recipe,
+               .owners = share_out(all, settings_.shard->count, *out_)};
+    for (const std::string& input : settings_.inputs)
+      shards_.inputs.push_back(absolute_path(input));
+    save_shard_plan(*out_, shards_);
+  }
+
+  void choose_captures() {
+    captures_.clear();
+    for (const FoundCapture& found : discovery_->captures) {
+      const auto owner = shards_.owners.find(found.capture.name);
+      // A capture that appears only after preparing, one device of several, goes by its folder.
+      const auto folder =
+          shards_.owners.find(found.capture.name.substr(0, found.capture.name.rfind('/')));
+      const auto share = owner != shards_.owners.end() ? owner : folder;
+      if (!settings_.shard ||
+          (share != shards_.owners.end() && share->second == settings_.shard->index)) {
+        captures_.push_back({&found});
+      }
+    }
+  }
+
+  void prepare_captures() {
+    std::vector<const Capture*> unprepared;
+    for (const CaptureRun& run : captures_) {
+      if (run.found->state == FoundCapture::State::needs_preparing)
+        unprepared.push_back(&run.found->capture);
+    }
+    if (unprepared.empty() || !plan_.has_phase(preparing_phase)) return;
+
+    std::vector<Results> results(unprepared.size());
+    graph_.run_captures(preparing_phase, unprepared, [&](std::size_t index, const auto& workspace) {
+      results[index] = workspace->results();
+    });
+    const std::shared_ptr<Discovery> before = std::exchange(discovery_, discover());
+    for (std::size_t index = 0; index < unprepared.size(); ++index) {
+      logs_.insert(logs_.end(), results[index].files.begin(), results[index].files.end());
+      for (FoundCapture& found : discovery_->captures) {
+        if (found.capture.path != unprepared[index]->path) continue;
+        const std::vector<Problem>& problems = results[index].problems;
+        found.problems.insert(found.problems.begin(), problems.begin(), problems.end());
+      }
+    }
+    choose_captures();
+  }
+
+  void run_later_phases() {
+    source_.review(job_.outcomes);
+    for (CaptureOutcome& outcome : job_.outcomes) add_problems(outcome, {});
+
+    // One workspace for all job phases, since later ones get records that point into it.
+    const auto workspace = std::make_shared<Workspace>(nullptr, *out_, loop_.interrupted());
+    if (settings_.keep_alive) settings_.keep_alive(workspace);
+    const std::vector<Problem> earlier_problems = job_.problems;
+    for (Phase phase = 1; phase <= plan_.last_phase() && !interrupted(); ++phase) {
+      if (!is_job_phase(phase)) {
+        revisit(phase);
+        continue;
+      }
+      graph_.run_job(phase, workspace);
+      Results results = workspace->results();
+      job_.files[nullptr] = std::move(results.files);
+      job_.problems = earlier_problems;
+      job_.problems.insert(job_.problems.end(), results.problems.begin(), results.problems.end());
+    }
+  }
+
+  void revisit(Phase phase) {
+    std::vector<CaptureOutcome*> outcomes;
+    std::vector<const Capture*> captures;
+    for (CaptureOutcome& outcome : job_.outcomes) {
+      if (!outcome.in_job) continue;
+      outcomes.push_back(&outcome);
+      captures.push_back(outcome.capture);
+    }
+    graph_.run_captures(phase, captures, [&](std::size_t index, const auto& workspace) {
+      const Results results = workspace->results();
+      add_problems(*outcomes[index], results.problems);
+      std::vector<WrittenFile>& files = job_.files.at(captures[index]);
+      files.insert(files.end(), results.files.begin(), results.files.end());
+      if (settings_.keep_alive) settings_.keep_alive(workspace);
+    });
+  }
+
+  void remove_stale_files() {
+    const bool later_phases_ran = !settings_.shard && !interrupted();
+    std::set<std::string> stages;
+    for (const Node& node : plan_.nodes()) {
+      if (node.phase == 0 || (node.phase > 0 && later_phases_ran)) stages.insert(node.name);
+      // No later run can use what a revisit stored, and it may be as large as a trace.
+      if (node.phase >= 2) out_->retire_state_files_of(node.name);
+    }
+    std::map<std::string, const Capture*> finished;
+    for (const CaptureRun& run : captures_) {
+      if (run.results) finished[run.found->capture.name] = &run.found->capture;
+    }
+    out_->remove_stale([&](const WrittenFile& file) {
+      if (!stages.contains(file.stage)) return false;
+      if (file.capture.empty()) return later_phases_ran;
+      const auto capture = finished.find(file.capture);
+      // In place, earlier results are the input once the export has been deleted.
+      return capture != finished.end() &&
+             std::ranges::none_of(capture->second->files, [&](const InputFile& input) {
+               return !input.role.empty() && is_same_file(input.path, out_->path_of(file.path));
+             });
+    });
+  }
+
+  RunReport make_report() const {
+    RunReport report{.interrupted_by = loop_.interrupted(),
+                     .regression = job_.regression,
+                     .discovery = discovery_,
+                     .outcomes = job_.outcomes,
+                     .problems = job_.problems,
+                     .files = logs_};
+    for (const auto& [stage, line] : job_.announcements) report.announcements.push_back(line);
+    bool wrote_anything = false;
+    for (const auto& [capture, files] : job_.files) {
+      for (const WrittenFile& file : files) {
+        if (!file.path.starts_with(state_folder_name)) report.files.push_back(file);
+        wrote_anything = true;
+      }
+    }
+    for (const CaptureRun& run : captures_) {
+      report.captures_finished += run.results ? 1 : 0;
+      report.captures_reused += run.reused ? 1 : 0;
+    }
+    for (const auto& [stage, meter] : plan_.meters()) {
+      report.costs.push_back({stage, static_cast<double>(meter.busy_ns) / 1e9, meter.bytes_read,
+                              meter.bytes_written, meter.records_emitted, meter.peak_heap_bytes});
+    }
+    report.status = status_of(job_.outcomes, job_.problems, wrote_anything);
+    return report;
+  }
+
+  const Pipeline& pipeline_;
+  const CaptureSource& source_;
+  const RunSettings& settings_;
+  EventLoop loop_;
+  std::shared_ptr<Discovery> discovery_;
+  std::shared_ptr<OutputFolder> out_;
+  JobState job_;
+  Plan plan_;
+  Graph graph_;
+  ShardPlan shards_;
+  std::vector<CaptureRun> captures_;
+  std::vector<WrittenFile> logs_;  // what preparing stages wrote
+};
+
+}  // namespace
+
+RunReport run_pipeline(const Pipeline& pipeline, const CaptureSource& source,
+                       const RunSettings& settings) {
+  return Run(pipeline, source, settings).execute();
+}
+
+}  // namespace tracemill::engine

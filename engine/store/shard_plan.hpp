@@ -1,0 +1,32 @@
+// How a job is shared out, and what `merge` needs to know of it.
+#pragma once
+
+#include <map>
+
+#include "engine/files/output_folder.hpp"
+#include "tracemill/capture.hpp"
+
+namespace tracemill::engine {
+
+struct ShardPlan {
+  int count = 1;
+  std::vector<std::string> inputs;
+  std::string ranks;
+  std::string pipeline_name;
+  std::string pipeline;
+  std::vector<std::string> plugins;
+  std::string recipe;
+  std::map<std::string, int> owners;  // by capture name
+};
+
+/// Balances the captures by size. If another shard has shared out the same captures already, its
+/// decision stands, since by now it may have changed their sizes by exporting them.
+std::map<std::string, int> share_out(std::span<const Capture* const> captures, int count,
+                                     const OutputFolder& out);
+
+void save_shard_plan(OutputFolder& out, const ShardPlan& plan);
+
+/// That of the shard which started last. Empty if no shard has run in this folder.
+std::optional<ShardPlan> load_shard_plan(const std::string& output_folder);
+
+}  // namespace tracemill::engine

@@ -1,0 +1,102 @@
+#include <csignal>
+#include <cstdio>
+
+#include <fmt/core.h>
+
+#include "engine/base/text.hpp"
+#include "engine/base/version.hpp"
+#include "engine/config/pipeline.hpp"
+#include "tools/cli/pipeline_commands.hpp"
+#include "tools/cli/run_command.hpp"
+#include "tools/synth/command.hpp"
+
+namespace tracemill::cli {
+namespace {
+
+struct Command {
+  std::string_view name;
+  int (*run)(const Words&);
+  std::string_view summary;
+};
+
+constexpr Command commands[] = {
+    {"run", run_command, "analyse the captures of a job"},
+    {"merge", merge_command, "finish a run that was split with --shard"},
+
+    {"validate", validate_command, "check a pipeline"},
+    {"graph", graph_command, "draw a pipeline as Mermaid"},
+
+    {"synth", synth::run_command, "simulate a job to try it on"},
+};
+
+void print_help(std::FILE* stream) {
+  fmt::print(stream,
+             "tracemill analyses Ascend profiler captures, hundreds of ranks at a time.\n\n"
+             "Usage: tracemill COMMAND [ARGUMENTS]\n\nCommands:\n");
+  for (const Command& command : commands)
+    fmt::print(stream, "  {:<12}{}\n", command.name, command.summary);
+  fmt::print(stream, R"(
+`tracemill COMMAND --help` describes each, and `tracemill --version` prints the version.
+
+Examples:
+  tracemill synth job --ranks 8
+  tracemill run job -o results
+  tracemill nightly /data/latest --store /srv/tracemill --job llama
+
+Exit status: 0 complete, 1 failed, 2 wrong command line or pipeline, 3 partial,
+4 slower than the baseline, 130 or 143 interrupted.
+)");
+}
+
+int dispatch(const Words& words) {
+  if (words.empty()) {
+    print_help(stderr);
+    return 2;
+  }
+  const std::string& name = words.front();
+  if (name == "help" && words.size() > 1) return dispatch({words[1], "--help"});
+  if (name == "--help" || name == "-h" || name == "help") {
+    print_help(stdout);
+    return 0;
+  }
+  if (name == "--version") {
+    fmt::print("tracemill {}\n", version());
+    return 0;
+  }
+  Words names;
+  for (const Command& command : commands) {
+    if (command.name == name) return command.run({words.begin() + 1, words.end()});
+    names.emplace_back(command.name);
+  }
+  const std::string hint = suggestion(name, names);
+  throw UsageError(
+      fmt::format("unknown command '{}'{}", name, hint.empty() ? "; see tracemill --help" : hint));
+}
+
+void print_error(std::string_view prefix, std::string_view message) {
+  std::fputs(fmt::format("{}{}\n", prefix, printable(message)).c_str(), stderr);
+}
+
+int run(const Words& words) {
+  try {
+    return dispatch(words);
+  } catch (const engine::PipelineError& error) {
+    for (const std::string& line : error.lines()) print_error("", line);
+    return 2;
+  } catch (const UsageError& error) {
+    print_error("tracemill: ", error.what());
+    return 2;
+  } catch (const std::exception& error) {
+    print_error("tracemill: ", error.what());
+    return 1;
+  }
+}
+
+}  // namespace
+}  // namespace tracemill::cli
+
+int main(int argc, char** argv) {
+  // Past a file size limit, writes should fail like those to a full disk and not kill the run.
+  std::signal(SIGXFSZ, SIG_IGN);
+  return tracemill::cli::run({argv + 1, argv + argc});
+}
