@@ -20,3 +20,15 @@ file(GLOB_RECURSE fixture_lists CONFIGURE_DEPENDS fixtures.cmake)
 foreach(fixture_list IN LISTS fixture_lists)
   include(${fixture_list})
 endforeach()
+
+# Slow tests that need outside programs. They may be skipped, by exit status 77, but never in CI.
+file(GLOB full_tests CONFIGURE_DEPENDS full/*_test.*)
+foreach(script IN LISTS full_tests)
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME ${name} COMMAND ${script} ${PROJECT_BINARY_DIR}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS full TIMEOUT 2400)
+  if(NOT DEFINED ENV{CI})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+endforeach()
