@@ -98,15 +98,27 @@ class StepTraceReader {
   explicit StepTraceReader(Context& context) : context_(context) {}
 
   Steps finish() {
-    std::vector<const InputFile*> files = context_.capture().files_of(role::step_trace);
-    // Each file of a 2023 export lists every iteration.
-    if (!files.empty() && iteration_of(*files.front())) files.resize(1);
-    CsvTable table(context_, files, step_trace_spec(context_.capture()));
-    Steps reading = table.emit(IterationColumns(table));
+    const std::unique_ptr<CsvTable> table = open_table();
+    Steps reading = table->emit(IterationColumns(*table));
     co_yield reading;
   }
 
  private:
+  std::unique_ptr<CsvTable> open_table() const {
+    const CsvSpec spec = step_trace_spec(context_.capture());
+    const std::vector<const InputFile*> files = context_.capture().files_of(role::step_trace);
+    if (files.empty() || !iteration_of(*files.front())) {
+      return std::make_unique<CsvTable>(context_, files, spec);
+    }
+    // Each file of a 2023 export lists every iteration, so the first usable one will do.
+    std::unique_ptr<CsvTable> table;
+    for (const InputFile* file : files) {
+      table = std::make_unique<CsvTable>(context_, std::vector{file}, spec);
+      if (!table->header().empty()) break;
+    }
+    return table;
+  }
+
   Context& context_;
 };
 

@@ -124,6 +124,15 @@ TEST_CASE("step_trace_reader: repeated headers, short rows, and only the first 2
   CHECK(result.problems.empty());
 }
 
+TEST_CASE("step_trace_reader: the next 2023 file stands in for an empty one") {
+  StageTest test(register_kernels_stages, "step_trace_reader");
+  test.file("step_trace_0_1_1.csv", "", role::step_trace);
+  test.file("step_trace_0_1_2.csv", step_trace_header + "\n0,1,1,2,3,2,1,1,0,1\n", role::step_trace);
+  const StageResult result = test.run();
+  CHECK(result.records<Iteration>().size() == 1);
+  CHECK_CONTAINS(result.problem_lines(), "damage csv_empty: step_trace_0_1_1.csv");
+}
+
 TEST_CASE("step_trace_reader: slices are joined, and reductions may have any names") {
   StageTest test(register_kernels_stages, "step_trace_reader");
   test.file("step_trace_slice_0_1.csv", step_trace_header + ",R,R\n0,1,1,2,3,2,1,1,0,1,7,8\n",
