@@ -94,6 +94,10 @@ CsvTable::CsvTable(const Context& context, const std::vector<const InputFile*>& 
 
 CsvTable::~CsvTable() = default;
 
+const std::vector<std::string>& CsvTable::header() const {
+  return header_;
+}
+
 std::string CsvTable::header_row() const {
   std::string row;
   CsvWriter writer(row);
