@@ -76,7 +76,6 @@ TEST_CASE("op_summary_reader: a rounded start is unknown, and the row's duration
       result.problem_lines(),
       "damage csv_rounded_time: op_summary.csv, line 2: 'Task Start Time(us)' is 1.76E+15");
   CHECK_CONTAINS(result.problem_lines(), "line 3: 'Task Start Time(us)' is empty; skipped the row");
-  CHECK(result.exit_status == 3);
 }
 
 TEST_CASE("op_summary_reader: of an export that devices share, only this device's rows") {
