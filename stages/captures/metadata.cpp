@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
-#include "stages/captures/peek.hpp"
+#include "engine/files/decode.hpp"
+#include "stages/captures/device_column.hpp"
 #include "stages/formats/json_document.hpp"
 
 namespace tracemill::captures {
@@ -28,7 +28,7 @@ void fill(std::string& field, JsonValue value) {
 }
 
 JsonDocument load_object(const InputFile& file) {
-  JsonDocument document(peek_text(file, JsonDocument::max_bytes), file.name);
+  JsonDocument document(engine::read_small_text(file, JsonDocument::max_bytes), file.name);
   if (!document.root().is_object()) throw InputError({file.name}, "is not a JSON object");
   return document;
 }
@@ -86,7 +86,7 @@ void read_info_files(Candidate& candidate, std::string_view info_role) {
 void read_device_column(Candidate& candidate) {
   for (const CandidateFile& file : candidate.files) {
     if (file.name.role == role::op_summary || file.name.role == role::kernel_details) {
-      candidate.device = peek_device(file.input);
+      candidate.device = first_row_device(file.input);
       return;
     }
   }
