@@ -10,7 +10,7 @@ transforms:
   launches:   {type: launch_linker, inputs: {host: host, device: device}}
   scopes:     {type: scope_timeline, inputs: {cpu: cpu, device: device, launches: launches}}
   steps:      {type: step_windows, inputs: {host: host, device: device, launches: launches}}
-  step_times: {type: step_breakdown, inputs: {device: device, steps: steps}}
+  step_times: {type: step_breakdown, inputs: {recorded: recorded_steps, device: device, steps: steps}}
   timeline:
     type: timeline_assembler
     inputs: {layers: [device, host, cpu, scopes], launches: launches, steps: steps}

@@ -213,11 +213,11 @@ TEST_CASE("events past 4 GiB are found where they lie") {
 std::vector<std::string> random_events() {
   return *rc::gen::container<std::vector<std::string>>(
       *rc::gen::inRange<std::size_t>(1, 12),
-      rc::gen::element<std::string>(
+      rc::gen::elementOf(std::vector<std::string>{
           first, last, R"({"name": "}, {", "ph": "i", "ts": 1})",
           R"({"name": "\\\"}, {\"name\\", "ph": "i", "ts": 1})",
           with_args(R"({"list": [{"name": 1}, {"name": 2}, {"name": 3}]})"),
-          "{\n \"ph\" : \"M\" ,\n \"args\" : { }\n}"));
+          "{\n \"ph\" : \"M\" ,\n \"args\" : { }\n}"}));
 }
 
 std::string array_of(const std::vector<std::string>& events) {
