@@ -84,7 +84,7 @@ TEST_CASE("a re-saved timeline reads as the original does") {
       Chain chain;
       const StageResult result = chain.read_file(text, piece_size);
       CHECK(brief(result) == both);
-      CHECK(result.problem_lines() == "");
+      CHECK(result.exit_status == 0);
     }
   }
 }
