@@ -1,0 +1,75 @@
+#include "stages/cluster/groups.hpp"
+
+#include <algorithm>
+
+#include "engine/base/numbers.hpp"
+#include "engine/base/text.hpp"
+#include "tracemill/capture.hpp"
+
+namespace tracemill::cluster {
+namespace {
+
+void insert(RankSet& ranks, int rank) {
+  const auto place = std::ranges::lower_bound(ranks, rank);
+  if (place == ranks.end() || *place != rank) ranks.insert(place, rank);
+}
+
+}  // namespace
+
+const RankSet& Group::members(bool point_to_point) const {
+  if (!declared_ranks.empty()) return declared_ranks;
+  return point_to_point ? point_to_point_ranks : collective_ranks;
+}
+
+std::optional<int> Group::rank_at(std::uint32_t position, int reporter) const {
+  const auto own = position_of_rank.find(reporter);
+  if (own != position_of_rank.end() && own->second == position) return reporter;
+  const auto shown = rank_at_position.find(position);
+  if (shown != rank_at_position.end()) return shown->second;
+
+  // When a member is missing from the job, the sorted ranks can name one known to be elsewhere.
+  const RankSet& sorted = declared_ranks.empty() ? ranks : declared_ranks;
+  if (position >= sorted.size() || position_of_rank.contains(sorted[position])) return std::nullopt;
+  return sorted[position];
+}
+
+void Groups::add(const Batch<GroupMember>& members) {
+  const int rank = members.origin()->rank;
+  for (const GroupMember& member : members) {
+    Group& group = find(member.group);
+    insert(group.ranks, rank);
+    insert(member.point_to_point ? group.point_to_point_ranks : group.collective_ranks, rank);
+    if (member.position) {
+      group.position_of_rank.try_emplace(rank, *member.position);
+      group.rank_at_position.try_emplace(*member.position, rank);
+    }
+    if (!group.id.empty()) continue;
+    group.id = member.id.view();
+    group.name = member.name.view();
+    for (const std::string_view text : split(member.declared_ranks.view(), ',')) {
+      if (const auto declared = parse_integer(text)) insert(group.declared_ranks, *declared);
+    }
+  }
+}
+
+const Group& Groups::seen(Symbol hash, int rank) {
+  Group& group = find(hash);
+  insert(group.ranks, rank);
+  return group;
+}
+
+Group& Groups::find(Symbol hash) {
+  const auto found = groups_.find(hash.view());
+  return found != groups_.end() ? found->second : groups_[std::string(hash.view())];
+}
+
+std::string as_tuple(const RankSet& ranks) {
+  std::string text = "(";
+  for (const int rank : ranks) {
+    if (text.size() > 1) text += ", ";
+    append_integer(text, rank);
+  }
+  return text + (ranks.size() == 1 ? ",)" : ")");
+}
+
+}  // namespace tracemill::cluster

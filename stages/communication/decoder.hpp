@@ -1,0 +1,51 @@
+// Turns a piece of a communication file into records.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "stages/communication/scanner.hpp"
+#include "tracemill/ascend/communication.hpp"
+
+namespace tracemill::communication {
+
+struct PieceText {
+  /// The parser may read this many bytes past the end.
+  static constexpr std::size_t padding = 64;
+
+  const Source* source = nullptr;
+  std::uint64_t offset = 0;
+  std::string_view text;
+  PiecePlace place;
+};
+
+/// The first occurrence of a problem, and the number of all.
+struct Occurrences {
+  std::uint64_t count = 0;
+  std::uint64_t byte = 0;
+  std::string message;
+};
+
+/// A piece does not know the heading that it starts under, so its records have no steps yet.
+template <class Record>
+struct Piece {
+  struct Heading {
+    std::size_t first_record = 0;
+    std::optional<std::int64_t> step;  // empty in a class's heading
+    bool point_to_point = false;
+  };
+
+  std::vector<Record> records;
+  std::vector<Heading> headings;
+  Occurrences malformed;
+  Occurrences replaced_bytes;
+  std::optional<std::uint64_t> cut_at;  // where the whole records end, in a file cut short
+};
+
+/// For CommunicationOperator and LinkTransfer. Throws InputError for input past a limit.
+template <class Record>
+Piece<Record> decode_piece(const PieceText& piece, SymbolPool& symbols);
+
+}  // namespace tracemill::communication
