@@ -1,0 +1,112 @@
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "engine/base/text.hpp"
+#include "stages/generic/database.hpp"
+#include "stages/generic/file_option.hpp"
+#include "stages/generic/register.hpp"
+
+namespace tracemill::generic {
+namespace {
+
+constexpr std::string_view extension = ".sqlite";
+
+class Sqlite {
+ public:
+  explicit Sqlite(Context& context)
+      : context_(context), exact_times_(context.options().flag("exact_times")) {}
+
+  void take(const Rows& rows) {
+    if (!database_) {
+      OutputFile& file = create_chosen_file(context_, extension);
+      file.close();
+      database_.emplace(file.staging_path());
+    }
+    const Columns& columns = rows.columns();
+    Database::Statement insert = prepare_insert(Database::quoted(context_.input_stage()), columns);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      for (std::size_t column = 0; column < columns.size(); ++column) {
+        const Value cell = rows.cell(row, column);
+        const bool as_real = cell.kind() == ValueKind::time && !in_nanoseconds(columns[column]);
+        insert.bind(column, as_real ? Value::of_real(cell.real()) : cell);
+      }
+      insert.run();
+    }
+  }
+
+  void finish() {
+    if (database_) database_->commit();
+    database_.reset();
+  }
+
+ private:
+  bool in_nanoseconds(const Column& column) const {
+    return exact_times_ && column.kind == ValueKind::time;
+  }
+
+  std::string sql_name(const Column& column) const {
+    std::string name = column.name;
+    if (in_nanoseconds(column)) {
+      for (const std::string_view unit : {"_us", "(us)"}) {
+        if (name.ends_with(unit)) name.resize(name.size() - unit.size());
+      }
+      name += "_ns";
+    }
+    return Database::quoted(name);
+  }
+
+  std::string_view sql_type(const Column& column) const {
+    if (column.kind == ValueKind::integer || in_nanoseconds(column)) return " INTEGER";
+    if (column.kind == ValueKind::text) return " TEXT";
+    return column.kind == ValueKind::null ? "" : " REAL";
+  }
+
+  /// First creates the table, or adds the columns that it lacks.
+  Database::Statement prepare_insert(const std::string& table, const Columns& columns) {
+    std::set<std::string>& known = tables_[table];
+    const bool exists = !known.empty();
+    std::vector<std::string> names;
+    std::vector<std::string> definitions;
+    for (const Column& column : columns) {
+      const std::string& name = names.emplace_back(sql_name(column));
+      if (exists && known.contains(to_lower(name))) continue;
+      known.insert(to_lower(name));
+      definitions.push_back(name + std::string(sql_type(column)));
+    }
+    if (exists) {
+      for (const std::string& definition : definitions) {
+        database_->execute(fmt::format("ALTER TABLE {} ADD COLUMN {}", table, definition));
+      }
+    } else {
+      database_->execute(fmt::format("CREATE TABLE {} ({})", table, join(definitions, ", ")));
+    }
+    const std::vector<std::string> parameters(names.size(), "?");
+    return database_->prepare(fmt::format("INSERT INTO {} ({}) VALUES ({})", table,
+                                          join(names, ", "), join(parameters, ", ")));
+  }
+
+  Context& context_;
+  bool exact_times_;
+  std::optional<Database> database_;
+  std::map<std::string, std::set<std::string>> tables_;  // their columns, in lower case
+};
+
+}  // namespace
+
+void register_sqlite(Registry& registry) {
+  registry
+      .add<Sqlite>("sqlite", Scope::job,
+                   "Writes one SQLite database for the job, with a table for each input, named "
+                   "after its stage. Rows from captures start with a `rank` column.")
+      .input("tables", &Sqlite::take, "any rows", Need::one_or_more)
+      .option(file_option(extension))
+      .option({.name = "exact_times",
+               .kind = OptionKind::flag,
+               .help = "store times as integer nanoseconds in columns ending in `_ns`; as real "
+                       "microseconds, epoch times are right to only about 0.25 µs"})
+      .check(check_file_option);
+}
+
+}  // namespace tracemill::generic
