@@ -15,6 +15,7 @@ add_subdirectory(proto)
 add_subdirectory(engine)
 add_subdirectory(stages)
 add_subdirectory(tools)
+include(cmake/install.cmake)
 
 if(TRACEMILL_TESTS)
   enable_testing()

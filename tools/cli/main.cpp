@@ -6,8 +6,10 @@
 #include "engine/base/text.hpp"
 #include "engine/base/version.hpp"
 #include "engine/config/pipeline.hpp"
+#include "tools/cli/new_plugin_command.hpp"
 #include "tools/cli/pipeline_commands.hpp"
 #include "tools/cli/run_command.hpp"
+#include "tools/cli/stages_command.hpp"
 #include "tools/synth/command.hpp"
 
 namespace tracemill::cli {
@@ -25,6 +27,8 @@ constexpr Command commands[] = {
 
     {"validate", validate_command, "check a pipeline"},
     {"graph", graph_command, "draw a pipeline as Mermaid"},
+    {"stages", stages_command, "show the stage types that a pipeline may use"},
+    {"new-plugin", new_plugin_command, "start a project for stages of your own"},
 
     {"synth", synth::run_command, "simulate a job to try it on"},
 };

@@ -1,0 +1,29 @@
+# Plugins for the tests, built into fixture_plugins/ in the build folder.
+function(fixture_plugin name source)
+  tracemill_add_plugin(${name} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${source})
+  target_compile_definitions(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fixture_plugins)
+  add_dependencies(tracemill_tests ${name})
+endfunction()
+
+fixture_plugin(file_sizes file_sizes.cpp)
+foreach(fault no_entry wrong_abi wrong_toolchain missing_symbol taken_name taken_record throwing)
+  string(TOUPPER ${fault} macro)
+  fixture_plugin(${fault} faulty.cpp ${macro})
+endforeach()
+
+# The examples and the scaffold are projects of their own, which tests/full builds. These targets
+# serve the linter and the check of the docs, and are built only on request.
+add_custom_target(example_plugins)
+foreach(folder examples/idle_gaps examples/loss_log tools/plugin_template)
+  get_filename_component(name ${folder} NAME)
+  file(GLOB source ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  list(FILTER source EXCLUDE REGEX "/test\\.cpp$")
+  tracemill_add_plugin(${name} EXCLUDE_FROM_ALL ${source})
+  set_target_properties(${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/example_plugins)
+  add_dependencies(example_plugins ${name})
+  add_library(${name}_test OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/${folder}/test.cpp)
+  target_link_libraries(${name}_test PRIVATE tracemill::sdk)
+endforeach()
