@@ -1,0 +1,60 @@
+#include "stages/history/run_profile.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include <fmt/core.h>
+
+namespace tracemill::history {
+namespace {
+
+bool is_consistent(const RunProfile& profile) {
+  const auto is_timed = [](const Step& step) {
+    return std::isfinite(time_ms(step)) && time_ms(step) > 0;
+  };
+  const auto covers_steps = [&](const OperatorType& type) {
+    const auto is_finite = [](double number) { return std::isfinite(number); };
+    return type.calls_size() == profile.steps_size() &&
+           type.total_ms_size() == profile.steps_size() &&
+           std::ranges::all_of(type.calls(), is_finite) &&
+           std::ranges::all_of(type.total_ms(), is_finite);
+  };
+  return profile.format() != 0 && std::ranges::all_of(profile.steps(), is_timed) &&
+         std::ranges::all_of(profile.operator_types(), covers_steps);
+}
+
+}  // namespace
+
+RunProfile failed_profile() {
+  RunProfile profile;
+  profile.set_format(run_profile_format);
+  profile.set_outcome(FAILED);
+  return profile;
+}
+
+RunProfile parse_run_profile(std::string_view bytes, std::string_view origin) {
+  RunProfile profile;
+  const bool parsed = profile.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+  if (parsed && profile.format() > run_profile_format) {
+    throw std::runtime_error(
+        fmt::format("{}: the run profile has format {}, and this tracemill reads up to {}; upgrade",
+                    origin, profile.format(), run_profile_format));
+  }
+  if (!parsed || !is_consistent(profile)) {
+    throw std::runtime_error(
+        fmt::format("{}: the run profile is damaged; repeat that run to rewrite it", origin));
+  }
+  return profile;
+}
+
+std::string_view status_name(Outcome outcome) {
+  if (outcome == COMPLETE) return "complete";
+  return outcome == PARTIAL ? "partial" : "failed";
+}
+
+double time_ms(const Step& step) {
+  return step.compute_ms() + step.communication_ms() + step.waiting_ms() + step.idle_ms();
+}
+
+}  // namespace tracemill::history

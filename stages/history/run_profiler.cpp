@@ -1,0 +1,49 @@
+#include "stages/diagnosis/analysis_record.hpp"
+#include "stages/digest/digest_record.hpp"
+#include "stages/history/profile_builder.hpp"
+#include "stages/history/profile_record.hpp"
+#include "stages/history/run_profile.hpp"
+#include "stages/history/stages.hpp"
+
+namespace tracemill::history {
+namespace {
+
+class RunProfiler {
+ public:
+  explicit RunProfiler(Context& context) : context_(context) {}
+
+  void take_analysis(const Batch<AnalysisRecord>& records) {
+    analysis_ = records[0];
+    builder_.emplace(*analysis_.analysis, context_.job().captures());
+  }
+
+  void take_digests(const Batch<DigestRecord>& records) {
+    if (!builder_) return;
+    for (const DigestRecord& record : records) builder_->add(*record.digest);
+  }
+
+  void finish() {
+    context_.emit(std::vector<ProfileRecord>{
+        {std::make_shared<RunProfile>(builder_ ? builder_->build() : failed_profile())}});
+  }
+
+ private:
+  Context& context_;
+  AnalysisRecord analysis_;
+  std::optional<ProfileBuilder> builder_;
+};
+
+}  // namespace
+
+void register_run_profiler(Registry& registry) {
+  registry
+      .add<RunProfiler>("run_profiler", Scope::job,
+                        "Condenses a run into what a comparison with other runs needs: the parts "
+                        "of each step, operator times, the layout, the memory peak and the "
+                        "hardware that findings point at.")
+      .input("analysis", &RunProfiler::take_analysis, "the job's diagnosis")
+      .input("digests", &RunProfiler::take_digests, "each rank's digest")
+      .output<ProfileRecord>("one profile");
+}
+
+}  // namespace tracemill::history

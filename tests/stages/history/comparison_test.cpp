@@ -1,0 +1,272 @@
+#include "stages/history/comparison.hpp"
+
+#include <random>
+
+#include "engine/base/text.hpp"
+#include "stages/history/statistics.hpp"
+#include "stages/history/wording.hpp"
+#include "tests/stages/history/nights.hpp"
+#include "tests/support/check.hpp"
+
+namespace tracemill::history::test {
+namespace {
+
+using doctest::Approx;
+
+Regression judge_last(const std::vector<Night>& nights, double threshold_pct = 2) {
+  return judge(std::span(nights).first(nights.size() - 1), nights.back(), threshold_pct);
+}
+
+/// Labelled n1, n2 and so on.
+std::vector<Night> series(const std::vector<double>& times_ms) {
+  std::vector<Night> nights;
+  for (const double time : times_ms) {
+    nights.push_back(steady_night("n" + std::to_string(nights.size() + 1), time));
+  }
+  return nights;
+}
+
+std::string verdict(const std::vector<Night>& nights, double threshold_pct = 2) {
+  return std::string(to_string(judge_last(nights, threshold_pct).verdict));
+}
+
+std::string told(const std::vector<Night>& nights) {
+  return join(console_lines(judge_last(nights)), "\n");
+}
+
+void add_operator(Night& night, const char* name, double calls, double total_ms) {
+  OperatorType& type = *night.profile.add_operator_types();
+  type.set_name(name);
+  type.mutable_calls()->Resize(night.profile.steps_size(), calls);
+  type.mutable_total_ms()->Resize(night.profile.steps_size(), total_ms);
+}
+
+void set_layout(Night& night, int stages, const std::vector<std::vector<int>>& groups) {
+  Layout& layout = *night.profile.mutable_layout();
+  layout.Clear();
+  layout.set_pipeline_stages(stages);
+  for (const auto& ranks : groups) {
+    layout.add_groups()->mutable_ranks()->Add(ranks.begin(), ranks.end());
+  }
+}
+
+void accuse(Night& night, const std::vector<std::string>& hosts, const std::string& link = "") {
+  Suspect& suspect = *night.profile.add_suspects();
+  suspect.set_finding(link.empty() ? "slow_compute" : "slow_link");
+  suspect.set_link(link);
+  for (const std::string& host : hosts) suspect.add_hosts(host);
+}
+
+TEST_CASE("a change counts beyond the threshold, either way") {
+  CHECK(verdict(series({100})) == "baseline");
+  CHECK(verdict(series({100, 101.9})) == "unchanged");
+  CHECK(verdict(series({100, 102.1})) == "slower");
+  CHECK(verdict(series({100, 97.9})) == "faster");
+  CHECK(verdict(series({100, 104}), 5) == "unchanged");
+}
+
+TEST_CASE("the baseline is the median of the last seven nights that did not fail") {
+  std::vector<Night> nights = series({50, 50, 50, 101, 100, 99, 300, 100, 102, 98, 110});
+  nights.insert(nights.end() - 1, {"broken", failed_profile()});
+  const Change change = *judge_last(nights).change;
+  CHECK(join(change.baseline_labels, " ") == "n4 n5 n6 n7 n8 n9 n10");
+  CHECK(change.baseline_ms == Approx(100));
+  CHECK(change.pct() == Approx(10));
+  CHECK(judge_last(series({100, 104, 120})).change->baseline_ms == Approx(102));
+  CHECK(verdict({{"broken", failed_profile()}, steady_night("n", 100)}) == "baseline");
+}
+
+TEST_CASE("noise between steps hides a change of its own size") {
+  // Each has a variance of 100: t(4) * sqrt(100 * 2 / 3) = 22.7 ms.
+  const std::vector nights = {night("a", {90, 100, 110}), night("b", {115, 95, 105})};
+  CHECK(verdict(nights) == "unchanged");
+  CHECK(judge_last(nights).change->noise_pct == Approx(22.67).epsilon(0.001));
+}
+
+TEST_CASE("noise between nights does too, but a past regression or bad night is no noise") {
+  CHECK(verdict(series({100, 104, 97, 103, 96, 101, 99, 104})) == "unchanged");
+  CHECK(verdict(series({100, 104, 97, 103, 96, 101, 99, 120})) == "slower");
+  CHECK(verdict(series({100, 100.1, 110, 110.1, 110})) == "slower");
+  CHECK(verdict(series({100, 130, 100.1, 104})) == "slower");
+}
+
+TEST_CASE("a warm-up step, a cut last step and a lone stall are left out, and named") {
+  const Night before = night("a", {300, 100, 100.2, 99.8, 40});
+  CHECK(verdict({before, night("b", {180, 100, 100.1, 99.9})}) == "unchanged");
+  CHECK(verdict({before, night("b", {180, 104, 104.1, 103.9})}) == "slower");
+  CHECK(verdict({before, night("b", {104, 104.1, 250, 103.9, 104})}) == "slower");
+  const std::vector stalled = {before, night("b", {100, 100.1, 250, 99.9, 100})};
+  CHECK(verdict(stalled) == "unchanged");
+  CHECK_CONTAINS(told(stalled),
+                 "Step 3 of b is left out: it took 250.0 ms, and the others 100.0 ms.");
+}
+
+TEST_CASE("stalls that recur are a change, unless every night has them") {
+  const Night stalling = night("b", {100, 200, 100.1, 200, 99.9});
+  CHECK(verdict({night("a", {100, 100.2, 99.8, 100.1, 99.9}), stalling}) == "slower");
+  CHECK(verdict({stalling, night("c", {100.1, 200, 100, 200.2, 100})}) == "unchanged");
+  CHECK(verdict({stalling, night("c", {105.6, 205.5, 105.7, 205.6, 105.6})}) == "slower");
+}
+
+TEST_CASE("two steps of which the first differs, or just one, are enough") {
+  CHECK(verdict({night("a", {130, 100}), night("b", {134.5, 104.6})}) == "slower");
+  const std::vector single = {night("a", {100}), night("b", {104})};
+  CHECK(verdict(single) == "slower");
+  CHECK_CONTAINS(told(single), "One step shows no noise, so the threshold alone decides.");
+  CHECK(verdict({night("a", {100}), night("b", {104, 104.1, 103.9})}) == "slower");
+}
+
+TEST_CASE("on random nights false alarms are rare and 4% is caught") {
+  std::mt19937 random(1);
+  // The sum of twelve uniform numbers, since normal_distribution differs between libraries.
+  const auto normal = [&] {
+    double sum = -6;
+    for (int draw = 0; draw < 12; ++draw) sum += random() / 4294967296.0;
+    return sum;
+  };
+  const auto alarms = [&](double step_jitter, double night_jitter, double slowdown) {
+    int count = 0;
+    for (int trial = 0; trial < 200; ++trial) {
+      std::vector<Night> nights;
+      for (int index = 0; index < 8; ++index) {
+        const double level = 100 + night_jitter * normal() + (index == 7 ? slowdown : 0);
+        std::vector<double> steps(3 + random() % 6);
+        for (double& step : steps) step = level + step_jitter * normal();
+        nights.push_back(night("n", steps));
+      }
+      count += judge_last(nights).verdict == Verdict::slower ? 1 : 0;
+    }
+    return count;
+  };
+  CHECK(alarms(1, 0.3, 0) <= 1);
+  CHECK(alarms(1, 0.3, 4) >= 190);
+  CHECK(alarms(8, 0.3, 0) <= 6);
+  CHECK(alarms(1, 3, 0) <= 14);
+}
+
+TEST_CASE("compute is split into slower calls, more calls and new operators") {
+  Night before = steady_night("a", 100);
+  add_operator(before, "MatMul", 10, 50);
+  add_operator(before, "Add", 20, 20);
+  add_operator(before, "Cast", 2, 1);
+  add_operator(before, "Norm", 5, 19);
+  Night after = steady_night("b", 122);
+  add_operator(after, "MatMul", 12, 66);
+  add_operator(after, "Add", 20, 23);
+  add_operator(after, "Tile", 1, 5);
+  add_operator(after, "Norm", 5, 19);
+  for (Step& step : *after.profile.mutable_steps()) step.set_waiting_ms(3);
+
+  CHECK(told({before, after}) ==
+        "Slower by 25.0%: a step takes 125.0 ms against 100.0 ms in a (noise 0.0%, threshold 2%).\n"
+        "  Compute +22.00 ms, exposed communication +0.000 ms, waiting +3.00 ms, idle +0.000 ms.\n"
+        "  MatMul +16.00 ms: slower calls (+6.00 ms) and 12 calls a step instead of 10 (+10.00 "
+        "ms).\n"
+        "  Tile +5.00 ms: a new operator.\n"
+        "  Add +3.00 ms: slower calls (+3.00 ms).");
+  const std::string json = to_json(judge_last({before, after}));
+  CHECK_CONTAINS(json, R"("parts":{"compute_ms":22.0,"communication_ms":0.0,"waiting_ms":3.0,)");
+  CHECK_CONTAINS(json, R"({"name":"Cast","change_ms":-1.0,"more_calls_ms":-1.0,)");
+  // The kernels took 23 ms longer, of which 1 ms ran beside other kernels.
+  CHECK_CONTAINS(json, R"("other_compute_ms":-1.0)");
+  CHECK_CONTAINS(told({steady_night("a", 100), after}), "the baseline has no kernel details");
+}
+
+TEST_CASE("a change dates from the first night at the new level") {
+  const Regression slower = judge_last(series({100, 110, 100, 100, 100, 110, 109, 110}));
+  CHECK(slower.since == "n6");
+  CHECK(judge_last(series({100, 100, 100, 90})).since == "n4");
+  CHECK(judge_last(series({100, 100})).since.empty());
+}
+
+TEST_CASE("a slow creep is reported, and a jump or a mended creep is not") {
+  std::vector<double> times = {100, 100.3, 100.6, 100.9, 101.2, 101.5, 101.8, 102.1, 102.4, 102.7};
+  CHECK(verdict(series(times)) == "unchanged");
+  CHECK_CONTAINS(told(series(times)), "crept up by 2.7% over the 10 nights since n1.");
+  times.push_back(100);
+  CHECK_FALSE(judge_last(series(times)).creep);
+  CHECK_FALSE(judge_last(series({100, 100.1, 100.2, 100.3, 110, 110.1, 110.2, 110.3})).creep);
+  CHECK_FALSE(judge_last(series({100, 100.9, 99.8, 100.4, 99.5, 100.2, 101.7})).creep);
+}
+
+TEST_CASE("another rank count, another layout or no steps is not comparable") {
+  std::vector<Night> nights = series({100, 100});
+  set_layout(nights[0], 1, {{0, 1}, {2, 3}, {0, 1, 2, 3}});
+  SUBCASE("ranks") {
+    nights[1].profile.set_rank_count(8);
+    CHECK(told(nights) == "Not comparable: the rank count changed from 4 to 8.");
+  }
+  SUBCASE("stages") {
+    set_layout(nights[1], 2, {{0, 1}, {2, 3}});
+    CHECK(told(nights) == "Not comparable: the layout changed from 1 to 2 pipeline stages.");
+  }
+  SUBCASE("groups") {
+    set_layout(nights[1], 1, {{0, 1, 2, 3}});
+    CHECK_CONTAINS(told(nights), "ranks 0-1 no longer form a communication group");
+  }
+  SUBCASE("steps") {
+    nights[1].profile.clear_steps();
+    CHECK(told(nights) == "Not comparable: the captures have no steps.");
+    CHECK(told({nights[1], nights[0]}) == "Not comparable: the captures of n2 have no steps.");
+  }
+  SUBCASE("but a missing rank is no change of layout") {
+    set_layout(nights[1], 2, {{0, 1}, {2}, {0, 1, 2}});
+    nights[1].profile.add_incomplete_ranks(3);
+    CHECK(verdict(nights) == "unchanged");
+    CHECK_CONTAINS(told(nights), "Ranks missing or damaged in n2, which can shift the split: 3.");
+  }
+}
+
+TEST_CASE("the baseline holds only nights of tonight's shape") {
+  std::vector<Night> nights = series({100, 60, 100});
+  nights[1].profile.set_rank_count(8);
+  CHECK(verdict(nights) == "unchanged");
+  CHECK_CONTAINS(told(nights), "The baseline skips n2: the rank count changed from 8 to 4.");
+  nights[2].profile.set_rank_count(8);
+  CHECK(judge_last(nights).change->baseline_ms == Approx(60));
+}
+
+TEST_CASE("growth of the memory peak is reported without changing the verdict") {
+  std::vector<Night> nights = series({100, 100});
+  nights[0].profile.set_peak_memory_bytes(20'000'000'000);
+  CHECK_FALSE(judge_last(nights).memory);
+  nights[1].profile.set_peak_memory_bytes(20'200'000'000);
+  CHECK_FALSE(judge_last(nights).memory->grew);
+  nights[1].profile.set_peak_memory_bytes(22'000'000'000);
+  CHECK(verdict(nights) == "unchanged");
+  CHECK_CONTAINS(told(nights), "The memory peak grew by 10.0%, from 20.0 GB to 22.0 GB.");
+}
+
+TEST_CASE("hosts and links in the findings of several nights are reported") {
+  std::vector<Night> nights = series({100, 100, 100, 100});
+  for (const int index : {0, 1, 3}) accuse(nights[index], {"node7"});
+  accuse(nights[1], {"node7"});
+  accuse(nights[2], {"node2"});
+  for (const int index : {1, 2}) accuse(nights[index], {"a", "b"}, "a to b");
+  accuse(nights[0], {"x", "y"}, "x to y");
+  accuse(nights[3], {"x", "z"}, "x to z");
+  CHECK(join(details(judge_last(nights)), "\n") ==
+        "Host node7 is in the findings of 3 nights (slow_compute), last in n4.\n"
+        "Host x is in the findings of 2 nights (slow_link), last in n4.\n"
+        "Link a to b is in the findings of 2 nights (slow_link), last in n3.\n"
+        "Compute is not split by operator: this run has no kernel details.");
+}
+
+TEST_CASE("names from captures stay text in Markdown and on a terminal") {
+  std::vector<Night> nights = series({100, 110});
+  add_operator(nights[0], "Add", 1, 90);
+  add_operator(nights[1], "Add", 1, 90);
+  add_operator(nights[1], "<b>[x](y)_ a_b\n\x1b[2J", 1, 10);
+  const std::string markdown = to_markdown("my_job", nights[1], judge_last(nights));
+  CHECK(markdown.starts_with("## my_job, n2\n\n**Slower by 10.0%"));
+  CHECK_CONTAINS(markdown, R"(- \<b\>\[x\](y)\_ a_b)");
+  CHECK_FALSE(contains(markdown + told(nights), "\x1b"));
+}
+
+TEST_CASE("Student's t matches its table") {
+  CHECK(student_t_95(6) == Approx(2.447).epsilon(0.006));
+  CHECK(student_t_95(30) == Approx(2.042).epsilon(0.001));
+}
+
+}  // namespace
+}  // namespace tracemill::history::test

@@ -1,0 +1,191 @@
+#include "stages/history/store.hpp"
+
+#include <array>
+#include <filesystem>
+#include <thread>
+
+#include "engine/base/text.hpp"
+#include "engine/files/file.hpp"
+#include "stages/history/names.hpp"
+#include "stages/history/prune.hpp"
+#include "stages/history/publish.hpp"
+#include "stages/history/schema.hpp"
+#include "tests/stages/history/nights.hpp"
+#include "tests/support/check.hpp"
+#include "tests/support/folder.hpp"
+
+namespace tracemill::history::test {
+namespace {
+
+struct TestStore {
+  tracemill::test::Folder folder;
+  Store store{folder.path()};
+
+  Regression record(const Night& night, const std::string& job = "job") {
+    const std::string output = job + "/" + night.label;
+    folder.write(output + "/.tracemill/lock", "");
+    folder.write(output + "/report.html", "");
+    Regression regression = store.record(job, night, folder.path(output), 2);
+    publish(store, job, night, regression);
+    return regression;
+  }
+
+  std::string listing(const std::string& job = "job") {
+    std::vector<std::string> lines;
+    for (const RecordedNight& night : store.nights(job)) {
+      lines.push_back(night.label + " " + (night.failed() ? night.status : night.verdict));
+    }
+    return join(lines, ", ");
+  }
+
+  void execute(const std::string& sql) const { Database(folder.path("history.db")).execute(sql); }
+};
+
+TEST_CASE_FIXTURE(TestStore, "a label recorded again keeps its place and sees only its past") {
+  record(steady_night("zebra", 100));
+  record(steady_night("apple", 100));
+  record(steady_night("mango", 110));
+  record(steady_night("mango", 110));
+  CHECK(listing() == "zebra baseline, apple unchanged, mango slower");
+  CHECK(record(steady_night("apple", 90)).change->baseline_labels ==
+        std::vector<std::string>{"zebra"});
+  CHECK(listing() == "zebra baseline, apple faster, mango slower");
+  CHECK(folder.read("job.md").starts_with("## job, mango\n"));
+}
+
+TEST_CASE_FIXTURE(TestStore, "a missed date is filled in where it belongs") {
+  record(steady_night("2025-10-01", 100));
+  record(steady_night("2025-10-03", 110));
+  record(steady_night("2025-10-02", 100));
+  CHECK(listing() == "2025-10-01 baseline, 2025-10-02 unchanged, 2025-10-03 slower");
+}
+
+TEST_CASE_FIXTURE(TestStore, "a failed night is listed, is no baseline and replaces no results") {
+  record({"a", failed_profile()});
+  CHECK_CONTAINS(folder.read("job.prom"), R"(status{training_job="job",status="failed"} 1)");
+  record(steady_night("b", 100));
+  record({"b", failed_profile()});
+  CHECK(listing() == "a failed, b baseline");
+  CHECK_CONTAINS(folder.read("job.prom"), R"(step_time_seconds{training_job="job"} 0.1)");
+  record(steady_night("a", 100));
+  CHECK(listing() == "a baseline, b baseline");
+}
+
+TEST_CASE_FIXTURE(TestStore, "a damaged night is skipped and named") {
+  record(steady_night("a", 100));
+  record(steady_night("b", 100));
+  execute("UPDATE nights SET profile = x'ff' WHERE label = 'b'");
+  const Regression regression = record(steady_night("c", 110));
+  CHECK(regression.verdict == Verdict::slower);
+  CHECK_CONTAINS(regression.notes.back(), "The history skips b: the run profile is damaged");
+}
+
+TEST_CASE("jobs create and fill one store at once") {
+  const tracemill::test::Folder folder;
+  constexpr std::array jobs = {"a", "b", "c", "d"};
+  std::vector<std::thread> threads;
+  for (const char* job : jobs) {
+    threads.emplace_back([&folder, job] {
+      for (const char* label : {"n1", "n2", "n3"}) {
+        Store store(folder.path("store"));
+        store.record(job, steady_night(label, job[0]), folder.path("out"), 2);
+        publish_index(store);
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  Store store(folder.path("store"));
+  for (const char* job : jobs) {
+    REQUIRE(store.nights(job).size() == 3);
+    CHECK(store.nights(job).back().change_pct == doctest::Approx(0));
+    CHECK_CONTAINS(folder.read("store/index.html"), std::string("<h2>") + job + "</h2>");
+  }
+}
+
+TEST_CASE_FIXTURE(TestStore, "migrations apply in order, all or none, and keep the nights") {
+  record(steady_night("a", 100));
+  Database database(folder.path("history.db"));
+  std::vector<const char*> migrations(store_migrations().begin(), store_migrations().end());
+  migrations.push_back("ALTER TABLE nights ADD COLUMN remark TEXT");
+  migrations.push_back("UPDATE no_such_table SET remark = label");
+  CHECK_THROWS_WITH(migrate(database, migrations), doctest::Contains("no such table"));
+  CHECK_NOTHROW(Store(folder.path()));
+
+  migrations.back() = "UPDATE nights SET remark = label";
+  migrate(database, migrations);
+  migrate(database, migrations);
+  CHECK_THROWS_WITH(Store(folder.path()),
+                    doctest::Contains("the store has version 3, and this tracemill knows up to 1"));
+  Statement remarks(database, "SELECT remark FROM nights");
+  REQUIRE(remarks.next());
+  CHECK(remarks.bytes(0) == "a");
+}
+
+TEST_CASE("a file that is not a store is refused and left alone") {
+  const tracemill::test::Folder folder;
+  folder.write("text/history.db", "notes that are not a database");
+  CHECK_THROWS_WITH(Store(folder.path("text")),
+                    doctest::Contains("text/history.db: file is not a database"));
+  CHECK(folder.read("text/history.db") == "notes that are not a database");
+  Database(folder.path("history.db")).execute("CREATE TABLE theirs (x)");
+  CHECK_THROWS_WITH(Store(folder.path()), doctest::Contains("not a tracemill history store"));
+}
+
+TEST_CASE_FIXTURE(TestStore, "pruning removes old output folders and nothing else") {
+  for (const char* label : {"old", "linked", "unmarked", "input", "busy"}) {
+    record(steady_night(label, 100));
+  }
+  store.record("job", steady_night("elsewhere", 100), folder.path("out"), 2);
+  record(steady_night("new", 100));
+  record({"broken", failed_profile()});
+  record(steady_night("old", 100), "other");
+
+  std::filesystem::rename(folder.path("job/linked"), folder.path("moved"));
+  std::filesystem::create_directory_symlink(folder.path("moved"), folder.path("job/linked"));
+  folder.remove("job/unmarked/.tracemill");
+  for (const char* other : {"job/unrecorded", "job/elsewhere", "out"}) {
+    folder.write(std::string(other) + "/.tracemill/lock", "");
+    folder.write(std::string(other) + "/report.html", "");
+  }
+  engine::File lock(folder.path("job/busy/.tracemill/lock"), engine::File::Mode::append);
+  REQUIRE(lock.try_lock(false));
+
+  std::vector<std::string> expected = folder.list();
+  std::erase(expected, "job/old/report.html");
+  const std::array spared = {folder.path("job/input/captures")};
+  CHECK(prune(store, "job", 1, spared) == std::vector<std::string>{"old"});
+  CHECK(folder.list() == expected);
+  CHECK_FALSE(folder.exists("job/old"));
+  CHECK(store.nights("job").size() == 8);
+
+  publish_index(store);
+  CHECK_CONTAINS(folder.read("index.html"), R"(href="job/new/report.html")");
+  CHECK_FALSE(contains(folder.read("index.html"), R"(href="job/old/)"));
+}
+
+TEST_CASE_FIXTURE(TestStore, "the index escapes names and needs no other file") {
+  for (const char* label : {"a", "2025-10-09T02:00"}) {
+    Night made = steady_night(label, 100);
+    made.profile.add_suspects()->add_hosts("<script>\"{{jobs}}");
+    record(made);
+  }
+  const std::string page = folder.read("index.html");
+  CHECK_CONTAINS(page, "Host &#60;script&#62;&#34;{{jobs}} is in the findings");
+  CHECK_CONTAINS(page, R"(href="job/2025-10-09T02%3A00/report.html")");
+  for (const char* outside : {"<script", "<link", "src=", "://"})
+    CHECK_FALSE(contains(page, outside));
+}
+
+TEST_CASE("names must be safe as folders") {
+  for (const char* name : {"2025-10-09", "qwen3_32b.v2", "千问"}) CHECK_FALSE(job_name_fault(name));
+  for (const char* name : {"", ".", "..", "a/b", "-x", "a b", "a\"", "a\n", "\xff"}) {
+    CHECK(label_fault(name));
+  }
+  CHECK(label_fault(std::string(201, 'a')));
+  for (const char* name : {"history.db", "history.db-journal", "index.html", "a.md", "a.prom"}) {
+    CHECK_CONTAINS(job_name_fault(name).value(), "could clash with one of the store's own files");
+  }
+}
+
+}  // namespace
+}  // namespace tracemill::history::test
