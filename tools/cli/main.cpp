@@ -6,10 +6,12 @@
 #include "engine/base/text.hpp"
 #include "engine/base/version.hpp"
 #include "engine/config/pipeline.hpp"
+#include "tools/cli/history_commands.hpp"
 #include "tools/cli/new_plugin_command.hpp"
 #include "tools/cli/pipeline_commands.hpp"
 #include "tools/cli/run_command.hpp"
 #include "tools/cli/stages_command.hpp"
+#include "tools/cli/submit_command.hpp"
 #include "tools/synth/command.hpp"
 
 namespace tracemill::cli {
@@ -24,6 +26,10 @@ struct Command {
 constexpr Command commands[] = {
     {"run", run_command, "analyse the captures of a job"},
     {"merge", merge_command, "finish a run that was split with --shard"},
+    {"submit", submit_command, "spread a run over a Slurm cluster"},
+
+    {"nightly", nightly_command, "record a night and compare it with the nights before"},
+    {"compare", compare_command, "say whether one run is slower than another, and where"},
 
     {"validate", validate_command, "check a pipeline"},
     {"graph", graph_command, "draw a pipeline as Mermaid"},

@@ -1,0 +1,171 @@
+#include "tools/cli/submit_command.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "engine/base/number_set.hpp"
+#include "engine/base/numbers.hpp"
+#include "engine/base/text.hpp"
+#include "engine/files/file.hpp"
+#include "tools/cli/forwarded_flags.hpp"
+#include "tools/cli/sbatch.hpp"
+
+namespace tracemill::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t max_shards = 1'000'000;
+
+void append(Words& words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+void say(const std::string& line) {
+  fmt::print("{}\n", printable(line));
+  std::fflush(stdout);
+}
+
+std::vector<int> chosen_shards(const Arguments& arguments, std::int64_t count) {
+  if (count > max_shards) throw UsageError(fmt::format("--shards is at most {}", max_shards));
+  const std::string text = arguments.value("only").value_or("");
+  const std::optional<NumberSet> only = NumberSet::parse(text);
+  std::vector<int> shards;
+  for (int shard = 0; only && shard < count; ++shard) {
+    if (only->contains(shard)) shards.push_back(shard);
+  }
+  if (shards.empty()) {
+    throw UsageError(fmt::format("--only takes shards from 0 to {}, not '{}'", count - 1, text));
+  }
+  return shards;
+}
+
+void check_sbatch_arguments(const Words& words) {
+  for (const std::string& word : words) {
+    const std::string name = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
+    for (const char* ours : {"--array", "-a", "--wrap", "--wait", "-W"}) {
+      if (name != ours) continue;
+      throw UsageError(
+          fmt::format("submit sets sbatch's {} itself; see --shards and --wait", name));
+    }
+  }
+}
+
+class Submission {
+ public:
+  Submission(const Arguments& arguments, Words inputs, Words sbatch_arguments)
+      : arguments_(arguments),
+        inputs_(std::move(inputs)),
+        sbatch_arguments_(std::move(sbatch_arguments)),
+        output_(fs::absolute(arguments.required("output"))),
+        logs_(output_ / state_folder_name / "slurm") {
+    arguments.required("shards");
+    shard_count_ = *arguments.number("shards", 1);
+    shards_ = chosen_shards(arguments, shard_count_);
+  }
+
+  /// A mistake should show now, and not in a log after hours in the queue.
+  void check() const {
+    check_sbatch_arguments(sbatch_arguments_);
+    for (const std::string& input : inputs_) {
+      if (!fs::exists(input)) throw UsageError(fmt::format("{} does not exist", input));
+    }
+    check_forwarded_flags(arguments_, pipeline());
+  }
+
+  /// Returns the array's job id.
+  std::string queue_shards() const {
+    Words run = {"run", "--output=" + output_.string(), "--pipeline=" + pipeline()};
+    append(run, flags_for_run(arguments_));
+    for (const std::string& input : inputs_) run.push_back(fs::absolute(input));
+    // `auto` takes the count from the array, which is right only if the array is whole.
+    const std::string shard = std::ssize(shards_) == shard_count_
+                                  ? "auto"
+                                  : fmt::format("\"$SLURM_ARRAY_TASK_ID/{}\"", shard_count_);
+    Words words = job("shard", "%A_%a", shell_quoted(run) + " --shard " + shard);
+    words.push_back("--array=" + as_ranges(shards_));
+
+    engine::make_folders(logs_);
+    std::string array;
+    sbatch(words, [&](const std::string& id) { array = id; });
+    say(fmt::format("Queued {} as job array {}. Logs are in {}", counted(shards_.size(), "shard"),
+                    array, logs_.string()));
+    return array;
+  }
+
+  int queue_merge(const std::string& array) const {
+    Words merge = {"merge", output_};
+    append(merge, flags_for_merge(arguments_));
+    Words words = job("merge", "%j", shell_quoted(merge));
+    // It comes last, to replace a dependency that the user meant for the shards.
+    words.push_back("--dependency=afterany:" + array);
+    if (arguments_.has("wait")) words.emplace_back("--wait");
+
+    const std::string summary = output_ / "summary.json";
+    const std::optional<engine::FileStamp> earlier_summary = engine::stamp_of(summary);
+    std::string merge_job;
+    const int status = sbatch(words, [&](const std::string& id) {
+      merge_job = id;
+      say(fmt::format("Queued the merge as job {}.", id));
+    });
+    if (!arguments_.has("wait")) return status;
+
+    const fs::path log = logs_ / fmt::format("merge-{}.log", merge_job);
+    if (exists(log)) fmt::print("{}", engine::read_file(log));
+    // sbatch also exits with 0 for a job that was cancelled before it started.
+    if (status == 0 && !exists(log) && engine::stamp_of(summary) == earlier_summary) {
+      throw std::runtime_error(fmt::format("the merge, job {}, did not run", merge_job));
+    }
+    return status;
+  }
+
+ private:
+  std::string pipeline() const { return arguments_.value("pipeline").value_or("full"); }
+
+  /// The user's arguments come after ours, so that they can replace the name and the log.
+  Words job(std::string_view kind, std::string_view log_id, const std::string& command) const {
+    Words words = {
+        fmt::format("--job-name=tracemill-{}", kind),
+        fmt::format("--output={}/{}-{}.log", as_log_pattern(logs_.string()), kind, log_id),
+        fmt::format("--wrap=exec {} {}", shell_quoted(fs::canonical("/proc/self/exe").string()),
+                    command)};
+    append(words, sbatch_arguments_);
+    return words;
+  }
+
+  const Arguments& arguments_;
+  Words inputs_;
+  Words sbatch_arguments_;
+  fs::path output_;
+  fs::path logs_;
+  std::int64_t shard_count_ = 0;
+  std::vector<int> shards_;
+};
+
+}  // namespace
+
+int submit_command(const Words& words) {
+  Arguments arguments(
+      "submit INPUT... -o OUT --shards N [OPTIONS] [-- SBATCH_ARGS]",
+      "Queues a run on Slurm: a job array with a task for each shard, and then their merge. If a\n"
+      "shard does not finish, submit again; finished captures are skipped.",
+      {"tracemill submit /shared/job42 -o /shared/results --shards 8 --wait -- -c 16 --mem=32G"});
+  arguments.option("output,o", "OUT", "the folder for the results, which every node must reach")
+      .option("shards", "N", "how many shares to divide the captures into")
+      .option("only", "SHARDS", "queue only these shards, such as 0,5-7, and the merge")
+      .flag("wait", "wait for the merge, print its output and exit with its status")
+      .option("pipeline,p", "PIPELINE", "as for run");
+  declare_forwarded_flags(arguments);
+  const auto separator = std::ranges::find(words, "--");
+  if (!arguments.parse({words.begin(), separator})) return 0;
+
+  const Submission submission(arguments, arguments.operands(1, words.size()),
+                              {separator == words.end() ? separator : separator + 1, words.end()});
+  submission.check();
+  return submission.queue_merge(submission.queue_shards());
+}
+
+}  // namespace tracemill::cli
