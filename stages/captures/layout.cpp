@@ -78,8 +78,12 @@ std::vector<const Folder*> prof_folders_in(const Folder& folder) {
   return profs;
 }
 
+bool is_named_by_torch(std::string_view path) {
+  return path.ends_with("_ascend_pt");
+}
+
 bool is_named_by_framework(const Folder& folder) {
-  return folder.name.ends_with("_ascend_ms") || folder.name.ends_with("_ascend_pt");
+  return folder.name.ends_with("_ascend_ms") || is_named_by_torch(folder.name);
 }
 
 bool is_framework_capture(const Folder& folder) {

@@ -23,6 +23,11 @@ bool has_raw_data(const Folder& prof);
 /// The PROF folders directly in `folder`: the newest of those with an export comes last.
 std::vector<const Folder*> prof_folders_in(const Folder& folder);
 
+/// torch_npu's results are read even beside an export. This file among them says that they are
+/// tracemill's instead, from a run in place.
+constexpr std::string_view own_results_marker = "written_by_tracemill.txt";
+
+bool is_named_by_torch(std::string_view path);
 /// Whether a framework named it, as <worker>_<pid>_<timestamp>_ascend_ms or _ascend_pt.
 bool is_named_by_framework(const Folder& folder);
 /// Whether it is one rank's folder, with its PROF folder and the rest inside.

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/json_writer.hpp"
+#include "stages/captures/layout.hpp"
 #include "stages/captures/metadata.hpp"
 #include "stages/captures/stages.hpp"
 #include "tracemill/stage.hpp"
@@ -20,6 +21,10 @@ class MetadataCopier {
       }
     }
     if (capture.files_of(role::profiler_info).empty()) write_minimal_info(capture);
+    if (is_named_by_torch(capture.path) && !is_analysed(capture)) {
+      context_.create_file(fmt::format("{}/{}", results_folder, own_results_marker))
+          .write("These results were made by tracemill from msprof's export, not by torch_npu.\n");
+    }
   }
 
  private:

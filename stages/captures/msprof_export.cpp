@@ -71,7 +71,8 @@ class MsprofExport {
     std::vector<std::string> obstacles;
     if (!context_.options().flag("allow")) {
       obstacles.push_back(fmt::format(
-          "tracemill runs msprof, which writes into the capture, only with --set {}.allow=true",
+          "to have tracemill export this raw capture with msprof, which writes into it, add "
+          "--set {}.allow=true",
           stage));
     }
     if (!found) {

@@ -39,7 +39,9 @@ bool holds_text(const Folder& results) {
 /// Results count only where they cannot be made again, as they can after a run in place.
 bool takes_results(const Candidate& candidate, const Folder& results) {
   if (!holds_text(results)) return false;
-  if (candidate.folder->name.ends_with("_ascend_pt")) return true;
+  const bool are_ours =
+      std::count(results.files.begin(), results.files.end(), own_results_marker) > 0;
+  if (is_named_by_torch(candidate.folder->name) && !are_ours) return true;
   if (candidate.has(Origin::msprof)) return false;
   if (!candidate.has_data() || (candidate.prof != nullptr && has_raw_data(*candidate.prof))) {
     return true;

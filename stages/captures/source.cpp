@@ -70,13 +70,12 @@ void refuse_clashes(std::span<const FoundCapture> found) {
 [[noreturn]] void fail_without_captures(std::span<const std::string> inputs,
                                         std::span<const Problem> problems) {
   std::string message = fmt::format(
-      "no captures found in {}. Looked at every depth for:\n"
-      "  *_ascend_ms folders, or profiler_info*.json beside FRAMEWORK/ or PROF_*/\n"
-      "  PROF_* folders and mindstudio_profiler_output/\n"
-      "  ASCEND_PROFILER_OUTPUT/\n"
-      "  loose files such as op_summary*.csv, msprof*.json and pipeline_profiling_*.json",
+      "no captures found in {}. Looked at every depth for *_ascend_ms folders, "
+      "profiler_info*.json beside FRAMEWORK/, PROF_* folders, mindstudio_profiler_output/, "
+      "ASCEND_PROFILER_OUTPUT/, and loose files such as op_summary*.csv, msprof*.json and "
+      "pipeline_profiling_*.json",
       join(inputs, ", "));
-  for (const Problem& problem : problems) message += '\n' + problem.to_string();
+  for (const Problem& problem : problems) message += ". " + problem.to_string();
   throw std::runtime_error(message);
 }
 

@@ -38,13 +38,15 @@ std::string kernels_in(const Folder& folder, const std::string& capture) {
 TEST_CASE("a run in place can be repeated, and sees a changed export") {
   const Folder folder;
   add_rank(folder, "w", 0, kernel_row(0, "first"));
+  add_rank(folder, "w_ascend_pt", 0, kernel_row(0, "first"));
   add_export(folder, "PROF_2", kernel_row(0, "first"));
-  for (const std::string capture : {"w", "PROF_2"}) {
+  for (const std::string capture : {"w", "w_ascend_pt", "PROF_2"}) {
     CHECK(run(folder, capture, capture).status == 0);
     CHECK_CONTAINS(kernels_in(folder, capture), "first");
     const std::vector<std::string> files = folder.list(capture);
 
-    add_export(folder, capture == "w" ? "w/PROF_1" : capture, kernel_row(0, "second"));
+    add_export(folder, capture == "PROF_2" ? capture : capture + "/PROF_1",
+               kernel_row(0, "second"));
     CHECK(run(folder, capture, capture).status == 0);
     CHECK_CONTAINS(kernels_in(folder, capture), "second");
     CHECK(folder.list(capture) == files);

@@ -1,6 +1,6 @@
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "stages/captures/recognise.hpp"
 #include "tests/stages/captures/discovered.hpp"
 
 namespace tracemill::test {
@@ -115,21 +115,20 @@ TEST_CASE("an input without captures is refused") {
   CHECK_CONTAINS(refusal<UsageError>(inputs, {"in/a/notes.txt"}), "notes.txt is not a folder");
 }
 
-TEST_CASE("a folder that cannot be listed is damage" * doctest::skip(::geteuid() == 0)) {
+// Permissions do not stop root, so the failure is planted in the tree.
+TEST_CASE("a folder that cannot be listed is damage") {
   const Inputs inputs;
   inputs.add_rank("a", 0);
-  inputs.add_rank("b", 1);
-  inputs.add("a", {"FRAMEWORK/mindspore.op_range"});
-  const auto set_mode = [&](mode_t mode) {
-    for (const char* name : {"in/a/FRAMEWORK", "in/b"}) ::chmod(inputs.path(name).c_str(), mode);
-  };
-  set_mode(0);
-  const Discovery discovery = inputs.discover();
-  set_mode(S_IRWXU);
-  CHECK(lines_of(discovery.problems) ==
-        "damage " + inputs.path("in/b") +
-            ": cannot be listed: Permission denied; any captures in it are left out\n");
-  CHECK(lines_of(discovery.captures.at(0).problems) ==
+  captures::Folder root = captures::walk(std::vector{inputs.path("in")}, "").front();
+  captures::Folder& capture = root.folders.front();
+  capture.folders.push_back(
+      {.name = "FRAMEWORK", .path = capture.path + "/FRAMEWORK", .error = "Permission denied"});
+  root.folders.push_back({.name = "b", .path = "/in/b", .error = "Permission denied"});
+
+  const auto [candidates, problems] = captures::recognise(root);
+  CHECK(lines_of(problems) ==
+        "damage /in/b: cannot be listed: Permission denied; any captures in it are left out\n");
+  CHECK(lines_of(candidates.at(0).problems) ==
         "damage FRAMEWORK: cannot be listed: Permission denied; its files are left out\n");
 }
 
