@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "tests/support/check.hpp"
+#include "tests/support/command.hpp"
 #include "tests/support/folder.hpp"
 #include "tools/synth/command.hpp"
 #include "tools/synth/overlap.hpp"
@@ -186,7 +187,9 @@ TEST_CASE("synth: it replaces its own captures and touches nothing else") {
   const Folder folder;
   const std::string tiny = "--ranks 1 --layers 1 --steps 1";
   folder.write("mine/notes.txt", "keep");
-  CHECK(run_command(arguments(folder.path("mine"), tiny)) == 2);
+  const test::Finished refused = test::run_tracemill({"synth", folder.path("mine")});
+  CHECK(refused.status == 2);
+  CHECK_CONTAINS(refused.err, "mine holds files that synth did not write");
   CHECK(folder.list("mine") == std::vector<std::string>{"notes.txt"});
 
   REQUIRE(run_command(arguments(folder.path("job"), tiny)) == 0);
@@ -197,6 +200,27 @@ TEST_CASE("synth: it replaces its own captures and touches nothing else") {
   CHECK_FALSE(folder.exists("job/node0_41000_20251009020000000_ascend_ms"));
   CHECK(folder.exists("job/node0_41000_20260228000000000_ascend_ms/FRAMEWORK/op_range_0"));
   CHECK(folder.read("job/real_ascend_ms/notes.txt") == "keep");
+}
+
+// The two share no code, so each checks the other.
+TEST_CASE("synth: analysing a job gives the tables that the simulation itself would write") {
+  const Folder folder;
+  for (const std::string variant :
+       {"", "--mindspore-version 2.5", "--mindspore-version 2.6 --mode eager --run-ahead"}) {
+    CAPTURE(variant);
+    const std::string job =
+        "--pipeline-stages 2 --layers 1 --steps 2 --ranks-per-host 2 "
+        "--clock-skew 90 " +
+        variant;
+    REQUIRE(run_command(arguments(folder.path("job"), job)) == 0);
+    REQUIRE(run_command(arguments(folder.path("expected"), job + " --analysed")) == 0);
+    folder.remove("out");
+    REQUIRE(test::run_tracemill({"run", folder.path("job"), "-o", folder.path("out")}).status == 0);
+    const std::string tables = "/node1_41021_20251009020000000_ascend_ms/ASCEND_PROFILER_OUTPUT/";
+    for (const char* table : {"step_trace_time.csv", "kernel_details.csv"}) {
+      CHECK(folder.read("out" + tables + table) == folder.read("expected" + tables + table));
+    }
+  }
 }
 
 TEST_CASE("synth: options override their preset") {

@@ -123,7 +123,7 @@ class TimelineWriter final : public Writer {
     write_tasks(execution);
   }
 
-  // The wait for the other members, then the rank's slowest link in chunks.
+  // The rank's slowest link in chunks, between waits for the other members to start and to end.
   void write_tasks(const Execution& execution) {
     const Transfer link = std::ranges::max(
         capture_.job().transfers(capture_.rank(), *execution.operation, execution.sequence), {},
@@ -134,13 +134,15 @@ class TimelineWriter final : public Writer {
       time += duration;
     };
     constexpr Nanoseconds notify = 20;
-    add({"Notify_Wait", "Notify Wait"}, execution.last_arrival - time + notify, 0);
+    constexpr TaskNames wait{"Notify_Wait", "Notify Wait"};
+    add(wait, execution.last_arrival - time + notify, 0);
     const std::int64_t chunks = std::clamp<std::int64_t>(link.bytes / chunk_bytes, 1, most_chunks);
     for (std::int64_t chunk = 0; chunk < chunks; ++chunk) {
       add(link.rdma ? TaskNames{"RDMASend", "RDMA Send"} : TaskNames{"Memcpy", "SDMA"},
           link.duration / chunks, link.bytes / chunks);
       add({"Notify_Record", "Write Value"}, notify, 0);
     }
+    add(wait, execution.device.end - time, 0);
   }
 
   void write_task(const Execution& execution, const Transfer& link, TaskNames names, Interval time,
