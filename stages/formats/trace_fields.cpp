@@ -16,6 +16,19 @@ bool read_whole(std::string_view text, Number& number) {
   return error == std::errc() && stop == end;
 }
 
+/// Plain digits, too few to overflow: nearly every id, and read faster than from_chars does.
+std::optional<std::int64_t> short_number(std::string_view text) {
+  constexpr unsigned base = 10;
+  if (text.size() > std::numeric_limits<std::int64_t>::digits10) return std::nullopt;
+  std::int64_t number = 0;
+  for (const char c : text) {
+    const unsigned digit = c - '0';
+    if (digit >= base) return std::nullopt;
+    number = number * base + digit;
+  }
+  return number;
+}
+
 Symbol symbol_of(std::string_view value, Interner& intern) {
   if (!value.starts_with('"')) return {};
   if (value.find('\\') != std::string_view::npos) return intern(decode_json_string(value));
@@ -68,14 +81,16 @@ std::optional<Flaw> interpret(const Fields& fields, Interner& intern, Event& eve
 
 std::int64_t track_id_of(std::string_view value) {
   const std::string_view text = without_quotes(value);
+  if (const auto number = short_number(text)) return *number;
   std::int64_t id = 0;
-  if (text.empty() || read_whole(text, id)) return id;
+  if (read_whole(text, id)) return id;
   return -1 - static_cast<std::int64_t>(XXH3_64bits(text.data(), text.size()) >> 2U);
 }
 
 std::uint64_t flow_id_of(std::string_view value) {
   if (value.empty()) return no_flow;
   const std::string_view text = without_quotes(value);
+  if (const auto number = short_number(text)) return *number;
   std::uint64_t id = 0;
   return read_whole(text, id) && id != no_flow ? id : XXH3_64bits(text.data(), text.size());
 }

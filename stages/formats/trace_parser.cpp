@@ -49,13 +49,13 @@ bool skip_number(const char*& at) {
   return skip_digits(at);
 }
 
-bool is_number_or_literal(std::string_view token) {
+inline bool is_number_or_literal(std::string_view token) {
   const char* at = token.data();
   if (skip_number(at)) return at == token.data() + token.size();
   return token == "null" || token == "true" || token == "false";
 }
 
-std::string_view token_of(ondemand::value& value) {
+inline std::string_view token_of(ondemand::value& value) {
   std::string_view token = value.raw_json_token();
   while (token.size() > 1 && is_json_space(token.back())) token.remove_suffix(1);
   return token;

@@ -115,10 +115,10 @@ class Writer {
  private:
   void write_new(const Event& event) {
     out_ += R"({"name":)";
-    append_json_string(out_, event.name.view());
+    write_text(event.name);
     if (event.phase == phase::slice || !event.category.empty()) {
       out_ += R"(,"cat":)";
-      append_json_string(out_, event.category.view());
+      write_text(event.category);
     }
     Scrap scrap;
     scrap.text(R"(,"ph":")").text(letter_of(event));
@@ -131,6 +131,18 @@ class Writer {
     } else {
       out_.append(scrap.text(R"(,"args":)").view()).append(event.extra_args.view()) += '}';
     }
+  }
+
+  /// Names repeat, so one that needed no escapes is remembered and not scanned again.
+  void write_text(Symbol text) {
+    Symbol& plain = plain_texts_[text.hash() % plain_texts_.size()];
+    if (plain == text) {
+      (out_ += '"').append(text.view()) += '"';
+      return;
+    }
+    const std::size_t unescaped_end = out_.size() + text.view().size() + 2;
+    append_json_string(out_, text.view());
+    if (out_.size() == unescaped_end) plain = text;
   }
 
   static std::string_view letter_of(const Event& event) {
@@ -199,6 +211,7 @@ class Writer {
   std::string& out_;
   Spelling spelling_;
   SpanReader read_;
+  std::array<Symbol, 4096> plain_texts_{};
 };
 
 /// Seldom too small, so that the text is not copied as it grows.

@@ -40,21 +40,19 @@ Layer layer_named(std::string_view name) {
 
 }  // namespace
 
+// Each field has a multiplier of its own, so that the products do not wait for one another.
 std::uint32_t Event::fingerprint() const {
-  constexpr std::uint64_t odd_multiplier = 0x9E3779B97F4A7C15U;
   constexpr int half = 32;
-  std::uint64_t hash = static_cast<unsigned char>(phase);
-  const auto mix = [&hash](std::uint64_t field) {
-    hash = (hash ^ (hash >> half)) * odd_multiplier + field;
+  const auto mixed = [](std::uint64_t field, std::uint64_t odd_multiplier) {
+    const std::uint64_t product = field * odd_multiplier;
+    return (product ^ (product >> half)) * odd_multiplier;
   };
-  mix(start);
-  mix(duration);
-  mix(pid);
-  mix(tid);
-  mix(flow_id);
-  mix(std::uint64_t{name.hash()} << half | category.hash());
-  mix(0);
-  return hash >> half;
+  const std::uint64_t texts = std::uint64_t{name.hash()} << half | category.hash();
+  const std::uint64_t sum = mixed(start, 0x9E3779B97F4A7C15U) + mixed(duration, 0xBF58476D1CE4E5B9U) +
+          mixed(pid, 0x94D049BB133111EBU) + mixed(tid, 0xD6E8FEB86659FD93U) +
+          mixed(flow_id, 0xFF51AFD7ED558CCDU) + mixed(texts, 0xC2B2AE3D27D4EB4FU) +
+          mixed(static_cast<unsigned char>(phase), 0xC4CEB9FE1A85EC53U);
+  return sum >> half;
 }
 
 std::string Event::args() const {

@@ -1,4 +1,4 @@
-#include <unordered_map>
+#include <absl/container/node_hash_map.h>
 
 #include "engine/base/text.hpp"
 #include "stages/timeline/added_layer.hpp"
@@ -134,8 +134,8 @@ class ScopeTimeline {
   Interner intern_;
   LaunchIndex launches_;
   Layers layers_;
-  std::unordered_map<Symbol, Path> paths_;
-  std::unordered_map<Symbol, Path> launch_paths_;
+  absl::node_hash_map<Symbol, Path, std::hash<Symbol>> paths_;
+  absl::node_hash_map<Symbol, Path, std::hash<Symbol>> launch_paths_;
   std::vector<ScopedSlice> slices_;
 
   AddedLayer layer_;
