@@ -55,30 +55,33 @@ inline bool is_number_or_literal(std::string_view token) {
   return token == "null" || token == "true" || token == "false";
 }
 
-inline std::string_view token_of(ondemand::value& value) {
+[[gnu::always_inline]] inline std::string_view token_of(ondemand::value& value) {
   std::string_view token = value.raw_json_token();
   while (token.size() > 1 && is_json_space(token.back())) token.remove_suffix(1);
   return token;
 }
 
-bool check_container(ondemand::value& value, char bracket, std::size_t depth);
+// Values are passed by copy to what is not inlined: one whose address is taken has to live in
+// memory, and the stalls of copying it there cost a fifth of the parse.
+bool check_container(ondemand::value value, char bracket, std::size_t depth);
 
 /// Consumes a value that lies inside `depth` containers and starts with `token`.
-inline bool check_value(ondemand::value& value, std::string_view token, std::size_t depth) {
+[[gnu::always_inline]] inline bool check_value(ondemand::value& value, std::string_view token,
+                                               std::size_t depth) {
   const char first = *token.data();
   if (first == '"') return value.get_raw_json_string().error() == simdjson::SUCCESS;
   if (first == '{' || first == '[') return check_container(value, first, depth + 1);
   return is_number_or_literal(token);
 }
 
-bool check_container(ondemand::value& value, char bracket, std::size_t depth) {
+bool check_container(ondemand::value value, char bracket, std::size_t depth) {
   if (depth > max_nesting) return false;
-  ondemand::value inner;
   if (bracket == '[') {
     ondemand::array array;
     if (value.get_array().get(array) != simdjson::SUCCESS) return false;
     for (auto element : array) {
-      if (std::move(element).get(inner) != simdjson::SUCCESS) return false;
+      if (element.error() != simdjson::SUCCESS) return false;
+      ondemand::value& inner = element.value_unsafe();
       if (!check_value(inner, token_of(inner), depth)) return false;
     }
     return true;
@@ -86,7 +89,8 @@ bool check_container(ondemand::value& value, char bracket, std::size_t depth) {
   ondemand::object object;
   if (value.get_object().get(object) != simdjson::SUCCESS) return false;
   for (auto member : object) {
-    if (member.value().get(inner) != simdjson::SUCCESS) return false;
+    if (member.error() != simdjson::SUCCESS) return false;
+    ondemand::value& inner = member.value_unsafe().value();
     if (!check_value(inner, token_of(inner), depth)) return false;
   }
   return true;
@@ -137,8 +141,8 @@ bool read_event(ondemand::document& document, ondemand::value& value, EventText&
   ondemand::object object;
   if (value.get_object().get(object) != simdjson::SUCCESS) return false;
   for (auto member : object) {
-    ondemand::field field;
-    if (std::move(member).get(field) != simdjson::SUCCESS) return false;
+    if (member.error() != simdjson::SUCCESS) return false;
+    ondemand::field& field = member.value_unsafe();
     const char* const key = field.key().raw();
     const std::string_view token = token_of(field.value());
     if (!check_value(field.value(), token, 1)) return false;
@@ -182,10 +186,9 @@ class EventParser::State {
     }
     const char* end = begin;
     for (auto element : events) {
-      ondemand::value value;
+      if (element.error() != simdjson::SUCCESS) return false;
       EventText text;
-      if (std::move(element).get(value) != simdjson::SUCCESS) return false;
-      if (!read_event(document, value, text)) return false;
+      if (!read_event(document, element.value_unsafe(), text)) return false;
       add(text, Span(source, offset + (text.whole.data() - begin), text.whole.size()), out);
       end = text.whole.data() + text.whole.size();
     }

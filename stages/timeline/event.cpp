@@ -48,10 +48,11 @@ std::uint32_t Event::fingerprint() const {
     return (product ^ (product >> half)) * odd_multiplier;
   };
   const std::uint64_t texts = std::uint64_t{name.hash()} << half | category.hash();
-  const std::uint64_t sum = mixed(start, 0x9E3779B97F4A7C15U) + mixed(duration, 0xBF58476D1CE4E5B9U) +
-          mixed(pid, 0x94D049BB133111EBU) + mixed(tid, 0xD6E8FEB86659FD93U) +
-          mixed(flow_id, 0xFF51AFD7ED558CCDU) + mixed(texts, 0xC2B2AE3D27D4EB4FU) +
-          mixed(static_cast<unsigned char>(phase), 0xC4CEB9FE1A85EC53U);
+  const std::uint64_t sum = mixed(start, 0x9E3779B97F4A7C15U) +
+                            mixed(duration, 0xBF58476D1CE4E5B9U) + mixed(pid, 0x94D049BB133111EBU) +
+                            mixed(tid, 0xD6E8FEB86659FD93U) + mixed(flow_id, 0xFF51AFD7ED558CCDU) +
+                            mixed(texts, 0xC2B2AE3D27D4EB4FU) +
+                            mixed(static_cast<unsigned char>(phase), 0xC4CEB9FE1A85EC53U);
   return sum >> half;
 }
 
