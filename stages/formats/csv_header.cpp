@@ -1,6 +1,7 @@
 #include "stages/formats/csv_header.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -15,6 +16,10 @@ namespace {
 constexpr std::size_t sampled_rows = 100;
 constexpr std::string_view usual_separators = ",;\t";
 constexpr std::string_view separator_declaration = "sep=";
+
+/// What a Chinese keyboard types for brackets, and the no-break space.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3> look_alikes = {
+    {{"\uFF08", "("}, {"\uFF09", ")"}, {"\u00A0", ""}}};
 
 struct Row {
   std::vector<std::string> cells;
@@ -130,6 +135,11 @@ std::optional<Reading> choose_reading(std::string_view head, const CsvSpec& spec
 std::string column_key(std::string_view name) {
   std::string key = to_lower(name);
   std::erase_if(key, [](char c) { return c == ' ' || c == '_' || c == '\t' || c == '\n'; });
+  for (const auto& [typed, plain] : look_alikes) {
+    for (std::size_t at = 0; (at = key.find(typed, at)) != std::string::npos;) {
+      key.replace(at, typed.size(), plain);
+    }
+  }
   return key;
 }
 

@@ -61,7 +61,8 @@ void report_spelling(const Sample& sample, const NumberStyle& numbers, const Rep
     forms.push_back(fmt::format("'{}' between cells", sample.separator));
   }
   if (numbers.has_decimal_commas()) {
-    forms.emplace_back("decimal commas");
+    forms.emplace_back(numbers.marks_thousands() ? "decimal commas (a point separates thousands)"
+                                                 : "decimal commas (a point is decimal too)");
   } else if (!numbers.is_standard()) {
     forms.emplace_back("thousands separators");
   } else if (sample.separator != ',') {

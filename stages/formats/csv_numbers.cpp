@@ -27,14 +27,13 @@ bool take_one_of(std::string_view characters, std::string_view& text, std::strin
   return true;
 }
 
-bool skip_thousands_separator(std::string_view& text, char decimal_mark) {
+/// The thousands separator at the start of `text`, or nothing.
+std::string_view thousands_separator(std::string_view text, char decimal_mark) {
   const std::string_view other_mark = decimal_mark == '.' ? "," : ".";
   for (const std::string_view separator : {other_mark, {" "}, {"\u00A0"}, {"\u202F"}}) {
-    if (!text.starts_with(separator)) continue;
-    text.remove_prefix(separator.size());
-    return true;
+    if (text.starts_with(separator)) return separator;
   }
-  return false;
+  return {};
 }
 
 /// The standard spelling of `text`, if it is a number with this decimal mark.
@@ -45,7 +44,9 @@ std::optional<std::string> read_with(char decimal_mark, std::string_view text) {
   const std::size_t leading_digits = take_digits(text, number);
   if (leading_digits == 0) return std::nullopt;
   if (leading_digits <= digits_per_group && !starts_with_zero) {
-    while (!text.empty() && skip_thousands_separator(text, decimal_mark)) {
+    const std::string_view separator = thousands_separator(text, decimal_mark);
+    while (!separator.empty() && text.starts_with(separator)) {
+      text.remove_prefix(separator.size());
       if (take_digits(text, number) != digits_per_group) return std::nullopt;
     }
   }
@@ -113,24 +114,32 @@ bool NumberStyle::survey_column(std::size_t column,
   Marks marks;
   bool standard = true;
   bool is_timestamp = false;
-  int numbers_less_texts = 0;
+  bool groups = false;
+  int numbers = 0;
+  int texts = 0;
+  int ambiguous_points = 0;
   for (const std::vector<std::string>& row : rows) {
     const std::string_view text = column < row.size() ? trim(row[column]) : "";
     if (text.empty() || text == not_available) continue;
     const Readings readings(text);
     const bool is_number = readings.with_point || readings.with_comma;
-    numbers_less_texts += is_number ? 1 : -1;
+    ++(is_number ? numbers : texts);
     if (!is_number) continue;
     standard = standard && readings.with_point == text;
     is_timestamp = is_timestamp || row[column].ends_with('\t');
     // Where commas separate the cells, nobody separates thousands by points.
     const bool is_plain_decimal = readings.with_point == text && contains(text, ".");
+    if (is_plain_decimal && readings.with_comma) ++ambiguous_points;
     marks.point = marks.point || !readings.with_comma || (comma_separated_ && is_plain_decimal);
     marks.comma = marks.comma || !readings.with_point;
+    groups = groups || (!readings.with_comma && contains(text, ",")) ||
+             (!readings.with_point && contains(text, "."));
   }
-  if (numbers_less_texts < 0) return false;
+  if (texts > numbers) return false;
+  marks.only_ambiguous_points = numbers > 0 && ambiguous_points == numbers;
   columns_[column] = marks;
   standard_ = standard_ && standard;
+  marks_thousands_ = marks_thousands_ || groups;
   // Its tab makes a timestamp text to a spreadsheet, so it keeps its point in any locale.
   file_.point = file_.point || (marks.point && !is_timestamp);
   file_.comma = file_.comma || marks.comma;
@@ -147,7 +156,10 @@ std::optional<std::string> NumberStyle::respell(std::size_t column, std::string_
 
   if (readings.with_point && readings.with_comma && readings.with_point != readings.with_comma) {
     const Marks& marks = columns_[column].is_decisive() ? columns_[column] : file_;
-    if (!marks.is_decisive()) return std::nullopt;
+    if (!marks.is_decisive() || doubts_points(column)) return std::nullopt;
+    // Re-saving can miss some cells, so the other mark needs evidence to be a thousands separator.
+    const bool has_other_mark = contains(text, marks.point ? "," : ".");
+    if (has_other_mark && !marks_thousands_) return std::nullopt;
     (marks.point ? readings.with_comma : readings.with_point).reset();
   }
   std::optional<std::string> number =

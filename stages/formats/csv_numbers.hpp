@@ -31,6 +31,14 @@ class NumberStyle {
   /// Whether the sample had nothing to respell.
   bool is_standard() const { return standard_; }
   bool has_decimal_commas() const { return file_.comma; }
+  /// Whether some cell shows that points or commas separate thousands.
+  bool marks_thousands() const { return marks_thousands_; }
+
+  /// Whether "1.234" could be either here: the file separates thousands by points, but the column
+  /// has nothing to show that it was re-saved with the rest.
+  bool doubts_points(std::size_t column) const {
+    return file_.comma && marks_thousands_ && columns_[column].only_ambiguous_points;
+  }
 
   /// The standard spelling, unless the cell has it, is no number or stays ambiguous.
   std::optional<std::string> respell(std::size_t column, std::string_view cell) const;
@@ -40,6 +48,7 @@ class NumberStyle {
   struct Marks {
     bool point = false;
     bool comma = false;
+    bool only_ambiguous_points = false;
 
     bool is_decisive() const { return point != comma; }
   };
@@ -48,6 +57,7 @@ class NumberStyle {
 
   bool comma_separated_ = true;
   bool standard_ = true;
+  bool marks_thousands_ = false;
   Marks file_;
   std::vector<Marks> columns_;
   std::vector<std::uint8_t> numeric_;

@@ -51,6 +51,10 @@ class Piece {
   Span span();
   std::string_view text(std::size_t column);
   const std::string& column_name(std::size_t column) const { return layout_.header[column]; }
+  /// See NumberStyle::doubts_points.
+  bool doubts_points(std::size_t column) const {
+    return layout_.numbers.doubts_points(layout_.file_columns[column]);
+  }
 
   /// About the current row.
   void report(const ProblemKind& kind, std::string message);

@@ -15,6 +15,9 @@ constexpr Nanoseconds max_timestamp = (Nanoseconds{1} << 62) - 1;
 constexpr Nanoseconds max_duration = Nanoseconds{1} << 61;
 
 constexpr std::size_t max_cell_shown = 60;
+constexpr std::string_view ambiguous_cause =
+    "may have a decimal mark or a thousands separator (save the file with decimal points and no "
+    "separators)";
 
 std::string shortened(std::string_view cell) {
   if (cell.size() <= max_cell_shown) return std::string(cell);
@@ -52,6 +55,10 @@ std::optional<std::string_view> CsvRows::number_text(std::size_t column) {
   std::string_view cell = text(column);
   if (!cell.empty() && (cell.front() <= ' ' || cell.back() <= ' ')) cell = trim(cell);
   if (cell.empty() || cell == not_available || cell == "n/a") return std::nullopt;
+  if (piece_->doubts_points(column) && csv::is_ambiguous_number(cell)) {
+    reject(column, ambiguous_cause);
+    return std::nullopt;
+  }
   return cell;
 }
 
@@ -120,9 +127,7 @@ void CsvRows::reject(std::size_t column, std::string_view cause) {
 void CsvRows::reject_number(std::size_t column, std::string_view expected) {
   const std::string_view cell = text(column);
   if (contains(cell, ",") && csv::is_ambiguous_number(cell)) {
-    reject(column,
-           "may have a decimal comma or a thousands separator (save the file with decimal points "
-           "and no separators)");
+    reject(column, ambiguous_cause);
   } else {
     reject(column, fmt::format("is not {}", expected));
   }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 
+#include "stages/formats/csv_delimiters.hpp"
 #include "stages/formats/csv_writer.hpp"
 
 namespace tracemill::csv {
@@ -27,27 +27,13 @@ class Delimiters {
   }
 
  private:
-  static_assert(std::endian::native == std::endian::little);
   static constexpr std::size_t block_size = 64;
-  // The compiler maps these to SSE2 or NEON.
-  using Bytes = char __attribute__((vector_size(16)));
-  using Words = std::uint64_t __attribute__((vector_size(16)));
-
-  static std::uint64_t bit_per_byte(std::uint64_t word) {
-    constexpr std::uint64_t top_bits = 0x8080808080808080;
-    constexpr std::uint64_t gather_into_top_byte = 0x0002040810204081;
-    return (word & top_bits) * gather_into_top_byte >> 56;
-  }
 
   static std::uint64_t find_in(const char* block) {
     std::uint64_t bits = 0;
 #pragma GCC unroll 4
-    for (std::size_t at = 0; at < block_size; at += sizeof(Bytes)) {
-      Bytes bytes;
-      std::memcpy(&bytes, block + at, sizeof bytes);
-      const auto found =
-          std::bit_cast<Words>((bytes == ',') | (bytes == '"') | (bytes == '\n') | (bytes == '\r'));
-      bits |= (bit_per_byte(found[0]) | bit_per_byte(found[1]) << 8) << at;
+    for (std::size_t at = 0; at < block_size; at += delimiter_lanes) {
+      bits |= delimiter_bits(block + at) << at;
     }
     return bits;
   }
@@ -63,7 +49,7 @@ constexpr auto is_doubtful_start = [] {
   return table;
 }();
 
-bool is_standard_content(std::string_view cell) {
+[[gnu::always_inline]] inline bool is_standard_content(std::string_view cell) {
   if (cell.empty()) return true;
   if (cell.back() == ' ') return false;
   if (!is_doubtful_start[static_cast<unsigned char>(cell.front())]) return true;
@@ -71,7 +57,8 @@ bool is_standard_content(std::string_view cell) {
 }
 
 /// Returns the end of the cell whose opening quote was just taken, or null if it is not standard.
-const char* scan_quoted(const char* opening, Delimiters& delimiters, bool numeric) {
+[[gnu::always_inline]] inline const char* scan_quoted(const char* opening, Delimiters& delimiters,
+                                                      bool numeric) {
   bool needs_quotes = false;
   while (true) {
     const char* const found = delimiters.next();
@@ -99,6 +86,11 @@ std::string_view first_cell(std::string_view row) {
 }
 
 std::string_view cell_text(std::string_view cell, std::string& buffer) {
+  // Shapes are quoted twice, and so what they say already lies inside the cell.
+  constexpr std::size_t quotes = 3;
+  const bool is_quoted_twice = cell.size() > 2 * quotes && cell[0] == '"' && cell[1] == '"' &&
+                               cell.find('"', quotes) == cell.size() - quotes;
+  if (is_quoted_twice) return cell.substr(quotes - 1, cell.size() - 2 * (quotes - 1));
   if (cell.starts_with('"')) {
     buffer.resize(cell.size());
     char* out = buffer.data();

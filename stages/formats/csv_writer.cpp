@@ -4,10 +4,27 @@
 
 #include "engine/base/numbers.hpp"
 #include "engine/base/text.hpp"
+#include "stages/formats/csv_delimiters.hpp"
 
 namespace tracemill {
+namespace {
+
+bool needs_quotes(std::string_view text) {
+  if (text.size() < csv::delimiter_lanes) {
+    return std::ranges::any_of(
+        text, [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; });
+  }
+  const std::size_t last = text.size() - csv::delimiter_lanes;
+  for (std::size_t at = 0; at < last; at += csv::delimiter_lanes) {
+    if (csv::delimiter_bits(&text[at]) != 0) return true;
+  }
+  return csv::delimiter_bits(&text[last]) != 0;
+}
+
+}  // namespace
 
 bool looks_like_formula(std::string_view text) {
+  if (!text.empty() && text.front() > '@') return false;  // letters come after all the signs
   // Spreadsheets skip leading blanks before they look for the sign.
   const std::string_view content = trim(text);
   if (content.empty()) return false;
@@ -18,8 +35,7 @@ bool looks_like_formula(std::string_view text) {
 }
 
 void append_csv_cell(std::string& out, std::string_view text) {
-  const auto is_special = [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; };
-  const bool quoted = std::any_of(text.begin(), text.end(), is_special);
+  const bool quoted = needs_quotes(text);
   if (quoted) out += '"';
   if (looks_like_formula(text)) out += '\'';
   if (!quoted) {

@@ -76,7 +76,14 @@ class IterationColumns {
       if (contains(name, "start")) starts_.push_back(column);
       if (contains(name, "duration")) durations_.push_back(column);
     }
-    if (starts_.size() == durations_.size() && !starts_.empty()) return;
+    if (starts_.size() == durations_.size() && !starts_.empty()) {
+      // Only their order tells reductions apart, so undo a reversal of the columns.
+      if (durations_.front() < starts_.front() && starts_.back() < number_) {
+        std::ranges::reverse(starts_);
+        std::ranges::reverse(durations_);
+      }
+      return;
+    }
     starts_.clear();
     durations_.clear();
     if (model_ == absent_column || model_ < std::max(number_, std::ranges::max(times_))) return;

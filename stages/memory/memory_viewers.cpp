@@ -17,22 +17,26 @@ namespace {
 /// The numbers between a row's first and last cell, gathered so as to append them at once.
 class NumberCells {
  public:
-  void time(std::optional<Nanoseconds> time) {
-    if (!time) return none();
-    end_ = write_microseconds(next(), *time);
+  // Each adds a cell and returns it.
+
+  std::string_view time(std::optional<Nanoseconds> time) {
+    return time ? close(write_microseconds(end_, *time)) : none();
   }
-  void size(std::int64_t bytes, memory::Unit unit = memory::Unit::megabytes) {
-    end_ = memory::write_size(next(), bytes, unit);
+  std::string_view size(std::int64_t bytes, memory::Unit unit = memory::Unit::megabytes) {
+    return close(memory::write_size(end_, bytes, unit));
   }
-  void address(std::uint64_t pointer) {
-    char* const begin = next();
-    end_ = std::to_chars(begin, begin + max_number_length, pointer).ptr;
+  std::string_view address(std::uint64_t pointer) {
+    return close(std::to_chars(end_, end_ + max_number_length, pointer).ptr);
   }
-  void none() { end_ = std::copy(not_available.begin(), not_available.end(), next()); }
+  std::string_view repeat(std::string_view cell) {
+    return close(end_ + cell.copy(end_, cell.size()));
+  }
+  std::string_view none() { return repeat(not_available); }
 
   void append_row(std::string& out, Symbol first, Symbol last) {
     append_csv_cell(out, first.view());
-    out.append(text_.data(), next());
+    out += ',';
+    out.append(text_.data(), end_ - text_.data());
     append_csv_cell(out, last.view());
     out += '\n';
   }
@@ -40,9 +44,11 @@ class NumberCells {
  private:
   static constexpr std::size_t max_cells = 14;
 
-  char* next() {
-    *end_ = ',';
-    return end_ + 1;
+  std::string_view close(char* cell_end) {
+    const std::string_view cell(end_, cell_end);
+    *cell_end = ',';
+    end_ = cell_end + 1;
+    return cell;
   }
 
   std::array<char, max_cells*(max_number_length + 1)> text_;
@@ -50,8 +56,9 @@ class NumberCells {
 };
 
 void add_pool_totals(NumberCells& cells, bool known, std::int64_t used, std::int64_t reserved) {
-  // All that the pool has handed out counts as active.
-  for (const std::int64_t bytes : {used, reserved, used}) known ? cells.size(bytes) : cells.none();
+  const std::string_view used_cell = known ? cells.size(used) : cells.none();
+  known ? cells.size(reserved) : cells.none();
+  cells.repeat(used_cell);  // all that the pool has handed out counts as active
 }
 
 struct OperatorMemory {

@@ -78,8 +78,10 @@ TEST_CASE("csv: an ambiguous number is not guessed") {
   const CsvReading reading = read_csv("Name;Time(us)\na;7\nb;1,234\n");
   CHECK(reading.values == "a=7000|");
   CHECK_CONTAINS(reading.problems,
-                 "line 3: 'Time(us)' is '1,234', which may have a decimal comma or a thousands "
+                 "line 3: 'Time(us)' is '1,234', which may have a decimal mark or a thousands "
                  "separator (save the file with decimal points and no separators)");
+  CHECK_CONTAINS(read_csv("Name;Time(us);Size\na;172.118;1.200,5\n").problems,
+                 "damage csv_malformed_row x1 line 2: 'Time(us)' is '172.118', which may have");
 }
 
 TEST_CASE("csv: input past a limit is refused") {

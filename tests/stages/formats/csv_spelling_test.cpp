@@ -45,7 +45,8 @@ TEST_CASE("csv: semicolons with decimal commas, which leave shapes alone") {
   CHECK(check_reads_as_clean("Name;Time(us);Input Shapes;Ratio\n"
                              "a;1760000000000001.250\t;\"\"\"32,512;4\"\"\";53,741\n"
                              "b;2,5;32,512;0,5\n") ==
-        "note csv_respelled x1 line 1: was read as having ';' between cells and decimal commas\n");
+        "note csv_respelled x1 line 1: was read as having ';' between cells and decimal commas (a "
+        "point is decimal too)\n");
 }
 
 TEST_CASE("csv: tabs") {
@@ -84,6 +85,7 @@ TEST_CASE("csv: blank rows, padding, needless quotes and a separator at the end 
 
 TEST_CASE("csv: known columns come out under their standard names") {
   check_reads_as_clean(replaced(clean, "Name,Time(us),Input", " NAME , time (US) , Input"));
+  CHECK(read_csv("Name,Time\uFF08us\uFF09\na,1\n").rows == "Name,Time(us)\na,1\n");
   CHECK(read_csv("op_name,Time(us)\na,1\n").rows == "Name,Time(us)\na,1\n");
   CHECK(read_csv("Op Name,Name,Time(us)\nx,a,1\n").values == "a=1000|");
 }
@@ -103,7 +105,13 @@ TEST_CASE("csv: a last row without a line end is kept, with a note") {
 TEST_CASE("csv: thousands separators") {
   CHECK(read_csv("Name,Time(us)\na,\"1,234.5\"\nb,\"1,234\"\n").values == "a=1234500|b=1234000|");
   CHECK(read_csv("Name;Time(us)\na;1.234,5\nb;1.234\n").values == "a=1234500|b=1234000|");
-  CHECK(read_csv("Name;Time(us)\na;1 234,5\nb;1\u00A0234\n").values == "a=1234500|b=1234000|");
+  CHECK(read_csv("Name;Time(us)\na;1 234,567\nb;1\u00A0234\n").values == "a=1234567|b=1234000|");
+}
+
+TEST_CASE("csv: a number that re-saving missed is not taken for thousands") {
+  CHECK(read_csv("Name;Time(us)\na;1200,5\nb;172.118\n").values == "a=1200500|b=172118|");
+  CHECK_CONTAINS(read_csv("Name;Time(us)\na;1200.5\nb;172,118\n").problems,
+                 "may have a decimal mark");
 }
 
 TEST_CASE("csv: a list in an unknown column is not taken for a decimal comma") {

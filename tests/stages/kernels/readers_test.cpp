@@ -126,10 +126,24 @@ TEST_CASE("step_trace_reader: repeated headers, short rows, and only the first 2
 TEST_CASE("step_trace_reader: the next 2023 file stands in for an empty one") {
   StageTest test(register_kernels_stages, "step_trace_reader");
   test.file("step_trace_0_1_1.csv", "", role::step_trace);
-  test.file("step_trace_0_1_2.csv", step_trace_header + "\n0,1,1,2,3,2,1,1,0,1\n", role::step_trace);
+  test.file("step_trace_0_1_2.csv", step_trace_header + "\n0,1,1,2,3,2,1,1,0,1\n",
+            role::step_trace);
   const StageResult result = test.run();
   CHECK(result.records<Iteration>().size() == 1);
   CHECK_CONTAINS(result.problem_lines(), "damage csv_empty: step_trace_0_1_1.csv");
+}
+
+TEST_CASE("step_trace_reader: reversed columns keep the order of the reductions") {
+  StageTest test(register_kernels_stages, "step_trace_reader");
+  test.file(
+      "step_trace.csv",
+      "Reduce Duration(us),Reduce Start(us),Reduce Duration(us),Reduce Start(us),Model ID,"
+      "Data Aug Bound(us),Iteration Refresh(us),FP to BP Time(us),Iteration Time(us),"
+      "Iteration End(us),BP End(us),FP Start(us),Iteration ID\n3,21,2,12,1,0,5,10,15,25,20,10,1\n",
+      role::step_trace);
+  const Iteration iteration = test.run().records<Iteration>().at(0);
+  CHECK(iteration.reductions.at(0).start == 12000);
+  CHECK(iteration.reductions.at(0).duration == 2000);
 }
 
 TEST_CASE("step_trace_reader: slices are joined, and reductions may have any names") {
