@@ -25,7 +25,7 @@ install(TARGETS tracemill)
 install(TARGETS tracemill_sdk tracemill_testing EXPORT tracemill
         LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tracemill)
 install(DIRECTORY engine/include/ stages/include/ TYPE INCLUDE)
-install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/tracemill)
+install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/tracemill PATTERN *.cmake EXCLUDE)
 install(DIRECTORY docs examples TYPE DOC PATTERN build EXCLUDE)
 install(FILES README.md TYPE DOC OPTIONAL)
 install(FILES packaging/completion.bash RENAME tracemill

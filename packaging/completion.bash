@@ -17,12 +17,13 @@ _tracemill() {
     choices=$("$program" "$command" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*' | sort -u)
   elif [[ $previous =~ ^(-p|--pipeline|validate|graph)$ ]]; then
     choices="cluster full mindspore nightly perfetto"
-    files=(-o plusdirs -f -X '!*.y*ml')
+    mapfile -t files < <(compgen -o plusdirs -f -X '!*.y*ml' -- "$word")
     compopt -o filenames 2>/dev/null
   elif [[ $command == stages && $previous != --plugin ]]; then
     choices=$(_tracemill_listed "$program" stages)
   fi
-  mapfile -t COMPREPLY < <(compgen "${files[@]}" -W "$choices" -- "$word")
+  mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+  COMPREPLY+=("${files[@]}")
 }
 
 # Where nothing is offered, bash completes file names.

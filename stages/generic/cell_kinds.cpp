@@ -30,7 +30,7 @@ std::optional<ValueKind> parse_kind(std::string_view name) {
 
 bool names_microseconds(std::string_view column) {
   const std::string name = to_lower(column);
-  return name.ends_with("_us") || name.ends_with("(us)");
+  return name.ends_with("_us") || name.ends_with(" us") || name.ends_with("(us)");
 }
 
 ValueKind kind_of_cell(std::string_view cell, bool in_microseconds) {
@@ -57,6 +57,8 @@ Value cell_as(std::string_view cell, ValueKind kind) {
     return real ? Value::of_real(*real) : Value();
   }
   const bool is_time = kind == ValueKind::time;
+  // pandas writes the integers of a column that has gaps as 12.0.
+  if (!is_time && cell.ends_with(".0")) cell.remove_suffix(2);
   const std::optional<std::int64_t> whole =
       is_time ? parse_microseconds(cell) : parse_integer(cell);
   if (!whole) return {};

@@ -11,7 +11,7 @@ namespace tracemill::generic {
 /// The kind of that name, as `kind_name` spells it.
 std::optional<ValueKind> parse_kind(std::string_view name);
 
-/// Whether the name ends in "_us" or "(us)".
+/// Whether the name ends in "_us", " us" or "(us)".
 bool names_microseconds(std::string_view column);
 
 /// The narrowest kind that holds the cell; `null` for one that says nothing, such as N/A or nan.

@@ -19,7 +19,6 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(sys.argv[1]).resolve()
 RANKS = 2
 STEPS = 3
-DATA_WAIT_MS = 20
 
 Row = dict[str, str]
 
@@ -59,7 +58,7 @@ class Installed(unittest.TestCase):
         cls.program = cls.prefix / "bin/tracemill"
         cls.job = cls.scratch / "job"
         run(cls.program, "synth", cls.job, "--ranks", str(RANKS), "--steps", str(STEPS),
-            "--fault", f"data_wait:ranks=1,ms={DATA_WAIT_MS}", "--truth", "truth.json",
+            "--fault", "data_wait:ranks=1,ms=20", "--truth", "truth.json",
             folder=cls.scratch)
 
     def capture(self, rank: int) -> Path:
@@ -71,8 +70,7 @@ class Installed(unittest.TestCase):
 
     def assert_step_time(self, milliseconds: float) -> None:
         truth = json.loads((self.scratch / "truth.json").read_text())["step_time_ms"]
-        # The wait for the first batch precedes the device's first step.
-        self.assertAlmostEqual(milliseconds, truth, delta=DATA_WAIT_MS / STEPS + 1)
+        self.assertAlmostEqual(milliseconds, truth, delta=truth / 1000)
 
     def build_and_run(self, project: Path) -> Path:
         run("cmake", "-S", ".", "-B", "build", f"-DCMAKE_PREFIX_PATH={self.prefix}",

@@ -57,7 +57,7 @@ TEST_CASE("csv_reader chooses files by pattern, in natural order") {
 TEST_CASE("csv_reader reads declared columns, and skips a row that does not fit") {
   GenericTest test("csv_reader");
   test.option("files", "t.csv").option("columns", "{loss: real, step: integer, id: text}");
-  test.file("t.csv", "Step,ID,Loss,other\n1,1,2,a\ntwo,2,1.5,b\n3,3,nan,c\n");
+  test.file("t.csv", "Step,ID,Loss,other\n1,1,2,a\ntwo,2,1.5,b\n3.0,3,nan,c\n");
   const StageResult result = test.run();
   CHECK(result.table() == "loss,step,id\n2.0,1,1\n,3,3\n");
   CHECK_CONTAINS(result.problem_lines(), "t.csv, line 3");

@@ -146,6 +146,13 @@ TEST_CASE("join pairs rows in the left's order") {
   }
 }
 
+TEST_CASE("join on no keys pairs all rows") {
+  GenericTest test("join");
+  test.option("on", "[]").feed("left", table_of("part:integer", {"1", "2"}));
+  test.feed("right", table_of("total:integer", {"3"}));
+  CHECK(test.run().table() == "part,total\n1,3\n2,3\n");
+}
+
 TEST_CASE("join in job scope takes ranks whose columns differ") {
   GenericTest test("join");
   test.option("scope", "job").option("on", "[rank, step]");
