@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "engine/base/numbers.hpp"
 #include "stages/cluster/output.hpp"
 #include "stages/cluster/register.hpp"
 #include "stages/cluster/transposition.hpp"
@@ -20,6 +21,18 @@ using Section = Sections<std::vector<Extent>>::Section;
 constexpr ProblemKind unknown_link_end{"cluster_link_end_unknown", Severity::note};
 constexpr const char* file_name = "cluster_communication_matrix.json";
 
+/// Without a JsonWriter, which would spend most of this stage's time on escaping the same keys.
+void format_link(std::string& out, const PackedLink& link) {
+  out.clear();
+  append_json_string(out.append(R"~({"Transport Type":)~"), link.transport);
+  append_real(out.append(R"~(,"Transit Time(ms)":)~"), link.transit_ms);
+  append_real(out.append(R"~(,"Transit Size(MB)":)~"), link.size_mb);
+  append_json_string(out.append(R"~(,"Op Name":)~"), link.operator_name);
+  append_real(out.append(R"~(,"Bandwidth(GB/s)":)~"),
+              communication::quotient(link.size_mb, link.transit_ms));
+  out += '}';
+}
+
 /// The links of one pick, between global ranks.
 class Row {
  public:
@@ -35,15 +48,11 @@ class Row {
 
   void write(JsonWriter& json, std::string_view name, std::string_view hash) const {
     if (links_.empty()) return;
+    std::string text;
     json.key(communication::join_key(name, hash)).begin_object();
     for (const auto& [ends, link] : links_) {
-      json.key(communication::link_key(ends.first, ends.second)).begin_object();
-      json.key(field::transport).text(link->transport);
-      json.key(field::transit_time).real(link->transit_ms);
-      json.key(field::transit_size).real(link->size_mb);
-      json.key(field::operator_name).text(link->operator_name);
-      json.key(field::bandwidth).real(communication::quotient(link->size_mb, link->transit_ms));
-      json.end_object();
+      format_link(text, *link);
+      json.key(communication::link_key(ends.first, ends.second)).raw(text);
     }
     json.end_object();
   }
@@ -92,25 +101,26 @@ class MatrixViewer {
   explicit MatrixViewer(Context& context)
       : context_(context),
         is_cluster_(is_cluster(context)),
-        file_(context, output_path(file_name), NestedFile::IfEmpty::omit) {}
+        file_(context, output_path(file_name), NestedFile::IfEmpty::omit),
+        spool_(context, "communication links") {}
 
   void take_groups(const Batch<GroupMember>& members) { sections_.add(members); }
 
   void take(const Batch<LinkBlock>& blocks) {
     if (!is_cluster_) return;
-    if (scratch_ == nullptr) scratch_ = &context_.create_scratch_file("communication links");
     const int rank = blocks.origin()->rank;
     for (const LinkBlock& block : blocks) {
       sections_.at(block.group, block.step, rank)
-          .push_back({scratch_->append(block.items), static_cast<std::uint32_t>(block.items.size()),
-                      rank});
+          .push_back(
+              {spool_.add(block.items), static_cast<std::uint32_t>(block.items.size()), rank});
     }
   }
 
   Steps finish() {
+    spool_.flush();
     const std::vector<const Section*> sections = sections_.in_order();
     for (const Section* section : sections) {
-      context_.defer([this, section] { return format_section(*section, scratch_->source()); },
+      context_.defer([this, section] { return format_section(*section, spool_.source()); },
                      [this, section](const Formatted& formatted) { write(*section, formatted); });
       co_yield Pause::until_room;
     }
@@ -130,7 +140,7 @@ class MatrixViewer {
   Context& context_;
   bool is_cluster_;
   NestedFile file_;
-  ScratchFile* scratch_ = nullptr;
+  Spool spool_;
   Sections<std::vector<Extent>> sections_;
 };
 

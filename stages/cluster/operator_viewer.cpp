@@ -1,5 +1,4 @@
 #include "engine/base/json_writer.hpp"
-#include "engine/base/numbers.hpp"
 #include "stages/cluster/output.hpp"
 #include "stages/cluster/register.hpp"
 #include "stages/cluster/transposition.hpp"
@@ -17,29 +16,6 @@ using communication::NestedFile;
 /// The ranks' records of each operator, by its name.
 using Operators = communication::OrderedMap<Symbol, std::vector<Extent>>;
 using RowList = std::vector<const Operators::Entry*>;
-
-struct StoredOperator {
-  Symbol name;
-  Extent json;
-};
-
-/// Returns the operators of each block.
-std::vector<std::vector<StoredOperator>> store(const Batch<OperatorBlock>& blocks,
-                                               ScratchFile& scratch, SymbolPool& symbols) {
-  Interner intern(symbols);
-  std::vector<std::vector<StoredOperator>> stored;
-  for (const OperatorBlock& block : blocks) {
-    const std::uint64_t offset = scratch.append(block.items);
-    std::vector<StoredOperator>& operators = stored.emplace_back();
-    for (Unpacker in(block.items); !in.done();) {
-      const PackedOperator op = PackedOperator::unpack(in);
-      operators.push_back({intern(op.name),
-                           {offset + (op.json.data() - block.items.data()),
-                            static_cast<std::uint32_t>(op.json.size()), blocks.origin()->rank}});
-    }
-  }
-  return stored;
-}
 
 std::string format_rows(const RowList& rows, std::size_t bytes, std::string_view hash,
                         const Source& scratch) {
@@ -68,24 +44,28 @@ class OperatorViewer {
   explicit OperatorViewer(Context& context)
       : context_(context),
         is_cluster_(is_cluster(context)),
-        file_(context, output_path("cluster_communication.json"), NestedFile::IfEmpty::omit) {}
+        file_(context, output_path("cluster_communication.json"), NestedFile::IfEmpty::omit),
+        spool_(context, "communication operators"),
+        intern_(context.symbols()) {}
 
   void take_groups(const Batch<GroupMember>& members) { sections_.add(members); }
 
   void take(const Batch<OperatorBlock>& blocks) {
     if (!is_cluster_) return;
-    if (scratch_ == nullptr) scratch_ = &context_.create_scratch_file("communication operators");
-    context_.defer([this, blocks] { return store(blocks, *scratch_, context_.symbols()); },
-                   [this, blocks](const std::vector<std::vector<StoredOperator>>& stored) {
-                     for (std::size_t block = 0; block < blocks.size(); ++block) {
-                       Operators& operators = sections_.at(blocks[block].group, blocks[block].step,
-                                                           blocks.origin()->rank);
-                       for (const auto& op : stored[block]) operators[op.name].push_back(op.json);
-                     }
-                   });
+    const int rank = blocks.origin()->rank;
+    for (const OperatorBlock& block : blocks) {
+      Operators& operators = sections_.at(block.group, block.step, rank);
+      const std::uint64_t offset = spool_.add(block.items);
+      for (Unpacker in(block.items); !in.done();) {
+        const PackedOperator op = PackedOperator::unpack(in);
+        operators[intern_(op.name)].push_back({offset + (op.json.data() - block.items.data()),
+                                               static_cast<std::uint32_t>(op.json.size()), rank});
+      }
+    }
   }
 
   Steps finish() {
+    spool_.flush();
     const std::vector<const Section*> sections = sections_.in_order();
     for (const Section* section : sections) {
       Steps writing = write(*section);
@@ -117,7 +97,7 @@ class OperatorViewer {
       }
       file_.add(tuple, communication::step_key(section.step),
                 [this, &section, bytes, piece = RowList(first, next)] {
-                  return format_rows(piece, bytes, section.hash, scratch_->source());
+                  return format_rows(piece, bytes, section.hash, spool_.source());
                 });
       co_yield Pause::until_room;
     }
@@ -126,7 +106,8 @@ class OperatorViewer {
   Context& context_;
   bool is_cluster_;
   NestedFile file_;
-  ScratchFile* scratch_ = nullptr;
+  Spool spool_;
+  Interner intern_;
   Sections<Operators> sections_;
 };
 

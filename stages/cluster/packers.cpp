@@ -22,6 +22,14 @@ std::vector<Block<Item>> as_blocks(ByGroupAndStep<std::string>&& packed) {
 
 std::vector<OperatorBlock> pack_operators(const Batch<CommunicationOperator>& operators) {
   ByGroupAndStep<std::string> packed;
+  ByGroupAndStep<std::size_t> sizes;
+  for (const CommunicationOperator& op : operators) {
+    if (op.selected)
+      sizes[{op.group, op.step}] +=
+          PackedOperator::overhead + op.name.view().size() + op.text.size();
+  }
+  for (const auto& [key, size] : sizes) packed[key].reserve(size);
+
   SpanReader read;
   std::string json;
   for (const CommunicationOperator& op : operators) {

@@ -59,6 +59,8 @@ class Unpacker {
 
 struct PackedOperator {
   static constexpr const char* block_name = "cluster_operator_block";
+  /// The bytes that `pack` adds to those of the two texts.
+  static constexpr std::size_t overhead = 2 * sizeof(std::uint32_t);
 
   std::string_view name;  // before the @
   std::string_view json;

@@ -2,12 +2,15 @@
 
 #include <numeric>
 #include <stdexcept>
+#include <utility>
 
 namespace tracemill::cluster {
 namespace {
 
 /// Reading through a gap this small is cheaper than another system call.
 constexpr std::uint64_t widest_gap = 2048;
+
+constexpr std::size_t bytes_in_a_write = std::size_t{256} << 10;
 
 struct Run {
   std::uint64_t offset = 0;
@@ -18,6 +21,19 @@ struct Run {
 };
 
 }  // namespace
+
+std::uint64_t Spool::add(std::string_view bytes) {
+  waiting_ += bytes;
+  if (waiting_.size() >= bytes_in_a_write) flush();
+  return std::exchange(size_, size_ + bytes.size());
+}
+
+void Spool::flush() {
+  if (waiting_.empty()) return;
+  if (file_ == nullptr) file_ = &context_.create_scratch_file(name_);
+  file_->append(waiting_);
+  waiting_.clear();
+}
 
 Gathered::Gathered(const Source& scratch, std::span<const Extent> extents) {
   if (extents.empty()) return;

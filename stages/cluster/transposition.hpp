@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "stages/cluster/groups.hpp"
-#include "tracemill/capture.hpp"
+#include "tracemill/context.hpp"
 
 namespace tracemill::cluster {
 
@@ -19,6 +19,25 @@ struct Extent {
   std::uint64_t offset = 0;
   std::uint32_t size = 0;
   int rank = 0;
+};
+
+/// The scratch file, which takes many small blocks in few writes.
+class Spool {
+ public:
+  Spool(const Context& context, std::string name) : context_(context), name_(std::move(name)) {}
+
+  /// Returns the offset of `bytes`.
+  std::uint64_t add(std::string_view bytes);
+  void flush();
+  /// What has been flushed. There must be some.
+  const Source& source() const { return file_->source(); }
+
+ private:
+  const Context& context_;
+  std::string name_;
+  ScratchFile* file_ = nullptr;
+  std::string waiting_;
+  std::uint64_t size_ = 0;
 };
 
 /// Extents in any order, loaded with as few reads as their layout allows.

@@ -13,7 +13,8 @@ namespace tracemill::communication {
 
 double quotient(double dividend, double divisor) {
   constexpr int places = 4;
-  return divisor == 0 ? 0 : round_to(dividend / divisor, places);
+  const double exact = dividend / divisor;
+  return std::isfinite(exact) ? round_to(exact, places) : 0;
 }
 
 void append_record(std::string& out, std::string_view text) {

@@ -21,7 +21,7 @@ bool equals_in_lower_case(char any_case, char lower_case_letter) {
 }
 
 bool has_word_at(std::string_view text, std::size_t at, std::string_view word) {
-  return text.size() - at >= word.size() &&
+  return equals_in_lower_case(text[at], word.front()) && text.size() - at >= word.size() &&
          std::equal(text.begin() + at, text.begin() + at + word.size(), word.begin(),
                     equals_in_lower_case);
 }
@@ -47,7 +47,9 @@ std::string join_key(std::string_view name, std::string_view group) {
 }
 
 std::string_view type_of(std::string_view name) {
-  for (std::size_t at = 0; at < name.size(); ++at) {
+  constexpr std::string_view usual_prefix = "hcom_";
+  for (std::size_t at = name.starts_with(usual_prefix) ? usual_prefix.size() : 0; at < name.size();
+       ++at) {
     for (const std::string_view type : known_types) {
       if (has_word_at(name, at, type)) return type;
     }

@@ -1,5 +1,6 @@
 #include "stages/communication/names.hpp"
 
+#include "stages/communication/ordered_map.hpp"
 #include "tests/support/check.hpp"
 
 namespace tracemill::communication {
@@ -42,6 +43,19 @@ TEST_CASE("a matrix key names a pick or an operator") {
 TEST_CASE("a group's hash is made from its id") {
   CHECK(group_hash("tp_0") == "12567585671917305");
   CHECK(group_hash("ab") == std::to_string((97ULL * 29 + 98) << 32 | (97 * 131 + 98)));
+}
+
+TEST_CASE("an OrderedMap keeps the order of insertion as it outgrows searching") {
+  OrderedMap<int, int> counts;
+  for (int last = 30; last > 0; --last) {
+    for (int key = last; key <= 30; ++key) ++counts[key];
+  }
+  int expected = 30;
+  for (const auto& [key, count] : counts) {
+    CHECK(key == expected--);
+    CHECK(count == key);
+  }
+  CHECK(expected == 0);
 }
 
 }  // namespace tracemill::communication
