@@ -22,7 +22,7 @@ foreach(fixture_list IN LISTS fixture_lists)
 endforeach()
 
 # Slow tests that need outside programs. They may be skipped, by exit status 77, but never in CI.
-file(GLOB full_tests CONFIGURE_DEPENDS full/*_test.*)
+file(GLOB full_tests CONFIGURE_DEPENDS full/*_test.py full/*_test.sh)
 foreach(script IN LISTS full_tests)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME ${name} COMMAND ${script} ${PROJECT_BINARY_DIR}

@@ -5,7 +5,7 @@ target_include_directories(tracemill_synth PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tracemill_synth PRIVATE fmt::fmt Boost::program_options TBB::tbb)
 
 tracemill_sources(cli_sources cli)
-list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
+list(FILTER cli_sources EXCLUDE REGEX "/main[^/]*$")
 add_library(tracemill_cli STATIC ${cli_sources})
 target_link_libraries(tracemill_cli PUBLIC tracemill_stages tracemill_synth Boost::program_options)
 
@@ -16,7 +16,7 @@ endforeach()
 
 include(../configs/built_in.cmake)
 
-add_executable(tracemill cli/main.cpp)
+add_executable(tracemill cli/main.cpp cli/main_allocator.cpp)
 target_link_libraries(tracemill PRIVATE tracemill_cli tracemill_core)
 # Plugins find the SDK's functions in the program that loads them.
 set_target_properties(tracemill PROPERTIES ENABLE_EXPORTS ON)

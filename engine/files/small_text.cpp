@@ -21,6 +21,21 @@ class MemorySource final : public Source {
   std::string_view bytes_;
 };
 
+std::string decompress_start(const Source& source, std::size_t max_size) {
+  struct Enough {};
+  std::string bytes;
+  try {
+    const auto problem = decompress(source, [&](std::string_view piece) {
+      bytes += piece;
+      if (bytes.size() > max_size) throw Enough();
+    });
+    if (problem) throw InputError(problem->place, problem->message);
+  } catch (const Enough&) {
+    bytes.resize(max_size + 1);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 std::string read_small_text(const InputFile& file, std::size_t max_size) {
@@ -28,10 +43,7 @@ std::string read_small_text(const InputFile& file, std::size_t max_size) {
   const InputSource stored(file, progress);
   std::string bytes;
   if (is_compressed(stored)) {
-    const auto problem = decompress(stored, [&](std::string_view piece) {
-      if (bytes.size() <= max_size) bytes += piece;
-    });
-    if (problem) throw InputError(problem->place, problem->message);
+    bytes = decompress_start(stored, max_size);
   } else {
     bytes.resize(std::min<std::uint64_t>(stored.size(), max_size + 1));
     stored.read(0, bytes);

@@ -59,12 +59,12 @@ std::vector<Problem> mark_unfinished(std::span<const CaptureRun> captures, const
   for (const CaptureRun& run : captures) {
     if (run.results || run.found->state != FoundCapture::State::ready) continue;
     const Capture& capture = run.found->capture;
-    const auto owner = plan.owners.find(capture.name);
+
     std::string message = "this capture arrived after the shards had started; run them again";
-    if (owner != plan.owners.end()) {
-      ranks_by_shard[owner->second].push_back(capture.rank);
+    if (const auto owner = plan.owner_of(capture)) {
+      ranks_by_shard[*owner].push_back(capture.rank);
       message = fmt::format("shard {} did not finish this capture, or its files have changed since",
-                            owner->second);
+                            *owner);
     }
     CaptureOutcome& outcome = *std::ranges::find(outcomes, &capture, &CaptureOutcome::capture);
     outcome.status = CaptureStatus::missing;

@@ -1,13 +1,14 @@
 #include "engine/run/run.hpp"
 
-#include <set>
-
 #include <fmt/core.h>
 
+#include "engine/base/heap_tracking.hpp"
 #include "engine/base/number_set.hpp"
 #include "engine/files/staged_file.hpp"
+#include "engine/run/later_phases.hpp"
 #include "engine/run/outcomes.hpp"
 #include "engine/run/plan.hpp"
+#include "engine/run/stale_files.hpp"
 #include "engine/run/summary.hpp"
 #include "engine/store/manifest.hpp"
 #include "engine/system/event_loop.hpp"
@@ -30,8 +31,8 @@ class Run {
             settings.output, settings.shard ? std::optional(settings.shard->index) : std::nullopt,
             settings.force)),
         plan_(pipeline, job_),
-        graph_(plan_.nodes(),
-               {out_.get(), &loop_, settings.threads, settings.memory, settings.piece_size}) {
+        runtime_{out_.get(), &loop_, settings.threads, settings.memory, settings.piece_size},
+        graph_(plan_.nodes(), runtime_) {
     job_.output_folder = settings.output;
     if (settings.keep_alive) settings.keep_alive(out_);
     if (settings.on_progress) {
@@ -43,6 +44,9 @@ class Run {
   ~Run() { loop_.stop_ticking(); }
 
   RunReport execute() {
+    std::optional<HeapTracking> heap_tracking;
+    if (settings_.track_heap) heap_tracking.emplace();
+
     const bool whole_job = !settings_.shard;
     if (whole_job) {
       // Until the new summary is there, none must vouch for a folder that is changing.
@@ -50,8 +54,12 @@ class Run {
       remove_quietly(out_->path_of(summary_file.path));
     }
     run_capture_phase();
-    if (whole_job && !interrupted()) run_later_phases();
-    remove_stale_files();
+    if (whole_job && !interrupted()) {
+      source_.review(job_.outcomes);
+      for (CaptureOutcome& outcome : job_.outcomes) add_problems(outcome, {});
+      run_later_phases(graph_, plan_.last_phase(), runtime_, settings_, job_);
+    }
+    remove_stale_files(*out_, plan_.nodes(), captures_, whole_job && !interrupted());
 
     RunReport report = make_report();
     if (whole_job && !interrupted()) {
@@ -126,15 +134,8 @@ class Run {
   void choose_captures() {
     captures_.clear();
     for (const FoundCapture& found : discovery_->captures) {
-      const auto owner = shards_.owners.find(found.capture.name);
-      // A capture that appears only after preparing, one device of several, goes by its folder.
-      const auto folder =
-          shards_.owners.find(found.capture.name.substr(0, found.capture.name.rfind('/')));
-      const auto share = owner != shards_.owners.end() ? owner : folder;
-      if (!settings_.shard ||
-          (share != shards_.owners.end() && share->second == settings_.shard->index)) {
+      if (!settings_.shard || shards_.owner_of(found.capture) == settings_.shard->index)
         captures_.push_back({&found});
-      }
     }
   }
 
@@ -160,68 +161,6 @@ class Run {
       }
     }
     choose_captures();
-  }
-
-  void run_later_phases() {
-    source_.review(job_.outcomes);
-    for (CaptureOutcome& outcome : job_.outcomes) add_problems(outcome, {});
-
-    // One workspace for all job phases, since later ones get records that point into it.
-    const auto workspace = std::make_shared<Workspace>(nullptr, *out_, loop_.interrupted());
-    if (settings_.keep_alive) settings_.keep_alive(workspace);
-    const std::vector<Problem> earlier_problems = job_.problems;
-    for (Phase phase = 1; phase <= plan_.last_phase() && !interrupted(); ++phase) {
-      if (!is_job_phase(phase)) {
-        revisit(phase);
-        continue;
-      }
-      graph_.run_job(phase, workspace);
-      Results results = workspace->results();
-      job_.files[nullptr] = std::move(results.files);
-      job_.problems = earlier_problems;
-      job_.problems.insert(job_.problems.end(), results.problems.begin(), results.problems.end());
-    }
-  }
-
-  void revisit(Phase phase) {
-    std::vector<CaptureOutcome*> outcomes;
-    std::vector<const Capture*> captures;
-    for (CaptureOutcome& outcome : job_.outcomes) {
-      if (!outcome.in_job) continue;
-      outcomes.push_back(&outcome);
-      captures.push_back(outcome.capture);
-    }
-    graph_.run_captures(phase, captures, [&](std::size_t index, const auto& workspace) {
-      const Results results = workspace->results();
-      add_problems(*outcomes[index], results.problems);
-      std::vector<WrittenFile>& files = job_.files.at(captures[index]);
-      files.insert(files.end(), results.files.begin(), results.files.end());
-      if (settings_.keep_alive) settings_.keep_alive(workspace);
-    });
-  }
-
-  void remove_stale_files() {
-    const bool later_phases_ran = !settings_.shard && !interrupted();
-    std::set<std::string> stages;
-    for (const Node& node : plan_.nodes()) {
-      if (node.phase == 0 || (node.phase > 0 && later_phases_ran)) stages.insert(node.name);
-      // No later run can use what a revisit stored, and it may be as large as a trace.
-      if (node.phase >= 2) out_->retire_state_files_of(node.name);
-    }
-    std::map<std::string, const Capture*> finished;
-    for (const CaptureRun& run : captures_) {
-      if (run.results) finished[run.found->capture.name] = &run.found->capture;
-    }
-    out_->remove_stale([&](const WrittenFile& file) {
-      if (!stages.contains(file.stage)) return false;
-      if (file.capture.empty()) return later_phases_ran;
-      const auto capture = finished.find(file.capture);
-      // In place, earlier results are the input once the export has been deleted.
-      return capture != finished.end() &&
-             std::ranges::none_of(capture->second->files, [&](const InputFile& input) {
-               return !input.role.empty() && is_same_file(input.path, out_->path_of(file.path));
-             });
-    });
   }
 
   RunReport make_report() const {
@@ -259,6 +198,7 @@ class Run {
   std::shared_ptr<OutputFolder> out_;
   JobState job_;
   Plan plan_;
+  Runtime runtime_;
   Graph graph_;
   ShardPlan shards_;
   std::vector<CaptureRun> captures_;

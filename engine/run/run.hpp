@@ -32,6 +32,7 @@ struct RunSettings {
   bool merge = false;
 
   bool catch_signals = false;
+  bool track_heap = false;
   /// Called a few times a second, from another thread.
   std::function<void(const Progress&)> on_progress;
   /// JSON values that summary.json has unless a stage gives better: at the top, and for each rank.

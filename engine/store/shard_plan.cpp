@@ -14,6 +14,14 @@ constexpr std::string_view plan_name = "shards";
 
 }  // namespace
 
+std::optional<int> ShardPlan::owner_of(const Capture& capture) const {
+  // Preparing a capture may split it into several, one folder further down.
+  for (const std::string& name : {capture.name, capture.name.substr(0, capture.name.rfind('/'))}) {
+    if (const auto found = owners.find(name); found != owners.end()) return found->second;
+  }
+  return std::nullopt;
+}
+
 std::map<std::string, int> share_out(std::span<const Capture* const> captures, int count,
                                      const OutputFolder& out) {
   if (const auto earlier = load_shard_plan(out.root());

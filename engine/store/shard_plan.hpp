@@ -17,6 +17,8 @@ struct ShardPlan {
   std::vector<std::string> plugins;
   std::string recipe;
   std::map<std::string, int> owners;  // by capture name
+
+  std::optional<int> owner_of(const Capture& capture) const;
 };
 
 /// Balances the captures by size. If another shard has shared out the same captures already, its

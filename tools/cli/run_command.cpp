@@ -38,6 +38,7 @@ engine::RunSettings resource_settings(const Arguments& arguments) {
   }
   settings.force = arguments.has("force");
   settings.catch_signals = true;
+  settings.track_heap = arguments.has("stats");
   settings.summary_defaults = {
       {"step_time_ms", "null"}, {"findings", "[]"}, {"regression", "null"}};
   settings.rank_summary_defaults = {{"clock_offset_us", "null"}};
