@@ -1,0 +1,2 @@
+sinks:
+  verdict: {type: verdict, inputs: [diagnosis]}

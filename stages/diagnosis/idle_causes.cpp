@@ -1,0 +1,183 @@
+#include "stages/diagnosis/idle_causes.hpp"
+
+#include <algorithm>
+
+#include "stages/diagnosis/statistics.hpp"
+
+namespace tracemill::diagnosis {
+namespace {
+
+// Hosts are far less even than chips, and stages give their hosts different work.
+constexpr double host_variation = 0.25;
+constexpr double host_variation_among_stages = 1;
+
+// Shares of the step time.
+constexpr double least_stage_share = 0.03;
+constexpr double least_pause_share = 0.03;
+// What every rank has is a finding only when it is far beyond a well-tuned job's.
+constexpr double least_job_data_wait_share = 0.1;
+constexpr double least_job_idle_share = 0.25;
+
+/// A step is spared if its excess is under this share of the usual one.
+constexpr double spared_share = 0.25;
+/// An excess is a pause if one gap makes up this share of it.
+constexpr double pause_share = 0.5;
+/// A kernel that starts this soon after its launch found the device's queue empty.
+constexpr Nanoseconds empty_queue_lag = 200'000;
+constexpr std::size_t steps_to_tell_usual = 3;
+
+class IdleJudge {
+ public:
+  IdleJudge(const Observation& seen, const Cause& slow_compute) : seen_(seen), job_(seen.job) {
+    idle_ = subjects_of(job_, [&](Index rank, Index step) -> double {
+      if (job_.ranks[rank].incomplete) return absent;
+      const StepSchedule& scheduled = seen.schedule.ranks[rank].steps[step];
+      const bool is_measured = !scheduled.empty() && !seen.schedule.ranks[rank].estimated;
+      return is_measured ? scheduled.idle : job_.ranks[rank].steps[step]->idle_ns();
+    });
+    set_aside(slow_compute);
+  }
+
+  IdleCauses judge() && {
+    explain_by_data_wait();
+    const JobComparison unexplained = compare_idle(idle_);
+    for (Index rank = 0; rank < job_.ranks.size(); ++rank) {
+      const Deviation& from_peers = unexplained.from_peers[rank];
+      blame_host(rank, idle_[rank].values, from_peers);
+      blame_host(rank, from_peers.typical, unexplained.from_stages[rank]);
+      blame_every_host(rank, unexplained.from_stages[rank].typical);
+    }
+    return std::move(causes_);
+  }
+
+ private:
+  double of_step(double share) const { return share * job_.step_time_ns; }
+
+  void set_aside(const Cause& slow_compute) {
+    std::vector<bool> is_slow(job_.ranks.size());
+    for (const Culprit& culprit : slow_compute.culprits) is_slow[culprit.rank] = true;
+    for (const RankSet& peers : seen_.layout.peer_sets) {
+      if (std::ranges::count_if(peers, [&](Index rank) { return !is_slow[rank]; }) < 2) continue;
+      for (const Index rank : peers) idle_[rank].may_be_typical &= !is_slow[rank];
+    }
+  }
+
+  JobComparison compare_idle(std::span<const Subject> subjects) const {
+    const double pause = of_step(least_pause_share);
+    return compare_ranks(seen_.layout, subjects, {host_variation, of_step(least_cost_share), pause},
+                         {host_variation_among_stages, of_step(least_stage_share), pause});
+  }
+
+  /// A long fetch costs nothing while the host is ahead of the device, and a usual one is part of
+  /// a slow host's work. So data is blamed for no more than both the extra fetch and the extra
+  /// idle.
+  void explain_by_data_wait() {
+    const std::vector<Subject> fetch = subjects_of(job_, [&](Index rank, Index step) -> double {
+      const Nanoseconds wait = job_.ranks[rank].steps[step]->data_wait_ns();
+      return wait > 0 || job_.ranks[rank].digest->has_host_events() ? wait : absent;
+    });
+    const JobComparison fetches = compare_idle(fetch);
+    const JobComparison idles = compare_idle(idle_);
+    const Series nothing(job_.steps.size());
+    for (Index rank = 0; rank < job_.ranks.size(); ++rank) {
+      const Deviation& from_peers = fetches.from_peers[rank];
+      const Deviation& from_stages = fetches.from_stages[rank];
+      blame_data(causes_.data_wait, rank, fetch[rank].values, from_peers,
+                 idles.from_peers[rank].typical);
+      blame_data(causes_.data_wait, rank, from_peers.typical, from_stages,
+                 idles.from_stages[rank].typical);
+      const Series& usual_fetch = from_stages.typical;
+      const double usual_idle = median(present_values(idles.from_stages[rank].typical));
+      if (std::min(median(present_values(usual_fetch)), usual_idle) >=
+          of_step(least_job_data_wait_share)) {
+        blame_data(causes_.job_data_wait, rank, usual_fetch, {nothing, usual_fetch, nothing},
+                   nothing);
+      }
+    }
+  }
+
+  void blame_data(Cause& cause, Index rank, const Series& fetch, const Deviation& deviation,
+                  const Series& typical_idle) {
+    Series& idle = idle_[rank].values;
+    Series exposed(idle.size());
+    for (Index step = 0; step < idle.size(); ++step) {
+      const double extra_fetch = deviation.steady[step] + deviation.spikes[step];
+      const double extra_idle = idle[step] - typical_idle[step];
+      if (extra_fetch > 0 && extra_idle > 0) exposed[step] = std::min(extra_fetch, extra_idle);
+      idle[step] -= exposed[step];
+    }
+    cause.accuse({rank, Lies::in_longest_pauses, std::move(exposed), fetch, deviation.typical,
+                  deviation.references},
+                 job_);
+  }
+
+  /// Whether an excess that most steps have is still a matter of long pauses that spare some.
+  bool is_pauses(Index rank, const Series& idle, const Series& excess) const {
+    const double usual = std::ranges::max(excess);
+    int hit = 0;
+    int spared = 0;
+    int paused = 0;
+    for (Index step = 0; step < excess.size(); ++step) {
+      const digest::Step* own = job_.ranks[rank].steps[step];
+      if (own == nullptr || std::isnan(idle[step])) continue;
+      const bool is_hit = excess[step] >= spared_share * usual;
+      ++(is_hit ? hit : spared);
+      if (is_hit && own->longest_pause_ns() >= pause_share * excess[step]) ++paused;
+    }
+    if (seen_.schedule.ranks[rank].estimated) return spared > 1;  // the first step is unsure
+    return paused == hit && (spared > 0 || hit == 1);
+  }
+
+  void blame_host(Index rank, const Series& idle, const Deviation& deviation) {
+    Culprit steady{rank, Lies::in_all_gaps, deviation.steady,
+                   idle, deviation.typical, deviation.references};
+    Culprit pauses = steady;
+    pauses.lies = Lies::in_longest_pauses;
+    pauses.excess = deviation.spikes;
+    if (mean(steady.excess) > 0 && is_pauses(rank, idle, steady.excess)) {
+      for (Index step = 0; step < idle.size(); ++step) pauses.excess[step] += steady.excess[step];
+    } else {
+      causes_.host_bound.accuse(std::move(steady), job_);
+    }
+    causes_.stall.accuse(std::move(pauses), job_);
+  }
+
+  bool waits_for_launches(const Rank& rank) const {
+    std::vector<Nanoseconds> lags;
+    for (const digest::Step& step : rank.digest->steps()) lags.push_back(step.launch_lag_ns());
+    return rank.digest->has_launches() && median(std::move(lags)) < empty_queue_lag;
+  }
+
+  void blame_every_host(Index rank, const Series& idle) {
+    const std::vector<double> values = present_values(idle);
+    const double usual = median(values);
+    const Series nothing(idle.size());
+    if (usual >= of_step(least_job_idle_share) && waits_for_launches(job_.ranks[rank])) {
+      causes_.job_host_bound.accuse(
+          {rank, Lies::in_all_gaps, Series(idle.size(), usual), idle, nothing}, job_);
+    }
+    if (values.size() < steps_to_tell_usual) return;
+    Series pauses = nothing;
+    for (Index step = 1; step < idle.size(); ++step) {  // the first pays for starting the profiler
+      if (idle[step] - usual >= std::max(usual, of_step(least_job_idle_share))) {
+        pauses[step] = idle[step] - usual;
+      }
+    }
+    causes_.job_stall.accuse(
+        {rank, Lies::in_longest_pauses, std::move(pauses), idle, Series(idle.size(), usual)}, job_);
+  }
+
+  const Observation& seen_;
+  const JobModel& job_;
+  std::vector<Subject> idle_;  // less what has been explained so far
+  IdleCauses causes_;
+};
+
+}  // namespace
+
+IdleCauses find_idle_causes(const Observation& seen, const Cause& slow_compute) {
+  if (seen.job.steps.empty()) return {};
+  return IdleJudge(seen, slow_compute).judge();
+}
+
+}  // namespace tracemill::diagnosis

@@ -1,0 +1,23 @@
+// Infers pipeline stages and peers from who communicates with whom.
+#pragma once
+
+#include <vector>
+
+#include "stages/diagnosis/job_model.hpp"
+
+namespace tracemill::diagnosis {
+
+using RankSet = std::vector<Index>;  // rising
+
+struct Layout {
+  /// Each list holds every rank once, and is ordered by lowest rank.
+  std::vector<RankSet> stages;
+  std::vector<RankSet> peer_sets;
+
+  /// Ranks of a pipelined job whose stage is unknown. They are compared with no others.
+  RankSet unplaced;
+};
+
+Layout infer_layout(const JobModel& job);
+
+}  // namespace tracemill::diagnosis

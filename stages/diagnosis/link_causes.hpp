@@ -1,0 +1,32 @@
+// Slow links, and what they do to the collectives that cross them.
+#pragma once
+
+#include "stages/diagnosis/cause.hpp"
+#include "stages/diagnosis/links.hpp"
+
+namespace tracemill::diagnosis {
+
+/// A cause for each pair of ranks, the one that loses most transit time first.
+std::vector<Cause> find_slow_links(const JobModel& job, const Links& links);
+
+/// A collective takes as long as its slowest link, so mending one gains only until the next.
+class LinkRepair {
+ public:
+  LinkRepair(const Observation& seen, const Links& links);
+
+  /// Shortens `transfers`, one for each operation, as if that traffic had the typical bandwidth.
+  void mend(std::span<const Index> traffic, std::vector<float>& transfers) const;
+
+ private:
+  /// For each route, the time of its slowest link as a share of its operations' transfer time.
+  std::vector<double> bottlenecks(std::span<const Index> mended) const;
+
+  const Observation& seen_;
+  const Links& links_;
+  // A route is one rank's operations of one type in one group.
+  std::vector<Index> route_of_traffic_;
+  std::vector<Index> route_of_operation_;  // `none` if no traffic is reported for it
+  std::vector<double> route_transfer_ms_;
+};
+
+}  // namespace tracemill::diagnosis

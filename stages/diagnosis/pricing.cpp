@@ -1,0 +1,101 @@
+#include "stages/diagnosis/pricing.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "stages/diagnosis/link_causes.hpp"
+#include "stages/diagnosis/replay.hpp"
+
+namespace tracemill::diagnosis {
+namespace {
+
+void remove_evenly(std::span<float> durations, double amount) {
+  const double total = std::accumulate(durations.begin(), durations.end(), 0.0);
+  if (total <= 0) return;
+  const auto scale = static_cast<float>(std::max(0.0, 1 - amount / total));
+  for (float& duration : durations) duration *= scale;
+}
+
+void remove_from_longest(std::span<float> durations, double amount) {
+  std::vector<float*> longest_first;
+  for (float& duration : durations) longest_first.push_back(&duration);
+  std::ranges::stable_sort(longest_first, [](float* a, float* b) { return *a > *b; });
+  for (float* duration : longest_first) {
+    const double removed = std::min<double>(*duration, amount);
+    *duration -= static_cast<float>(removed);
+    amount -= removed;
+  }
+}
+
+void cure(const Schedule& schedule, const Culprit& culprit, Scenario& scenario) {
+  std::vector<float>& all = culprit.lies == Lies::in_compute ? scenario.compute : scenario.idle;
+  for (Index index = 0; index < culprit.excess.size(); ++index) {
+    if (!(culprit.excess[index] > 0)) continue;
+    const StepSchedule& step = schedule.ranks[culprit.rank].steps[index];
+    const std::span durations(all.data() + step.first_checkpoint, all.data() + step.end_checkpoint);
+    if (culprit.lies == Lies::in_longest_pauses) {
+      remove_from_longest(durations, culprit.excess[index]);
+    } else {
+      remove_evenly(durations, culprit.excess[index]);
+    }
+  }
+}
+
+class WhatIf {
+ public:
+  WhatIf(const Observation& seen, const Links& links, const std::vector<Cause>& causes)
+      : seen_(seen),
+        causes_(causes),
+        replay_(seen),
+        link_repair_(seen, links),
+        observed_(Scenario::as_observed(seen)) {}
+
+  /// The step time, up to a constant, with the chosen causes fixed.
+  template <class Choice>
+  double with_fixed(Choice is_fixed) const {
+    std::vector<const Culprit*> culprits;
+    std::vector<Index> traffic;
+    for (const Cause& cause : causes_) {
+      if (!is_fixed(cause)) continue;
+      for (const Culprit& culprit : cause.culprits) culprits.push_back(&culprit);
+      traffic.insert(traffic.end(), cause.traffic.begin(), cause.traffic.end());
+    }
+    std::ranges::stable_sort(culprits, {}, &Culprit::lies);
+    Scenario scenario = observed_;
+    for (const Culprit* culprit : culprits) cure(seen_.schedule, *culprit, scenario);
+    link_repair_.mend(traffic, scenario.transfer);
+    return replay_.step_time_ns(scenario);
+  }
+
+ private:
+  const Observation& seen_;
+  const std::vector<Cause>& causes_;
+  Replay replay_;
+  LinkRepair link_repair_;
+  Scenario observed_;
+};
+
+}  // namespace
+
+void price(const Observation& seen, const Links& links, std::vector<Cause>& causes) {
+  if (causes.empty()) return;
+  const WhatIf what_if(seen, links, causes);
+  const double as_it_is = what_if.with_fixed([](const Cause&) { return false; });
+  const double at_best = what_if.with_fixed([](const Cause&) { return true; });
+  for (Cause& cause : causes) {
+    const double without = what_if.with_fixed([&](const Cause& other) { return &other == &cause; });
+    const double alone = what_if.with_fixed([&](const Cause& other) { return &other != &cause; });
+    cause.cost_ns = std::max(0.0, as_it_is - without);
+    cause.unmasked_cost_ns = std::max(0.0, alone - at_best);
+  }
+  const double least = least_cost_share * seen.job.step_time_ns;
+  std::erase_if(causes, [&](const Cause& cause) {
+    return std::max(cause.cost_ns, cause.unmasked_cost_ns) < least;
+  });
+  std::ranges::stable_sort(causes, [](const Cause& a, const Cause& b) {
+    return std::tie(a.cost_ns, a.unmasked_cost_ns) > std::tie(b.cost_ns, b.unmasked_cost_ns);
+  });
+}
+
+}  // namespace tracemill::diagnosis

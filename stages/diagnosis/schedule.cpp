@@ -1,0 +1,183 @@
+#include "stages/diagnosis/schedule.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace tracemill::diagnosis {
+namespace {
+
+using Kind = Checkpoint::Kind;
+
+/// The time that leads up to a checkpoint.
+struct Stretch {
+  Nanoseconds end = 0;
+  Kind kind = Kind::step_end;
+  Index operation = none;
+
+  Index step = 0;
+  Nanoseconds length = 0;
+  bool communicating = false;
+  /// When the first of the operations under way began to transfer.
+  Nanoseconds transfer_start = 0;
+  double compute = 0;
+  double tail = 0;  // after the last kernel
+};
+
+bool is_placed(const digest::Step* step) {
+  return step != nullptr && step->end_ns() > step->start_ns();
+}
+
+class RankScheduler {
+ public:
+  RankScheduler(const JobModel& job, const Waits& waits, const Rank& rank)
+      : job_(job), waits_(waits), rank_(rank) {
+    for (Index step = 0; step < rank.steps.size(); ++step) {
+      if (is_placed(rank.steps[step])) steps_.push_back(step);
+    }
+  }
+
+  RankSchedule append_to(std::vector<Checkpoint>& checkpoints) {
+    RankSchedule schedule{.first_checkpoint = static_cast<Index>(checkpoints.size()),
+                          .steps = std::vector<StepSchedule>(rank_.steps.size())};
+    if (!steps_.empty()) {
+      schedule.start = rank_.steps[steps_.front()]->start_ns();
+      schedule.estimated = rank_.digest->activity().length_ns().empty();
+      cut(schedule.start);
+      follow_operations(schedule.start);
+      schedule.estimated ? estimate_compute() : measure_compute();
+      add_checkpoints(schedule, checkpoints);
+    }
+    schedule.end_checkpoint = checkpoints.size();
+    return schedule;
+  }
+
+ private:
+  void cut(Nanoseconds start) {
+    const Nanoseconds end = rank_.steps[steps_.back()]->end_ns();
+    for (Index index = rank_.first_operation; index < rank_.end_operation; ++index) {
+      const Operation& operation = job_.operations[index];
+      if (operation.start < start || operation.start >= end) continue;
+      stretches_.push_back({operation.start, Kind::operation_start, index});
+      stretches_.push_back({operation.end, Kind::operation_end, index});
+    }
+    for (const Index step : steps_) {
+      stretches_.push_back({std::max(start, rank_.steps[step]->end_ns()), Kind::step_end});
+    }
+    std::ranges::sort(stretches_, [](const Stretch& a, const Stretch& b) {
+      return std::tie(a.end, a.kind, a.operation) < std::tie(b.end, b.kind, b.operation);
+    });
+  }
+
+  void follow_operations(Nanoseconds time) {
+    std::vector<Index> under_way;
+    const auto transfer_start = [&](Index index) {
+      return job_.operations[index].start + waits_.waited[index];
+    };
+    auto step = steps_.begin();
+    for (Stretch& stretch : stretches_) {
+      stretch.step = *step;
+      stretch.length = stretch.end - std::exchange(time, stretch.end);
+      stretch.communicating = !under_way.empty();
+      if (stretch.communicating) {
+        stretch.transfer_start = transfer_start(std::ranges::min(under_way, {}, transfer_start));
+      }
+      if (stretch.kind == Kind::operation_start) under_way.push_back(stretch.operation);
+      if (stretch.kind == Kind::operation_end) std::erase(under_way, stretch.operation);
+      if (stretch.kind == Kind::step_end && step + 1 != steps_.end()) ++step;
+    }
+  }
+
+  void measure_compute() {
+    const digest::Activity& activity = rank_.digest->activity();
+    Nanoseconds piece_end = activity.start_ns();
+    int piece = 0;
+    for (Stretch& stretch : stretches_) {
+      stretch.tail = stretch.length;
+      while (piece < activity.length_ns_size() &&
+             piece_end + activity.length_ns(piece) <= stretch.end) {
+        piece_end += activity.length_ns(piece);
+        stretch.compute += activity.compute_ns(piece);
+        if (activity.compute_ns(piece) > 0) {
+          stretch.tail = stretch.end - piece_end + activity.tail_ns(piece);
+        }
+        ++piece;
+      }
+    }
+  }
+
+  void estimate_compute() {
+    struct Lengths {
+      double alone = 0;
+      double communicating = 0;
+    };
+    std::vector<Lengths> lengths(rank_.steps.size());
+    for (const Stretch& stretch : stretches_) {
+      Lengths& step = lengths[stretch.step];
+      (stretch.communicating ? step.communicating : step.alone) += stretch.length;
+    }
+    for (Stretch& stretch : stretches_) {
+      if (stretch.length == 0) continue;
+      const digest::Step& step = *rank_.steps[stretch.step];
+      const Lengths& total = lengths[stretch.step];
+      const double overlapped = total.communicating > 0 ? step.overlapped_communication_ns() : 0;
+      const double share = stretch.communicating ? overlapped / total.communicating
+                                                 : (step.compute_ns() - overlapped) / total.alone;
+      stretch.compute = stretch.length * std::clamp(share, 0.0, 1.0);
+      stretch.tail = stretch.communicating ? stretch.length - stretch.compute : 0;
+    }
+  }
+
+  void add_checkpoints(RankSchedule& schedule, std::vector<Checkpoint>& checkpoints) const {
+    bool computing = false;
+    for (const Stretch& stretch : stretches_) {
+      if (stretch.length > 0) computing = stretch.tail == 0;
+      // After the last kernel of all, the device idles only because profiling is being stopped.
+      const bool tail_is_idle = !stretch.communicating && &stretch != &stretches_.back();
+      const bool tail_is_delay = stretch.communicating && stretch.kind == Kind::operation_start;
+      const double gaps = stretch.length - stretch.compute;
+      const double idle = std::max(0.0, gaps - (tail_is_idle ? 0 : stretch.tail));
+
+      StepSchedule& step = schedule.steps[stretch.step];
+      if (step.empty()) step.first_checkpoint = checkpoints.size();
+      checkpoints.push_back({.kind = stretch.kind,
+                             .blocked = stretch.kind == Kind::operation_end && !computing,
+                             .operation = stretch.operation,
+                             .compute = static_cast<float>(stretch.compute),
+                             .idle = static_cast<float>(idle),
+                             .delay = tail_is_delay ? static_cast<float>(stretch.tail) : 0});
+      step.end_checkpoint = checkpoints.size();
+      step.compute += stretch.compute;
+      step.idle += idle;
+      if (stretch.communicating) step.waiting += exposed_waiting(stretch);
+    }
+  }
+
+  /// The gaps between kernels are taken to be spread evenly up to the tail.
+  static double exposed_waiting(const Stretch& stretch) {
+    const Nanoseconds start = stretch.end - stretch.length;
+    const double waiting =
+        std::clamp<Nanoseconds>(stretch.transfer_start - start, 0, stretch.length);
+    const double head = stretch.length - stretch.tail;
+    const double gap_share = head > 0 ? std::max(0.0, 1 - stretch.compute / head) : 0;
+    return std::min(waiting, head) * gap_share + std::max(0.0, waiting - head);
+  }
+
+  const JobModel& job_;
+  const Waits& waits_;
+  const Rank& rank_;
+  std::vector<Index> steps_;  // those that have a window
+  std::vector<Stretch> stretches_;
+};
+
+}  // namespace
+
+Schedule build_schedule(const JobModel& job, const Waits& waits) {
+  Schedule schedule;
+  schedule.checkpoints.reserve(2 * job.operations.size() + job.ranks.size() * job.steps.size());
+  for (const Rank& rank : job.ranks) {
+    schedule.ranks.push_back(RankScheduler(job, waits, rank).append_to(schedule.checkpoints));
+  }
+  return schedule;
+}
+
+}  // namespace tracemill::diagnosis

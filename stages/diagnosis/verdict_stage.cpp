@@ -1,0 +1,182 @@
+#include <map>
+
+#include <fmt/core.h>
+
+#include "engine/base/json_writer.hpp"
+#include "engine/base/numbers.hpp"
+#include "engine/base/text.hpp"
+#include "stages/diagnosis/analysis_record.hpp"
+#include "stages/diagnosis/phrases.hpp"
+#include "stages/diagnosis/register.hpp"
+#include "tracemill/stage.hpp"
+
+namespace tracemill {
+namespace {
+
+using analysis::JobAnalysis;
+
+constexpr int decimal_places = 6;  // a nanosecond, in milliseconds
+constexpr int most_announced_findings = 10;
+
+void write(JsonWriter& json, double number) {
+  json.real(round_to(number, decimal_places));
+}
+void write(JsonWriter& json, int number) {
+  json.integer(number);
+}
+void write(JsonWriter& json, const std::string& text) {
+  json.text(text);
+}
+void write(JsonWriter& json, const analysis::OperatorExcess& type);
+void write(JsonWriter& json, const analysis::Evidence& chart);
+void write(JsonWriter& json, const analysis::Finding& finding);
+void write(JsonWriter& json, const analysis::Limit& limit);
+
+template <class List>
+  requires requires(const List& list) { list.Get(0); }
+void write(JsonWriter& json, const List& items) {
+  json.begin_array();
+  for (const auto& item : items) write(json, item);
+  json.end_array();
+}
+
+void write(JsonWriter& json, const analysis::OperatorExcess& type) {
+  json.begin_object().key("type").text(type.type());
+  write(json.key("culprit_ms"), type.culprit_ms());
+  write(json.key("peer_ms"), type.peer_ms());
+  json.end_object();
+}
+
+void write(JsonWriter& json, const analysis::Evidence& chart) {
+  json.begin_object().key("title").text(chart.title()).key("unit").text(chart.unit());
+  write(json.key("labels"), chart.labels());
+  write(json.key("culprit"), chart.culprit());
+  write(json.key("peers"), chart.peers());
+  json.end_object();
+}
+
+void write(JsonWriter& json, const analysis::Finding& finding) {
+  json.new_line().begin_object().key("kind").text(finding.kind());
+  write(json.key("ranks"), finding.ranks());
+  write(json.key("hosts"), finding.hosts());
+  write(json.key("cost_ms"), finding.cost_ms());
+  write(json.key("unmasked_cost_ms"), finding.unmasked_cost_ms());
+  json.key("message").text(finding.message()).key("advice").text(finding.advice());
+  write(json.key("operators"), finding.operators());
+  write(json.key("evidence"), finding.evidence());
+  json.key("worst_rank").integer(finding.worst_rank());
+  if (finding.has_worst_step()) json.key("worst_step").integer(finding.worst_step());
+  if (finding.has_healthy_rank()) json.key("healthy_rank").integer(finding.healthy_rank());
+  json.end_object();
+}
+
+void write(JsonWriter& json, const analysis::Limit& limit) {
+  json.new_line().begin_object().key("code").text(limit.code());
+  write(json.key("ranks"), limit.ranks());
+  json.key("message").text(limit.message()).end_object();
+}
+
+void write(JsonWriter& json, const analysis::Breakdown& breakdown) {
+  json.begin_object();
+  write(json.key("compute_ms"), breakdown.compute_ms());
+  write(json.key("transfer_ms"), breakdown.transfer_ms());
+  write(json.key("waiting_ms"), breakdown.waiting_ms());
+  write(json.key("idle_ms"), breakdown.idle_ms());
+  json.end_object();
+}
+
+template <class Item>
+std::string as_json(const Item& item) {
+  std::string text;
+  JsonWriter json(text);
+  write(json, item);
+  return text;
+}
+
+class VerdictStage {
+ public:
+  explicit VerdictStage(Context& context) : job_(context.job()) {}
+
+  void take(const Batch<AnalysisRecord>& analyses) {
+    for (const AnalysisRecord& record : analyses) {
+      summarize(*record.analysis);
+      announce_step_time(*record.analysis);
+      announce_findings(*record.analysis);
+    }
+  }
+
+ private:
+  void summarize(const JobAnalysis& analysis) {
+    if (analysis.has_step_time_ms()) {
+      job_.summarize("step_time_ms", as_json(analysis.step_time_ms()));
+      job_.summarize("breakdown", as_json(analysis.breakdown()));
+    }
+    job_.summarize("findings", as_json(analysis.findings()));
+    job_.summarize("not_judged", as_json(analysis.limits()));
+
+    std::map<int, Nanoseconds> offsets;
+    for (const analysis::Rank& rank : analysis.ranks()) {
+      if (rank.has_clock_offset_ns()) offsets[rank.rank()] = rank.clock_offset_ns();
+    }
+    for (const CaptureOutcome& outcome : job_.captures()) {
+      const auto offset = offsets.find(outcome.rank);
+      if (!outcome.in_job || offset == offsets.end()) continue;
+      std::string text;
+      append_microseconds(text, offset->second);
+      job_.summarize(*outcome.capture, "clock_offset_us", std::move(text));
+    }
+  }
+
+  void announce_step_time(const JobAnalysis& analysis) {
+    if (!analysis.has_step_time_ms()) return;
+    using diagnosis::milliseconds;
+    const analysis::Breakdown& parts = analysis.breakdown();
+    job_.announce(fmt::format("Step time: {} (compute {}, transfer {}, waiting {}, idle {})",
+                              milliseconds(analysis.step_time_ms()),
+                              milliseconds(parts.compute_ms()), milliseconds(parts.transfer_ms()),
+                              milliseconds(parts.waiting_ms()), milliseconds(parts.idle_ms())));
+
+    std::map<int, bool> judged;
+    for (const CaptureOutcome& outcome : job_.captures()) judged[outcome.rank] = false;
+    for (const analysis::Rank& rank : analysis.ranks()) judged[rank.rank()] = rank.steps_size() > 0;
+    std::vector<int> left_out;
+    for (const auto& [rank, is_judged] : judged) {
+      if (!is_judged) left_out.push_back(rank);
+    }
+    job_.announce(
+        fmt::format("Coverage: {} of {}, {}{}", judged.size() - left_out.size(),
+                    counted(judged.size(), "rank"), counted(analysis.steps_size(), "step"),
+                    left_out.empty() ? "" : "; without " + diagnosis::name_ranks(left_out)));
+  }
+
+  void announce_findings(const JobAnalysis& analysis) {
+    if (!analysis.has_step_time_ms()) return;
+    const int count = analysis.findings_size();
+    job_.announce(count == 0 ? "Findings: none" : "Findings:");
+    for (int i = 0; i < std::min(count, most_announced_findings); ++i) {
+      const analysis::Finding& finding = analysis.findings(i);
+      job_.announce(
+          fmt::format("  {}. {}: {}", i + 1, finding.kind(), printable(finding.message())));
+    }
+    if (count > most_announced_findings) {
+      job_.announce(fmt::format("  and {} more in summary.json", count - most_announced_findings));
+    }
+    for (const analysis::Limit& limit : analysis.limits()) {
+      job_.announce("Limit: " + limit.message());
+    }
+  }
+
+  Job& job_;
+};
+
+}  // namespace
+
+void register_verdict(Registry& registry) {
+  registry
+      .add<VerdictStage>("verdict", Scope::job,
+                         "Puts the step time, the findings and the clock offsets in summary.json, "
+                         "and prints the step time, the coverage and the findings.")
+      .input("analysis", &VerdictStage::take, "the diagnosis");
+}
+
+}  // namespace tracemill

@@ -1,0 +1,59 @@
+// A capture's communication operators and link totals, in the digest's compact form.
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "proto/digest.pb.h"
+#include "stages/digest/intervals.hpp"
+#include "tracemill/ascend/communication.hpp"
+#include "tracemill/ascend/kernels.hpp"
+
+namespace tracemill::digest {
+
+class CommunicationSummary {
+ public:
+  void add(const CommunicationOperator& operation);
+  /// Kernels stand in for the operators of a capture that has no communication.json.
+  void add(const Kernel& kernel);
+  void add(const LinkTransfer& transfer);
+
+  /// When each operator ran; not merged.
+  Intervals busy_times() const;
+  void write(Digest& digest) const;
+
+ private:
+  // Texts are views of symbols, which outlive the stage.
+  struct Operation {
+    std::string_view type;
+    std::string_view group;
+    std::int64_t sequence = -1;
+    Interval time;
+    std::int64_t bytes = 0;
+  };
+  struct LinkKey {
+    std::string_view group;
+    std::string_view type;
+    std::uint32_t source = 0;
+    std::uint32_t target = 0;
+    std::string_view transport;
+
+    auto operator<=>(const LinkKey&) const = default;
+  };
+  struct LinkTotal {
+    double megabytes = 0;
+    double transit_ms = 0;
+  };
+
+  const std::vector<Operation>& operations() const {
+    return reported_.empty() ? from_kernels_ : reported_;
+  }
+
+  std::vector<Operation> reported_;
+  std::vector<Operation> from_kernels_;
+  std::map<LinkKey, LinkTotal> links_;
+  std::map<std::string_view, std::uint32_t> position_in_group_;
+};
+
+}  // namespace tracemill::digest

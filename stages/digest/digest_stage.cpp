@@ -1,0 +1,174 @@
+#include "engine/base/text.hpp"
+#include "stages/digest/communication_summary.hpp"
+#include "stages/digest/digest_record.hpp"
+#include "stages/digest/kernel_summary.hpp"
+#include "stages/digest/memory_summary.hpp"
+#include "stages/digest/register.hpp"
+#include "stages/digest/step_summary.hpp"
+#include "tracemill/ascend/minddata.hpp"
+#include "tracemill/stage.hpp"
+
+namespace tracemill {
+namespace {
+
+/// MindSpore's iterators, and PyTorch's.
+bool is_batch_fetch(std::string_view name) {
+  return (name.starts_with("Dataset::") && contains(name, "GetNext")) ||
+         name.starts_with("enumerate(DataLoader)");
+}
+
+/// HCCL can run a collective as a kernel on the AI CPU or the vector cores. That kernel lasts as
+/// long as the collective, waiting included, so it must not count as compute.
+bool drives_communication(const Kernel& kernel) {
+  return kernel.name.view().ends_with("AicpuKernel") || kernel.type.view().starts_with("hcom_");
+}
+
+std::string valid_utf8(std::string text) {
+  repair_utf8(text);
+  return text;
+}
+
+class DigestStage {
+ public:
+  explicit DigestStage(Context& context) : context_(context) {}
+
+  void take_kernels(const Batch<Kernel>& kernels) {
+    for (const Kernel& kernel : kernels) {
+      const digest::Interval time{kernel.start, kernel.end()};
+      if (kernel.step && kernel.start != 0) steps_.state(*kernel.step, time);
+      if (kernel.is_communication()) {
+        communication_.add(kernel);
+      } else if (!drives_communication(kernel)) {
+        kernels_.add(kernel);
+        // In data-sink mode the device fetches each batch itself.
+        if (kernel.type == "GetNext" && kernel.start != 0) steps_.device_fetches.push_back(time);
+      }
+    }
+  }
+
+  void take_events(const Batch<Event>& events) {
+    for (const Event& event : events) {
+      layers_.learn(event);
+      if (event.phase != phase::slice) continue;
+      if (event.name == "Computing") {
+        computing_by_pid_[event.pid].push_back({event.start, event.end()});
+      } else if (is_batch_fetch(event.name.view())) {
+        steps_.host_fetches.push_back({event.start, event.end()});
+      }
+    }
+  }
+
+  void take_launches(const Batch<Launch>& launches) {
+    for (const Launch& launch : launches) {
+      if (launch.on_device()) steps_.launches.push_back({launch.launch_start, launch.start});
+    }
+  }
+
+  void take_windows(const Batch<StepWindow>& windows) {
+    steps_.windows.insert(steps_.windows.end(), windows.begin(), windows.end());
+  }
+
+  void take_step_times(const Batch<StepTime>& times) {
+    steps_.breakdowns.insert(steps_.breakdowns.end(), times.begin(), times.end());
+  }
+
+  void take_operators(const Batch<CommunicationOperator>& operators) {
+    for (const CommunicationOperator& operation : operators) {
+      communication_.add(operation);
+      steps_.state(operation.step, {operation.start, operation.start + operation.duration});
+    }
+  }
+
+  void take_links(const Batch<LinkTransfer>& transfers) {
+    for (const LinkTransfer& transfer : transfers) communication_.add(transfer);
+  }
+
+  template <class Record>
+  void take_memory(const Batch<Record>& records) {
+    for (const Record& record : records) memory_.add(record);
+  }
+
+  void take_data_pipeline(const Batch<DataOperatorSummary>& operators) {
+    digest::DataPipeline& pipeline = *digest_->mutable_data_pipeline();
+    for (const DataOperatorSummary& summary : operators) {
+      digest::DataOperator& written = *pipeline.add_operators();
+      written.set_name(summary.label);
+      written.set_workers(static_cast<std::int32_t>(summary.workers));
+      if (summary.queue_utilization_pct) written.set_queue_used_pct(*summary.queue_utilization_pct);
+      if (summary.queue_empty_pct) written.set_queue_empty_pct(*summary.queue_empty_pct);
+      if (summary.cpu_pct_per_worker) written.set_cpu_pct_per_worker(*summary.cpu_pct_per_worker);
+      if (!summary.bottleneck_advice.empty()) pipeline.set_bottleneck(summary.label);
+      for (const std::string* advice :
+           {&summary.bottleneck_advice, &summary.cpu_advice, &summary.queue_advice}) {
+        if (!advice->empty()) pipeline.add_advice(*advice);
+      }
+    }
+  }
+
+  void finish() {
+    digest_->set_format(digest_format);
+    write_identity();
+    steps_.host_fetches = digest::merged(std::move(steps_.host_fetches));
+    steps_.device_fetches = digest::merged(std::move(steps_.device_fetches));
+    steps_.computing = digest::without(digest::merged(computing_times()), steps_.device_fetches);
+    steps_.communicating = communication_.busy_times();
+    write_steps(steps_, *digest_);
+    kernels_.write(*digest_);
+    communication_.write(*digest_);
+    memory_.write(*digest_);
+    context_.emit(std::vector<DigestRecord>{{std::move(digest_)}});
+  }
+
+ private:
+  void write_identity() {
+    const Capture& capture = context_.capture();
+    digest::Identity& identity = *digest_->mutable_identity();
+    identity.set_rank(capture.rank);
+    identity.set_host(valid_utf8(capture.host));
+    identity.set_capture(valid_utf8(capture.name));
+    if (capture.device >= 0) identity.set_device(capture.device);
+  }
+
+  /// msprof's own account if there is one, and otherwise the kernels'.
+  digest::Intervals computing_times() {
+    for (auto& [pid, times] : computing_by_pid_) {
+      if (layers_.kind(pid) == Layer::overlap) return std::move(times);
+    }
+    return kernels_.busy_times();
+  }
+
+  Context& context_;
+  std::shared_ptr<digest::Digest> digest_ = std::make_shared<digest::Digest>();
+  Layers layers_;
+  std::map<std::int64_t, digest::Intervals> computing_by_pid_;
+  digest::StepEvidence steps_;
+  digest::KernelSummary kernels_;
+  digest::CommunicationSummary communication_;
+  digest::MemorySummary memory_;
+};
+
+}  // namespace
+
+void register_digest_stages(Registry& registry) {
+  // The big streams come first, because the small inputs are derived from them and arrive late.
+  constexpr Need optional = Need::optional;
+  registry
+      .add<DigestStage>("digest", Scope::capture,
+                        "Sums up a capture for the job-wide stages, from whichever inputs it has.")
+      .input("kernels", &DigestStage::take_kernels, "for operator statistics", optional)
+      .input("host", &DigestStage::take_events, "the framework's events, for data wait", optional)
+      .input("device", &DigestStage::take_events, "the timeline, for when the device computed",
+             optional)
+      .input("allocations", &DigestStage::take_memory<Allocation>,
+             "for what is live at the memory peak", optional)
+      .input("memory", &DigestStage::take_memory<MemorySample>, "for the memory curve", optional)
+      .input("launches", &DigestStage::take_launches, "for the launch lag", optional)
+      .input("steps", &DigestStage::take_windows, "the steps' windows", optional)
+      .input("step_times", &DigestStage::take_step_times, "the steps' breakdowns", optional)
+      .input("communication", &DigestStage::take_operators, "the communication operators", optional)
+      .input("links", &DigestStage::take_links, "the traffic on each link", optional)
+      .input("minddata", &DigestStage::take_data_pipeline, "the input pipeline's figures", optional)
+      .output<DigestRecord>("one digest");
+}
+
+}  // namespace tracemill

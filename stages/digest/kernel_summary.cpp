@@ -1,0 +1,95 @@
+#include "stages/digest/kernel_summary.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "stages/digest/step_summary.hpp"
+
+namespace tracemill::digest {
+namespace {
+
+/// Dynamic shapes can make every kernel a shape of its own.
+constexpr std::size_t most_shapes = 256;
+
+}  // namespace
+
+void KernelSummary::add(const Kernel& kernel) {
+  const auto [entry, is_new] = type_named_.try_emplace(kernel.type, types_.size());
+  if (is_new) {
+    types_.push_back({.name = kernel.type, .core = kernel.core, .shortest = kernel.duration});
+  }
+  Type& type = types_[entry->second];
+  ++type.calls;
+  type.total += kernel.duration;
+  type.shortest = std::min(type.shortest, kernel.duration);
+  type.longest = std::max(type.longest, kernel.duration);
+
+  if (!kernel.input_shapes.empty()) {
+    Shape& shape = shapes_[{entry->second, kernel.input_shapes}];
+    ++shape.calls;
+    shape.total += kernel.duration;
+  }
+  if (kernel.start != 0) runs_.push_back({kernel.start, kernel.duration, entry->second});
+}
+
+Intervals KernelSummary::busy_times() const {
+  Intervals times;
+  times.reserve(runs_.size());
+  for (const Run& run : runs_) times.push_back({run.start, run.start + run.duration});
+  return times;
+}
+
+void KernelSummary::write(Digest& digest) const {
+  std::vector<int> order(types_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](int index) { return types_[index].total; });
+  std::vector<int> position_of_type(types_.size());
+  for (const int index : order) {
+    position_of_type[index] = digest.operator_types_size();
+    const Type& type = types_[index];
+    OperatorType& written = *digest.add_operator_types();
+    written.set_type(std::string(type.name.view()));
+    written.set_core(std::string(type.core.view()));
+    written.set_calls(type.calls);
+    written.set_total_ns(type.total);
+    written.set_min_ns(type.shortest);
+    written.set_max_ns(type.longest);
+    written.mutable_step_calls()->Resize(digest.steps_size(), 0);
+    written.mutable_step_total_ns()->Resize(digest.steps_size(), 0);
+  }
+  write_steps(digest, position_of_type);
+  write_shapes(digest, position_of_type);
+}
+
+void KernelSummary::write_steps(Digest& digest, const std::vector<int>& position_of_type) const {
+  const Intervals windows = windows_of(digest);
+  for (const Run& run : runs_) {
+    const std::optional<int> step = window_holding(windows, run.start);
+    if (!step) continue;
+    OperatorType& type = *digest.mutable_operator_types(position_of_type[run.type]);
+    ++(*type.mutable_step_calls())[*step];
+    (*type.mutable_step_total_ns())[*step] += run.duration;
+  }
+}
+
+void KernelSummary::write_shapes(Digest& digest, const std::vector<int>& position_of_type) const {
+  using Entry = decltype(shapes_)::value_type;
+  std::vector<const Entry*> entries;
+  entries.reserve(shapes_.size());
+  for (const Entry& entry : shapes_) entries.push_back(&entry);
+  const auto kept = entries.begin() + std::min(entries.size(), most_shapes);
+  std::partial_sort(entries.begin(), kept, entries.end(), [](const Entry* a, const Entry* b) {
+    return std::tie(b->second.total, a->first) < std::tie(a->second.total, b->first);
+  });
+  entries.erase(kept, entries.end());
+  for (const Entry* entry : entries) {
+    OperatorShape& shape = *digest.add_operator_shapes();
+    shape.set_type(position_of_type[entry->first.first]);
+    shape.set_input_shapes(std::string(entry->first.second.view()));
+    shape.set_calls(entry->second.calls);
+    shape.set_total_ns(entry->second.total);
+  }
+}
+
+}  // namespace tracemill::digest

@@ -1,0 +1,118 @@
+#include "stages/digest/step_summary.hpp"
+
+#include <algorithm>
+
+#include "stages/digest/step_placement.hpp"
+
+namespace tracemill::digest {
+namespace {
+
+Intervals joined(Intervals first, const Intervals& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return merged(std::move(first));
+}
+
+void copy_breakdown(const StepTime& time, Step& step) {
+  step.set_compute_ns(time.computing);
+  step.set_exposed_communication_ns(time.not_overlapped);
+  step.set_overlapped_communication_ns(time.overlapped);
+  step.set_idle_ns(time.free);
+}
+
+/// For a capture with kernels but no Overlap Analysis.
+void work_out_breakdown(const Intervals& computing, const Intervals& communicating,
+                        const Intervals& busy, Interval window, Step& step) {
+  const Nanoseconds busy_time = coverage(busy, window).total;
+  step.set_compute_ns(coverage(computing, window).total);
+  step.set_exposed_communication_ns(busy_time - step.compute_ns());
+  step.set_overlapped_communication_ns(coverage(communicating, window).total -
+                                       step.exposed_communication_ns());
+  step.set_idle_ns(window.length() - busy_time);
+}
+
+void write_launch_lags(const Intervals& launches, Digest& digest) {
+  const Intervals windows = windows_of(digest);
+  std::vector<std::vector<Nanoseconds>> lags(windows.size());
+  for (const Interval launch : launches) {
+    if (const auto step = window_holding(windows, launch.end))
+      lags[*step].push_back(launch.length());
+  }
+  for (int step = 0; step < digest.steps_size(); ++step) {
+    if (lags[step].empty()) continue;
+    const auto middle = lags[step].begin() + lags[step].size() / 2;
+    std::ranges::nth_element(lags[step], middle);
+    digest.mutable_steps(step)->set_launch_lag_ns(*middle);
+  }
+}
+
+void write_activity(const StepEvidence& evidence, Digest& digest) {
+  std::vector<Nanoseconds> cuts;
+  for (const Interval window : windows_of(digest)) {
+    if (window.length() > 0) cuts.insert(cuts.end(), {window.start, window.end});
+  }
+  if (cuts.empty()) return;
+  const auto [first, last] = std::ranges::minmax(cuts);
+  for (const Interval time : evidence.communicating) {
+    if (time.start >= first && time.start < last) cuts.insert(cuts.end(), {time.start, time.end});
+  }
+  std::ranges::sort(cuts);
+  cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
+
+  Activity& activity = *digest.mutable_activity();
+  activity.set_start_ns(first);
+  for (std::size_t i = 1; i < cuts.size(); ++i) {
+    const Coverage computing = coverage(evidence.computing, {cuts[i - 1], cuts[i]});
+    activity.add_length_ns(cuts[i] - cuts[i - 1]);
+    activity.add_compute_ns(computing.total);
+    activity.add_tail_ns(computing.tail);
+  }
+}
+
+}  // namespace
+
+void StepEvidence::state(std::int64_t step, Interval time) {
+  Interval& span = stated_spans.try_emplace(step, time).first->second;
+  span = {std::min(span.start, time.start), std::max(span.end, time.end)};
+}
+
+void write_steps(const StepEvidence& evidence, Digest& digest) {
+  const Intervals communicating = merged(evidence.communicating);
+  const Intervals busy = joined(communicating, evidence.computing);
+  const bool knows_compute = !evidence.computing.empty();
+  for (const PlacedStep& placed : place_steps(evidence)) {
+    Step& step = *digest.add_steps();
+    step.set_number(placed.number);
+    step.set_start_ns(placed.window.start);
+    step.set_end_ns(placed.window.end);
+    if (placed.breakdown != nullptr) {
+      copy_breakdown(*placed.breakdown, step);
+    } else {
+      work_out_breakdown(evidence.computing, communicating, busy, placed.window, step);
+    }
+    // With both kinds of fetch, the device's is the same wait seen from the other side.
+    step.set_data_wait_ns(std::max(coverage(evidence.host_fetches, placed.marker).total,
+                                   coverage(evidence.device_fetches, placed.window).total));
+    if (knows_compute) step.set_longest_pause_ns(coverage(busy, placed.window).longest_gap);
+  }
+  const bool is_numbered = digest.steps_size() > 0 && digest.steps().rbegin()->number() != 0;
+  digest.set_has_step_markers(is_numbered ||
+                              std::ranges::any_of(evidence.windows, &StepWindow::marked));
+  digest.set_has_host_events(!evidence.host_fetches.empty());
+  digest.set_has_launches(!evidence.launches.empty());
+  write_launch_lags(evidence.launches, digest);
+  if (knows_compute) write_activity(evidence, digest);
+}
+
+Intervals windows_of(const Digest& digest) {
+  Intervals windows;
+  for (const Step& step : digest.steps()) windows.push_back({step.start_ns(), step.end_ns()});
+  return windows;
+}
+
+std::optional<int> window_holding(const Intervals& windows, Nanoseconds time) {
+  const auto found = std::ranges::upper_bound(windows, time, {}, &Interval::end);
+  if (found == windows.end() || time < found->start) return std::nullopt;
+  return found - windows.begin();
+}
+
+}  // namespace tracemill::digest

@@ -1,0 +1,36 @@
+// A capture's steps: where each lies in time, and what the device and the host did in it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "proto/digest.pb.h"
+#include "stages/digest/intervals.hpp"
+#include "tracemill/ascend/timeline.hpp"
+
+namespace tracemill::digest {
+
+/// What is known of a capture's steps. Any part may be empty.
+struct StepEvidence {
+  std::vector<StepWindow> windows;
+  std::vector<StepTime> breakdowns;
+  /// For each step that kernels or operators say they belong to, the span of those.
+  std::map<std::int64_t, Interval> stated_spans;
+
+  Intervals computing;       // merged
+  Intervals communicating;   // one for each operator
+  Intervals host_fetches;    // merged
+  Intervals device_fetches;  // merged, and not in `computing`
+  Intervals launches;        // from each launch to the start of its kernel
+
+  void state(std::int64_t step, Interval time);
+};
+
+/// Writes the digest's steps and activity.
+void write_steps(const StepEvidence& evidence, Digest& digest);
+
+Intervals windows_of(const Digest& digest);
+std::optional<int> window_holding(const Intervals& windows, Nanoseconds time);
+
+}  // namespace tracemill::digest
