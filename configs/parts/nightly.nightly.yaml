@@ -1,0 +1,2 @@
+sinks:
+  history: {type: history_recorder, inputs: [profile]}

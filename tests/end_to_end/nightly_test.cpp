@@ -1,0 +1,240 @@
+// `nightly` and `compare` on synthesized nights.
+#include <chrono>
+#include <csignal>
+#include <filesystem>
+#include <random>
+#include <thread>
+
+#include <simdjson.h>
+
+#include "engine/base/text.hpp"
+#include "stages/history/database.hpp"
+#include "tests/support/check.hpp"
+#include "tests/support/command.hpp"
+
+namespace tracemill::test {
+namespace {
+
+using Arguments = std::vector<std::string>;
+using doctest::Approx;
+
+Arguments with_words(Arguments arguments, std::string_view words) {
+  for (const std::string_view word : split(words, ' ')) {
+    if (!word.empty()) arguments.emplace_back(word);
+  }
+  return arguments;
+}
+
+struct Nights {
+  Folder folder;
+  simdjson::dom::parser parser;
+
+  void synth(const std::string& name, const std::string& options) const {
+    const Finished made = run_tracemill(with_words({"synth", folder.path(name)}, options));
+    REQUIRE_MESSAGE(made.status == 0, made.err);
+  }
+
+  Arguments command(const std::string& input, const std::string& options,
+                    const std::string& store = "store") const {
+    return with_words({"nightly", folder.path(input), "--store", folder.path(store)}, options);
+  }
+
+  /// Synthesizes a small job and records it under `label`.
+  Finished night(const std::string& label, const std::string& synth_options,
+                 const std::string& options = "") const {
+    synth(label, "--layers 1 " + synth_options);
+    return run_tracemill(command(label, "--job job --label " + label + " " + options));
+  }
+
+  /// Valid until the next call.
+  simdjson::dom::element regression(const std::string& label) {
+    return parser.parse(folder.read("store/job/" + label + "/summary.json"))["regression"];
+  }
+
+  /// The first column, a row a line.
+  std::string query(const std::string& sql, const std::string& store = "store") const {
+    history::Database database(folder.path(store + "/history.db"));
+    history::Statement rows(database, sql);
+    std::string lines;
+    while (rows.next()) lines += rows.bytes(0) + "\n";
+    return lines;
+  }
+};
+
+std::string text(simdjson::dom::element element) {
+  return std::string(std::string_view(element));
+}
+
+TEST_CASE_FIXTURE(Nights, "healthy nights are unchanged, and an operator that costs 4% is named") {
+  const std::string job = "--ranks 4 --tensor-parallel 2 ";
+  for (int seed = 1; seed <= 5; ++seed) {
+    const std::string label = "n" + std::to_string(seed);
+    const Finished run =
+        night(label, job + "--seed " + std::to_string(seed) + " --first-step " +
+                         std::to_string(seed * 100) + " --steps " + std::to_string(3 + seed % 3));
+    REQUIRE_MESSAGE(run.status == 0, run.err);
+    CHECK(text(regression(label)["verdict"]) == (seed == 1 ? "baseline" : "unchanged"));
+    folder.remove(label);
+    folder.remove("store/job/" + label);
+  }
+
+  const Finished slow =
+      night("slow", job + "--seed 6 --truth " + folder.path("truth.json") +
+                        " --fault slow_compute:ranks=all,op=MatMulV2,factor=1.11");
+  const simdjson::dom::element truth = parser.parse(folder.read("truth.json"));
+  const double cost_ms = truth["faults"].at(0)["cost_ms"];
+  REQUIRE(100 * cost_ms / double(truth["healthy_step_time_ms"]) == Approx(4).epsilon(0.05));
+
+  CHECK(slow.status == 4);
+  CHECK(slow.says("Slower by"));
+  const simdjson::dom::element found = regression("slow");
+  CHECK(text(found["verdict"]) == "slower");
+  CHECK(text(found["since"]) == "slow");
+  CHECK(text(found["causes"].at(0)["name"]) == "MatMulV2");
+  CHECK(double(found["causes"].at(0)["slower_calls_ms"]) / cost_ms == Approx(1).epsilon(0.1));
+  double parts_ms = 0;
+  for (const auto part : simdjson::dom::object(found["parts"])) parts_ms += double(part.value);
+  CHECK(parts_ms == Approx(double(found["change_ms"])));
+  double causes_ms = found["other_compute_ms"];
+  for (const auto cause : simdjson::dom::array(found["causes"])) {
+    causes_ms += double(cause["change_ms"]);
+  }
+  CHECK(causes_ms == Approx(double(found["parts"]["compute_ms"])));
+  CHECK_CONTAINS(folder.read("store/job/slow/summary.md"), "- MatMulV2 +");
+  CHECK(query("SELECT regression ->> '$.causes[0].name' FROM nights WHERE label = 'slow'") ==
+        "MatMulV2\n");
+}
+
+TEST_CASE_FIXTURE(Nights, "a slow host is recognised when its ranks move") {
+  const std::string job = "--ranks 6 --ranks-per-host 2 --steps 3 --fault slow_compute:host=node1 ";
+  night("a", job);
+  const Finished run = night("b", job + "--rotate-hosts 1 --seed 2 --memory-scale 1.2");
+  CHECK(run.says("Host node1 is in the findings of 2 nights (slow_compute)"));
+  CHECK(regression("b")["recurring"].get_array().size() == 1);
+  CHECK(double(regression("b")["memory"]["change_pct"]) == Approx(20).epsilon(0.05));
+}
+
+TEST_CASE_FIXTURE(Nights, "a new layout is not comparable, and a missing rank is") {
+  night("a", "--ranks 4 --steps 3");
+  CHECK(night("b", "--ranks 4 --steps 3 --tensor-parallel 2").status == 0);
+  CHECK_CONTAINS(text(regression("b")["reason"]), "the layout changed");
+
+  synth("c", "--ranks 4 --steps 3 --layers 1 --seed 2");
+  for (const auto& capture : std::filesystem::directory_iterator(folder.path("c"))) {
+    if (exists(capture.path() / "profiler_info_1.json")) remove_all(capture.path());
+  }
+  CHECK(run_tracemill(command("c", "--job job --label c")).status == 3);
+  CHECK(text(regression("c")["verdict"]) == "unchanged");
+}
+
+TEST_CASE_FIXTURE(Nights, "names default, run's options pass through, and --keep prunes") {
+  for (const std::string date : {"2025-03-01", "2025-03-02", "2025-03-03"}) {
+    synth("latest", "--ranks 2 --layers 1 --steps 2 --start-time " + date);
+    const Finished run =
+        run_tracemill(command("latest", "--keep 2 --ranks 0 --threshold 7 --quiet"));
+    CHECK(run.status == 0);
+    CHECK(run.out.empty());
+  }
+  CHECK(query("SELECT folder || ' ' || ranks || ' ' || (regression ->> 'threshold_pct') "
+              "FROM nights ORDER BY position") ==
+        "default/2025-03-01 1 7.0\ndefault/2025-03-02 1 7.0\ndefault/2025-03-03 1 7.0\n");
+  CHECK_FALSE(folder.exists("store/default/2025-03-01"));
+  CHECK(folder.exists("store/default/2025-03-02/summary.json"));
+  CHECK_FALSE(contains(folder.read("store/index.html"), "2025-03-01/report.html"));
+}
+
+TEST_CASE_FIXTURE(Nights, "a night without captures fails and is no baseline") {
+  folder.write("empty/notes.txt", "");
+  CHECK(run_tracemill(command("empty", "--job job --label a")).status == 1);
+  night("b", "--ranks 2 --steps 2");
+  CHECK(query("SELECT status || ' ' || verdict FROM nights ORDER BY position") ==
+        "failed not_comparable\ncomplete baseline\n");
+}
+
+TEST_CASE_FIXTURE(Nights, "a wrong command line records nothing") {
+  synth("in", "--ranks 1 --layers 1 --steps 1");
+  const auto refuses = [](const Arguments& arguments, const std::string& message) {
+    const Finished run = run_tracemill(arguments);
+    CHECK(run.status == 2);
+    CHECK_CONTAINS(run.err, message);
+  };
+  refuses({"nightly", folder.path("in")}, "--store");
+  refuses(command("in", "--label ../up"), "the label '../up' cannot name a folder");
+  refuses(command("in", "--job index.html"), "could clash");
+  refuses(command("in", "--keep 0"), "--keep takes a whole number from 1");
+  refuses(command("in", "--threshold=-1"), "--threshold");
+  refuses(command("in", "-p cluster"), "history");
+  refuses({"run", folder.path("in"), "-o", folder.path("out"), "-p", "nightly"},
+          "there is no history store; use `tracemill nightly INPUT --store DIR`");
+  CHECK_FALSE(folder.exists("store"));
+}
+
+TEST_CASE_FIXTURE(Nights, "compare judges any two runs that kept a profile") {
+  synth("a", "--ranks 2 --layers 1 --steps 3");
+  synth("b", "--ranks 2 --layers 1 --steps 3 --fault slow_compute:ranks=all,op=MatMulV2,factor=2");
+  const auto run = [&](const std::string& input, const std::string& pipeline) {
+    std::string out = folder.path(pipeline);
+    REQUIRE(run_tracemill({"run", folder.path(input), "-o", out, "-p", pipeline}).status == 0);
+    return out;
+  };
+  const std::string before = run("a", "full");
+  const std::string after = run("b", "cluster");
+
+  const Finished slower = run_tracemill({"compare", before, after});
+  CHECK(slower.status == 4);
+  CHECK_CONTAINS(slower.out, "\n  MatMulV2 +");
+  const Finished faster = run_tracemill({"compare", after, before, "--json"});
+  CHECK(faster.status == 0);
+  CHECK(text(parser.parse(faster.out)["verdict"]) == "faster");
+  CHECK(run_tracemill({"compare", before, after, "--threshold", "90"}).status == 0);
+
+  const Finished without = run_tracemill({"compare", before, run("a", "mindspore")});
+  CHECK(without.status == 2);
+  CHECK_CONTAINS(without.err, "has no run profile; run again into it with -p full or -p cluster");
+  CHECK(run_tracemill({"compare", folder.path("a"), after}).says("is not an output folder"));
+  folder.write("full/.tracemill/run_profile.pb", "\xff");
+  const Finished damaged = run_tracemill({"compare", before, after});
+  CHECK(damaged.status == 1);
+  CHECK_CONTAINS(damaged.err, "run_profile.pb: the run profile is damaged");
+}
+
+TEST_CASE_FIXTURE(Nights, "after SIGKILL at any moment, a rerun gives the undisturbed store") {
+  night("a", "--ranks 2 --steps 3");
+  synth("b", "--ranks 2 --layers 1 --steps 3 --fault slow_compute:ranks=all");
+  const auto copy_store = [&](const std::string& name) {
+    std::filesystem::copy(folder.path("store"), folder.path(name),
+                          std::filesystem::copy_options::recursive);
+    return command("b", "--job job --label b", name);
+  };
+  const std::string everything =
+      "SELECT job || label || position || folder || regression || hex(profile) FROM nights";
+  const Arguments undisturbed = copy_store("undisturbed");
+  const auto start = std::chrono::steady_clock::now();
+  REQUIRE(run_tracemill(undisturbed).status == 4);
+  const auto duration = std::chrono::steady_clock::now() - start;
+
+  std::mt19937 random(9);
+  for (int attempt = 0; attempt < 16; ++attempt) {
+    const Arguments arguments = copy_store("killed");
+    Running running(arguments);
+    // Half of the points lie late in the run, where the store is written.
+    const unsigned percent = attempt % 2 == 0 ? random() % 100 : 70 + random() % 30;
+    CAPTURE(percent);
+    std::this_thread::sleep_for(duration * percent / 100);
+    running.signal(SIGKILL);
+    running.wait();
+
+    const std::string left = query(everything, "killed");
+    CHECK((left == query(everything) || left == query(everything, "undisturbed")));
+    CHECK(run_tracemill(arguments).status == 4);
+    CHECK(query("PRAGMA integrity_check", "killed") == "ok\n");
+    CHECK(query(everything, "killed") == query(everything, "undisturbed"));
+    std::vector<std::string> differing = folder.differences("undisturbed", "killed");
+    std::erase(differing, "history.db");
+    CHECK(join(differing, " ") == "");
+    folder.remove("killed");
+  }
+}
+
+}  // namespace
+}  // namespace tracemill::test
