@@ -16,6 +16,12 @@ bool read_whole(std::string_view text, Number& number) {
   return error == std::errc() && stop == end;
 }
 
+/// Without its quotes, and without the ".0" that a whole number gains in pandas.
+std::string_view id_text(std::string_view value) {
+  if (value.ends_with(".0")) value.remove_suffix(2);
+  return without_quotes(value);
+}
+
 /// Plain digits, too few to overflow: nearly every id, and read faster than from_chars does.
 std::optional<std::int64_t> short_number(std::string_view text) {
   constexpr unsigned base = 10;
@@ -80,7 +86,7 @@ std::optional<Flaw> interpret(const Fields& fields, Interner& intern, Event& eve
 }
 
 std::int64_t track_id_of(std::string_view value) {
-  const std::string_view text = without_quotes(value);
+  const std::string_view text = id_text(value);
   if (const auto number = short_number(text)) return *number;
   std::int64_t id = 0;
   if (read_whole(text, id)) return id;
@@ -89,7 +95,7 @@ std::int64_t track_id_of(std::string_view value) {
 
 std::uint64_t flow_id_of(std::string_view value) {
   if (value.empty()) return no_flow;
-  const std::string_view text = without_quotes(value);
+  const std::string_view text = id_text(value);
   if (const auto number = short_number(text)) return *number;
   std::uint64_t id = 0;
   return read_whole(text, id) && id != no_flow ? id : XXH3_64bits(text.data(), text.size());

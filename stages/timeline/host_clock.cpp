@@ -40,6 +40,7 @@ std::int64_t host_value(std::string_view log, std::string_view key, const std::s
     const std::size_t separator = line.find_first_of(":=");
     if (!in_host_section || separator == std::string_view::npos) continue;
     if (trim(line.substr(0, separator)) != key) continue;
+    if (untrimmed.end() == log.end()) refuse(file, fmt::format("is cut short in {}", key));
     if (const auto value = parse_integer(trim(line.substr(separator + 1)))) return *value;
   }
   refuse(file, fmt::format("has no number for {} in its [Host] section", key));

@@ -37,7 +37,7 @@ class LaunchLinker {
         analysed_(info_.kind == CaptureKind::analysed),
         links_device_(info_.profiler_level != "LevelNone"),
         flow_category_(context.symbols().intern(analysed_ ? flow_to_npu.category : "HostToDevice")),
-        store_([](Layer /*any*/) { return true; }) {}
+        store_(context, [](Layer /*any*/) { return true; }) {}
 
   void take_host(const Batch<Event>& events) {
     has_host_events_ = true;
@@ -104,9 +104,8 @@ class LaunchLinker {
     if (analysed_) {
       for (const auto& [id, start] : starts_) has_flow[start.lane] = true;
     }
-    slices_ = store_.take(context_, [&](std::uint32_t lane) {
-      return has_flow[lane] || lane_layers_[lane] == Layer::mstx;
-    });
+    slices_ = store_.take(
+        [&](std::uint32_t lane) { return has_flow[lane] || lane_layers_[lane] == Layer::mstx; });
   }
 
   /// The first slice that starts exactly there.

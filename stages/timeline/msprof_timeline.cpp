@@ -1,8 +1,8 @@
 #include <set>
 
 #include "engine/base/numbers.hpp"
-#include "stages/timeline/event_stash.hpp"
 #include "stages/timeline/stages.hpp"
+#include "stages/timeline/stash.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/stage.hpp"
 

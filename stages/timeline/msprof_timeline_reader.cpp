@@ -5,8 +5,8 @@
 
 #include "engine/base/numbers.hpp"
 #include "stages/formats/trace_file.hpp"
-#include "stages/timeline/event_stash.hpp"
 #include "stages/timeline/stages.hpp"
+#include "stages/timeline/stash.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/stage.hpp"
 

@@ -5,7 +5,7 @@ namespace tracemill::timeline {
 void SliceStore::add(const Event& event) {
   if (event.phase == phase::slice) {
     const std::uint32_t lane = lane_of(event);
-    if (lane_is_wanted_[lane]) slices_.push_back({event.start, event.duration, event.name, lane});
+    if (lane_is_wanted_[lane]) keep({event.start, event.duration, event.name, lane});
   } else if (event.phase == phase::metadata) {
     layers_.learn(event);
     if (event.name != "process_name" || is_wanted(event.pid)) return;
@@ -23,6 +23,7 @@ std::uint32_t SliceStore::lane_of(const Event& event) {
   const auto [entry, is_new] = lane_indexes_.try_emplace({event.pid, event.tid}, lanes_.size());
   if (is_new) {
     lanes_.push_back({event.pid, event.tid});
+    lane_sizes_.push_back(0);
     lane_is_wanted_.push_back(is_wanted(event.pid));
   }
   return last_lane_ = entry->second;
@@ -32,18 +33,33 @@ bool SliceStore::is_wanted(std::int64_t pid) const {
   return layers_.name(pid).empty() || wanted_(layers_.kind(pid));
 }
 
-std::vector<Slice> SliceStore::take(const Context& context,
-                                    const std::function<bool(std::uint32_t)>& chosen) {
+void SliceStore::keep(const Slice& slice) {
+  constexpr std::size_t slices_per_chunk = 8192;
+  if (latest_.size() == latest_.capacity()) {
+    earlier_.add(std::exchange(latest_, {}));
+    latest_.reserve(slices_per_chunk);
+  }
+  latest_.push_back(slice);
+  ++lane_sizes_[slice.lane];
+}
+
+std::vector<Slice> SliceStore::take(const std::function<bool(std::uint32_t)>& chosen) {
   std::vector<bool> lane_is_chosen(lanes_.size());
-  for (std::uint32_t lane = 0; lane < lanes_.size(); ++lane) lane_is_chosen[lane] = chosen(lane);
+  std::size_t count = 0;
+  for (std::uint32_t lane = 0; lane < lanes_.size(); ++lane) {
+    lane_is_chosen[lane] = chosen(lane);
+    if (lane_is_chosen[lane]) count += lane_sizes_[lane];
+  }
 
   std::vector<Slice> taken;
-  taken.reserve(std::ranges::count_if(
-      slices_, [&](const Slice& slice) -> bool { return lane_is_chosen[slice.lane]; }));
-  for (; !slices_.empty(); slices_.pop_front()) {
-    if (lane_is_chosen[slices_.front().lane]) taken.push_back(slices_.front());
+  taken.reserve(count);
+  earlier_.add(std::exchange(latest_, {}));
+  while (const std::optional<std::vector<Slice>> chunk = earlier_.take()) {
+    for (const Slice& slice : *chunk) {
+      if (lane_is_chosen[slice.lane]) taken.push_back(slice);
+    }
   }
-  context.sort(taken, [](const Slice& a, const Slice& b) { return a.start < b.start; });
+  context_->sort(taken, [](const Slice& a, const Slice& b) { return a.start < b.start; });
   return taken;
 }
 

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
 
-#include "tracemill/ascend/timeline.hpp"
-#include "tracemill/context.hpp"
+#include "stages/timeline/stash.hpp"
 
 namespace tracemill::timeline {
 
@@ -30,7 +28,8 @@ struct Slice {
 class SliceStore {
  public:
   /// The slices of a layer that `wanted` refuses are no longer kept once the layer has its name.
-  explicit SliceStore(bool (*wanted)(Layer)) : wanted_(wanted) {}
+  SliceStore(const Context& context, bool (*wanted)(Layer))
+      : context_(&context), wanted_(wanted), earlier_(context) {}
 
   /// Takes any event.
   void add(const Event& event);
@@ -41,19 +40,22 @@ class SliceStore {
   std::uint32_t lane_of(const Event& event);
 
   /// Empties the store, and returns the slices of the chosen lanes by start, ties in input order.
-  std::vector<Slice> take(const Context& context,
-                          const std::function<bool(std::uint32_t lane)>& chosen);
+  std::vector<Slice> take(const std::function<bool(std::uint32_t lane)>& chosen);
 
  private:
   bool is_wanted(std::int64_t pid) const;
+  void keep(const Slice& slice);
 
+  const Context* context_;
   bool (*wanted_)(Layer);
   Layers layers_;
   std::vector<Lane> lanes_;
   std::vector<bool> lane_is_wanted_;
   absl::flat_hash_map<std::pair<std::int64_t, std::int64_t>, std::uint32_t> lane_indexes_;
   std::uint32_t last_lane_ = 0;
-  std::deque<Slice> slices_;
+  std::vector<std::size_t> lane_sizes_;
+  Stash<std::vector<Slice>> earlier_;
+  std::vector<Slice> latest_;
 };
 
 }  // namespace tracemill::timeline

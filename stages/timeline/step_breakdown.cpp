@@ -32,7 +32,7 @@ bool is_read(Layer layer) {
 /// The slices of the two layers, by start.
 class Slices {
  public:
-  Slices(const Context& context, SliceStore& store) {
+  explicit Slices(SliceStore& store) {
     const Layers& layers = store.layers();
     for (const Lane& lane : store.lanes()) {
       const std::string_view thread = layers.thread_name(lane.pid, lane.tid);
@@ -44,7 +44,7 @@ class Slices {
       }
     }
     slices_ = store.take(
-        context, [&](std::uint32_t lane) { return is_read(layers.kind(store.lanes()[lane].pid)); });
+        [&](std::uint32_t lane) { return is_read(layers.kind(store.lanes()[lane].pid)); });
     for (const Slice& slice : slices_) {
       const Activity activity = activity_of(slice);
       if (activity == Activity::computing || activity == Activity::communication) {
@@ -119,7 +119,7 @@ void add_free_time(const Slice& slice, std::span<const StepWindow> steps,
 
 class StepBreakdown {
  public:
-  explicit StepBreakdown(Context& context) : context_(context), store_(is_read) {}
+  explicit StepBreakdown(Context& context) : context_(context), store_(context, is_read) {}
 
   void take_recorded(const Batch<StepTime>& times) {
     recorded_.insert(recorded_.end(), times.begin(), times.end());
@@ -144,7 +144,7 @@ class StepBreakdown {
                              "the timeline has no Overlap Analysis layer, so steps are not broken "
                              "down");
     }
-    const Slices slices(context_, store_);
+    const Slices slices(store_);
     std::vector<StepTime> times;
     times.reserve(steps_.size());
     for (const StepWindow& step : steps_) times.push_back(time_of(step, slices));

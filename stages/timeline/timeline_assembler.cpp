@@ -2,10 +2,10 @@
 
 #include "stages/formats/json_text.hpp"
 #include "stages/timeline/chosen_times.hpp"
-#include "stages/timeline/event_stash.hpp"
 #include "stages/timeline/flows.hpp"
 #include "stages/timeline/launch_index.hpp"
 #include "stages/timeline/stages.hpp"
+#include "stages/timeline/stash.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/stage.hpp"
 

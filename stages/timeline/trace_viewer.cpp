@@ -2,8 +2,8 @@
 
 #include "stages/formats/gzip_file.hpp"
 #include "stages/formats/trace_writer.hpp"
-#include "stages/timeline/event_stash.hpp"
 #include "stages/timeline/stages.hpp"
+#include "stages/timeline/stash.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/stage.hpp"
 

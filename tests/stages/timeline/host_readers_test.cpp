@@ -98,7 +98,7 @@ StageResult with_clock(const std::string& log, const std::string& frequency) {
 
 TEST_CASE("ticks are put on the timeline's clock") {
   const std::string log =
-      "[Device]\ncntvct: 1\n[Host]\r\ncntvct_diff: 3\r\ncntvct = 1000\r\nclock_monotonic_raw: 90";
+      "[Device]\ncntvct: 1\n[Host]\r\ncntvct_diff: 3\r\ncntvct = 1000\r\nclock_monotonic_raw: 90\n";
   const HostRange fast = with_clock(log, "600.0").records<HostRange>().at(0);
   CHECK(fast.start == 1760000000000000018);  // -1.67 rounds to -2, and 90 - 70 is added
   CHECK(fast.duration == 10);                // 8.33 rounds to 8
@@ -112,6 +112,8 @@ TEST_CASE("ticks are put on the timeline's clock") {
 TEST_CASE("without a sound clock no host event is placed by guesswork") {
   const StageResult cut = with_clock("[Host]\nclock_monotonic_raw: 90\ncnt", "");
   CHECK(cut.batches.empty());
+  CHECK_CONTAINS(with_clock("[Host]\nclock_monotonic_raw: 90\ncntvct: 10", "").problem_lines(),
+                 "is cut short in cntvct");
   CHECK_CONTAINS(cut.problem_lines(),
                  "has no number for cntvct in its [Host] section, so host events cannot be placed");
   CHECK_CONTAINS(with_clock("[Host]\nclock_monotonic_raw: 9\ncntvct: 1\n", "fast").problem_lines(),

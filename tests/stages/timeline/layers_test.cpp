@@ -1,4 +1,4 @@
-#include "stages/timeline/event_stash.hpp"
+#include "stages/timeline/stash.hpp"
 #include "tests/stages/timeline/support.hpp"
 
 namespace tracemill::test::timeline {

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <sstream>
+
 #include <rapidcheck.h>
 #include <rapidcheck/detail/TestListenerAdapter.h>
-
-#include <sstream>
 
 #include "tests/support/check.hpp"
 

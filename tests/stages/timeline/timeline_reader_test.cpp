@@ -37,13 +37,14 @@ TEST_CASE("ids may be numbers, strings, free text or past 64 bits") {
   Chain chain;
   const auto events = chain
                           .read(R"({"ph":"s","ts":1,"pid":"7","tid":"Main","id":936},
-                                   {"ph":"f","ts":1,"pid":7,"tid":"Main","id":"936"},
+                                   {"ph":"f","ts":1,"pid":7.0,"tid":"Main","id":"936"},
                                    {"ph":"s","ts":1,"tid":"Other","id":36893488147419103232},
                                    {"ph":"f","ts":1,"id":"36893488147419103232"},
                                    {"ph":"f","ts":1,"id":"36893488147419103233"})")
                           .records<Event>();
   REQUIRE(events.size() == 5);
   CHECK(events[0].pid == 7);
+  CHECK(events[1].pid == 7);
   CHECK(events[0].tid < 0);
   CHECK(events[0].tid == events[1].tid);
   CHECK(events[0].tid != events[2].tid);
