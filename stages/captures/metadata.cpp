@@ -58,7 +58,7 @@ void take_profiler_info(Candidate& candidate, JsonValue root) {
   simdjson::dom::array activities;
   if (parameters["activities"].get(activities) != simdjson::SUCCESS) return;
   for (simdjson::dom::element activity : activities) {
-    const std::string_view name = text_in(JsonValue(std::move(activity))).value_or("");
+    const std::string_view name = text_in(JsonValue(simdjson::dom::element(activity))).value_or("");
     candidate.profiled_host |= name.ends_with("CPU");
     candidate.profiled_device |= name.ends_with("NPU");
   }

@@ -15,12 +15,10 @@ constexpr ProblemKind file_of_several_devices{"file_of_several_devices", Severit
 constexpr std::size_t numbers_of_2023_name = 3;
 
 /// Everything but the files.
-Candidate part_of(const Candidate& whole, std::string subfolder) {
+Candidate part_of(const Candidate& whole, const std::string& subfolder) {
   Candidate part = whole;
   part.files.clear();
-  if (!subfolder.empty()) {
-    part.subfolder += part.subfolder.empty() ? subfolder : '/' + subfolder;
-  }
+  part.subfolder += part.subfolder.empty() ? subfolder : '/' + subfolder;
   return part;
 }
 
