@@ -4,6 +4,7 @@ project(tracemill VERSION 0.1.0 LANGUAGES C CXX
 
 option(TRACEMILL_TESTS "Build the tests" ON)
 option(TRACEMILL_BENCHMARKS "Build the micro-benchmarks" OFF)
+option(TRACEMILL_FUZZERS "Build the libFuzzer targets; see tools/fuzz" OFF)
 option(TRACEMILL_WERROR "Treat warnings as errors" OFF)
 set(TRACEMILL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -16,6 +17,10 @@ add_subdirectory(engine)
 add_subdirectory(stages)
 add_subdirectory(tools)
 include(cmake/install.cmake)
+
+if(TRACEMILL_FUZZERS)
+  add_subdirectory(tests/fuzz)
+endif()
 
 if(TRACEMILL_TESTS)
   enable_testing()

@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include "engine/base/text.hpp"
 #include "engine/base/version.hpp"
@@ -108,5 +109,9 @@ int run(const Words& words) {
 int main(int argc, char** argv) {
   // Past a file size limit, writes should fail like those to a full disk and not kill the run.
   std::signal(SIGXFSZ, SIG_IGN);
+  // Batches and buffers of a megabyte or so come and go all the time. By default each would be
+  // mapped afresh, and faulted in page by page.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   return tracemill::cli::run({argv + 1, argv + argc});
 }
