@@ -13,6 +13,7 @@ add_dependencies(tracemill_tests tracemill)
 
 foreach(folder engine stages tools end_to_end)
   add_test(NAME ${folder} COMMAND tracemill_tests --source-file=*/tests/${folder}/*)
+  set_tests_properties(${folder} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
 
 # A folder that builds fixtures of its own, such as plugins, says so in its fixtures.cmake.
