@@ -13,10 +13,10 @@
 namespace tracemill::timeline {
 namespace {
 
-constexpr ProblemKind cut_short{"cpu_ops_cut_short", Severity::damage};
+constexpr ProblemKind runs_cut_short{"cpu_ops_cut_short", Severity::damage};
 constexpr ProblemKind malformed{"cpu_ops_malformed", Severity::damage};
 constexpr ProblemKind unterminated{"cpu_ops_no_final_newline", Severity::note};
-constexpr ProblemKind invalid_utf8{"invalid_utf8", Severity::note};
+constexpr ProblemKind invalid_utf8_in_name{"invalid_utf8", Severity::note};
 
 constexpr std::size_t max_line_size = std::size_t{1} << 30;
 
@@ -91,13 +91,13 @@ class LineParser {
   }
 
   void report_cut() const {
-    context_.report(cut_short, place_, "ends inside a run; kept the runs before it");
+    context_.report(runs_cut_short, place_, "ends inside a run; kept the runs before it");
   }
 
   Symbol symbol(std::string_view text) {
     std::string repaired(text);
     if (const std::size_t count = repair_utf8(repaired)) {
-      context_.report(invalid_utf8, place_, "replaced bytes that are not UTF-8", count);
+      context_.report(invalid_utf8_in_name, place_, "replaced bytes that are not UTF-8", count);
     }
     return intern_(repaired);
   }
@@ -115,7 +115,7 @@ class CpuOpReader {
   Steps finish() {
     for (const InputFile* file : context_.capture().files_of(role::cpu_ops)) {
       const Source& source = context_.open_text(*file);
-      if (source.size() == 0) context_.report(cut_short, {.file = file->name}, "is empty");
+      if (source.size() == 0) context_.report(runs_cut_short, {.file = file->name}, "is empty");
       SourceWindow window(source, 0);
       std::uint64_t line = 1;
       for (std::uint64_t offset = 0; offset < source.size();) {

@@ -1,9 +1,11 @@
 #include <map>
 
 #include "engine/base/numbers.hpp"
+#include "stages/formats/csv_output.hpp"
+#include "stages/formats/csv_writer.hpp"
 #include "stages/formats/op_range.hpp"
-#include "stages/timeline/result_table.hpp"
 #include "stages/timeline/stages.hpp"
+#include "tracemill/ascend/capture.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::timeline {
@@ -41,8 +43,8 @@ std::string as_python_dict(std::string_view custom_info) {
 class DatasetViewer {
  public:
   explicit DatasetViewer(Context& context)
-      : table_(context, "dataset.csv",
-               {"Operation", "Stage", "Occurrences", "Avg. time (us)", "Custom Info"}) {}
+      : table_(context, CsvOutput::Folder::capture, std::string(results_folder) + "/dataset.csv",
+               "Operation,Stage,Occurrences,Avg. time (us),Custom Info") {}
 
   void take(const Batch<HostRange>& ranges) {
     for (const HostRange& range : ranges) {
@@ -85,7 +87,7 @@ class DatasetViewer {
     groups_[entry->second].total += range.duration;
   }
 
-  ResultTable table_;
+  CsvOutput table_;
   std::vector<Group> groups_;
   std::map<std::pair<std::string_view, std::string>, std::size_t> indexes_;
 };

@@ -1,12 +1,14 @@
-#include "stages/timeline/result_table.hpp"
+#include "stages/formats/csv_output.hpp"
+#include "stages/formats/csv_writer.hpp"
 #include "stages/timeline/stages.hpp"
+#include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/timeline.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::timeline {
 namespace {
 
-std::string format_rows(const Batch<OperatorShapes>& calls) {
+std::string format_shapes(const Batch<OperatorShapes>& calls) {
   std::string rows;
   CsvWriter csv(rows);
   for (const OperatorShapes& call : calls) csv.row({call.name.view(), call.input_shapes.view()});
@@ -16,16 +18,15 @@ std::string format_rows(const Batch<OperatorShapes>& calls) {
 class OperatorDetailsViewer {
  public:
   explicit OperatorDetailsViewer(Context& context)
-      : context_(context), table_(context, "operator_details.csv", {"Name", "Input Shapes"}) {}
+      : table_(context, CsvOutput::Folder::capture,
+               std::string(results_folder) + "/operator_details.csv", "Name,Input Shapes") {}
 
   void take(const Batch<OperatorShapes>& calls) {
-    context_.defer([calls] { return format_rows(calls); },
-                   [this](const std::string& rows) { table_.write(rows); });
+    table_.defer([calls] { return format_shapes(calls); });
   }
 
  private:
-  Context& context_;
-  ResultTable table_;
+  CsvOutput table_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
-#include "stages/timeline/result_table.hpp"
+#include "stages/formats/csv_output.hpp"
+#include "stages/formats/csv_writer.hpp"
 #include "stages/timeline/stages.hpp"
+#include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/timeline.hpp"
 #include "tracemill/stage.hpp"
 
@@ -9,10 +11,10 @@ namespace {
 class StepTraceTimeViewer {
  public:
   explicit StepTraceTimeViewer(Context& context)
-      : table_(context, "step_trace_time.csv",
-               {"Step", "Computing", "Communication(Not Overlapped)", "Overlapped", "Communication",
-                "Free", "Stage", "Bubble", "Communication(Not Overlapped and Exclude Receive)",
-                "Preparing"}) {}
+      : table_(context, CsvOutput::Folder::capture,
+               std::string(results_folder) + "/step_trace_time.csv",
+               "Step,Computing,Communication(Not Overlapped),Overlapped,Communication,Free,Stage,"
+               "Bubble,Communication(Not Overlapped and Exclude Receive),Preparing") {}
 
   void take(const Batch<StepTime>& times) {
     std::string rows;
@@ -31,7 +33,7 @@ class StepTraceTimeViewer {
   }
 
  private:
-  ResultTable table_;
+  CsvOutput table_;
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
-#include "tests/stages/timeline/property.hpp"
+#include <rapidcheck.h>
+
 #include "tests/stages/timeline/support.hpp"
 
 namespace tracemill::test::timeline {
@@ -178,7 +179,7 @@ TEST_CASE("recorded shapes are read, with bytes that are not UTF-8 replaced") {
 }
 
 TEST_CASE("a TLV file cut at any byte keeps exactly its whole records, in pieces of any size") {
-  CHECK(holds([] {
+  CHECK(rc::check([] {
     std::string bytes;
     std::vector<std::size_t> ends;
     for (int count = *rc::gen::inRange(1, 10); count > 0; --count) {

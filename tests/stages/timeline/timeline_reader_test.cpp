@@ -1,8 +1,7 @@
-
+#include <rapidcheck.h>
 
 #include "stages/formats/trace_file.hpp"
 #include "tests/stages/timeline/memory_source.hpp"
-#include "tests/stages/timeline/property.hpp"
 #include "tests/stages/timeline/support.hpp"
 
 namespace tracemill::test::timeline {
@@ -228,7 +227,7 @@ std::string array_of(const std::vector<std::string>& events) {
 }
 
 TEST_CASE("the piece size never changes what is read, whatever the damage") {
-  CHECK(holds([] {
+  CHECK(rc::check([] {
     std::string text = array_of(random_events());
     for (int damage = *rc::gen::inRange(0, 3); damage > 0; --damage) {
       text[*rc::gen::inRange<std::size_t>(0, text.size())] =
@@ -243,7 +242,7 @@ TEST_CASE("the piece size never changes what is read, whatever the damage") {
 }
 
 TEST_CASE("a cut at any byte keeps exactly the whole events before it") {
-  CHECK(holds([] {
+  CHECK(rc::check([] {
     const std::vector<std::string> events = random_events();
     const std::string text = array_of(events);
     const std::size_t cut = *rc::gen::inRange<std::size_t>(0, text.size());
