@@ -74,9 +74,9 @@ TEST_CASE("a re-saved timeline reads as the original does") {
   const std::string events = first + ", " + last;
   std::string utf16 = "\xFF\xFE";
   for (const char c : "[" + events + "]") utf16 += {c, '\0'};
+  const std::string pretty = "\r\n[\r\n  " + first + "\r\n  ,\r\n  " + last + "\r\n]\r\n";
   for (const std::string& text :
-       {"\xEF\xBB\xBF[" + events + "]", "[" + events + ",\n]\n", utf16,
-        "\r\n[\r\n  " + first + "\r\n  ,\r\n  " + last + "\r\n]\r\n",
+       {"\xEF\xBB\xBF[" + events + "]", "[" + events + ",\n]\n", utf16, pretty,
         R"({"meta": [{"a": 1}, {"b": 2}], "traceEvents" : [)" + events +
             R"(], "more": [{"ph": "i", "ts": 1}, {"ph": "i", "ts": 2}, {"c": 3}]})"}) {
     for (const std::size_t piece_size : {7, 4096}) {
