@@ -16,7 +16,8 @@ Cause cause_of(const std::string& name, const OperatorCost& before, const Operat
     return cause;
   }
   // Added calls are priced at the old time for a call, and the rest of the change is in that time.
-  cause.more_calls_ms = (after.calls - before.calls) * before.total_ms / before.calls;
+  cause.baseline_call_ms = before.total_ms / before.calls;
+  cause.more_calls_ms = (after.calls - before.calls) * cause.baseline_call_ms;
   cause.slower_calls_ms = after.total_ms - before.total_ms - cause.more_calls_ms;
   return cause;
 }

@@ -80,18 +80,23 @@ Change measure_change(std::span<const Measured> baseline, const TypicalStep& ton
   return change;
 }
 
-Verdict verdict_of(const Change& change, double threshold_pct) {
-  if (std::abs(change.pct()) <= std::max(threshold_pct, change.noise_pct)) {
-    return Verdict::unchanged;
-  }
-  return change.ms() > 0 ? Verdict::slower : Verdict::faster;
+double noticeable_pct(const Regression& regression) {
+  return std::max(regression.threshold_pct, regression.change->noise_pct);
 }
 
-/// The first of the unbroken run of nights, up to the last, that are nearer to the last one's level
-/// than to the baseline's.
-const std::string& first_night_changed(std::span<const Measured> nights, const Change& change) {
+Verdict verdict_of(const Regression& regression) {
+  const double pct = regression.change->pct();
+  if (std::abs(pct) <= noticeable_pct(regression)) return Verdict::unchanged;
+  return pct > 0 ? Verdict::slower : Verdict::faster;
+}
+
+/// The first of the unbroken run of nights, up to the last, that have left the baseline the same
+/// way: noticeably, or by half as much as the last.
+const std::string& first_night_changed(std::span<const Measured> nights, const Regression& regression) {
+  const Change& change = *regression.change;
+  const double least_share = std::min(0.5, noticeable_pct(regression) / std::abs(change.pct()));
   const auto has_changed = [&](const Measured& measured) {
-    return (measured.step.time_ms() - change.baseline_ms) / change.ms() > 0.5;
+    return (measured.step.time_ms() - change.baseline_ms) / change.ms() > least_share;
   };
   std::size_t first = nights.size() - 1;
   while (first > 0 && has_changed(nights[first - 1])) --first;
@@ -140,12 +145,12 @@ void compare(std::vector<Measured> nights, const Measured& tonight, Regression& 
   const std::span<const Measured> baseline = last(baseline_nights, nights);
   if (baseline.size() == 1) note_what_is_left_out(baseline.front(), regression.notes);
   regression.change = measure_change(baseline, tonight.step, regression.notes);
-  regression.verdict = verdict_of(*regression.change, regression.threshold_pct);
+  regression.verdict = verdict_of(regression);
   regression.memory = measure_memory(baseline, tonight.night->profile, regression.threshold_pct);
 
   nights.push_back(tonight);
   if (regression.verdict != Verdict::unchanged) {
-    regression.since = first_night_changed(nights, *regression.change);
+    regression.since = first_night_changed(nights, regression);
   }
   regression.creep = find_creep(times_of(nights), labels_of(nights), regression.threshold_pct);
 }

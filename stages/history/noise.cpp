@@ -11,6 +11,11 @@ namespace {
 constexpr std::size_t fewest_for_a_spread = 3;
 constexpr double night_deviations = 3;
 
+/// With one degree of freedom t is 12.7, behind which any regression could hide.
+double standard_errors(std::size_t degrees_of_freedom) {
+  return student_t_95(std::max<std::size_t>(degrees_of_freedom, 2));
+}
+
 /// A run that varies far more than the other has changed, and must not hide behind its own
 /// unsteadiness.
 double credible_variance(std::span<const double> steps, std::span<const double> other) {
@@ -26,14 +31,14 @@ double unpaired_noise(std::span<const double> before, std::span<const double> af
   const double pooled = ((count_before - 1) * credible_variance(before, after) +
                          (count_after - 1) * credible_variance(after, before)) /
                         static_cast<double>(degrees);
-  return student_t_95(degrees) * std::sqrt(pooled * (1 / count_before + 1 / count_after));
+  return standard_errors(degrees) * std::sqrt(pooled * (1 / count_before + 1 / count_after));
 }
 
 /// Step against step, so that a pattern which both runs share is not taken for noise.
 double paired_noise(std::span<const double> before, std::span<const double> after) {
   std::vector<double> differences(before.size());
   std::ranges::transform(after, before, differences.begin(), std::minus());
-  return student_t_95(differences.size() - 1) *
+  return standard_errors(differences.size() - 1) *
          std::sqrt(variance(differences) / static_cast<double>(differences.size()));
 }
 

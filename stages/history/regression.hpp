@@ -36,6 +36,7 @@ struct Cause {
   double more_calls_ms = 0;
   double slower_calls_ms = 0;
   double new_operator_ms = 0;
+  double baseline_call_ms = 0;
   double baseline_calls = 0;
   double calls = 0;
 
@@ -82,7 +83,7 @@ struct Regression {
   double threshold_pct = 0;
   std::optional<double> step_time_ms;  // unset without steps
   std::optional<Change> change;        // unset unless there was something to compare with
-  std::string since;                   // the first night at this level, if slower or faster
+  std::string since;                   // the first night that showed it, if slower or faster
   std::optional<MemoryChange> memory;
   std::optional<Creep> creep;
   std::vector<Recurrence> recurring;  // most frequent first

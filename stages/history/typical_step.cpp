@@ -11,10 +11,14 @@ namespace {
 // A step is odd if it is this far from the median by both measures.
 constexpr double odd_deviations = 5;
 constexpr double odd_fraction = 0.03;
+/// Two steps show no spread, so the first must differ by more to be taken for warm-up.
+constexpr double odd_fraction_of_two = 0.08;
 
 std::vector<int> steps_to_count(const RunProfile& profile) {
   std::vector<double> times;
   for (const Step& step : profile.steps()) times.push_back(time_ms(step));
+  if (times.size() == 2 && std::abs(times[0] - times[1]) > odd_fraction_of_two * times[1])
+    return {1};
   const double centre = median(times);
   const double reach = std::max(odd_deviations * robust_deviation(times), odd_fraction * centre);
   const auto is_odd = [&](double time) { return std::abs(time - centre) > reach; };

@@ -46,16 +46,16 @@ std::string describe(const Cause& cause) {
 
   const double matters_ms = smallest_share_told * std::abs(cause.change_ms());
   std::vector<std::string> ways;
-  if (std::abs(cause.slower_calls_ms) > matters_ms) {
-    ways.push_back(fmt::format("{} calls ({})", cause.slower_calls_ms > 0 ? "slower" : "faster",
-                               signed_milliseconds(cause.slower_calls_ms)));
-  }
   if (std::abs(cause.more_calls_ms) > matters_ms) {
-    ways.push_back(fmt::format("{:g} calls a step instead of {:g} ({})", round_to(cause.calls, 1),
-                               round_to(cause.baseline_calls, 1),
-                               signed_milliseconds(cause.more_calls_ms)));
+    ways.push_back(fmt::format("{:g} calls a step instead of {:g}", round_to(cause.calls, 1),
+                               round_to(cause.baseline_calls, 1)));
   }
-  return fmt::format("{}: {}.", subject, join(ways, " and "));
+  if (std::abs(cause.slower_calls_ms) > matters_ms) {
+    const double call_ms = cause.baseline_call_ms + cause.slower_calls_ms / cause.calls;
+    ways.push_back(fmt::format("a call takes {} instead of {}", milliseconds(call_ms),
+                               milliseconds(cause.baseline_call_ms)));
+  }
+  return fmt::format("{}: {}.", subject, join(ways, ", and "));
 }
 
 std::string describe(const Recurrence& recurrence) {

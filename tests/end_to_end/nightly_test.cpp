@@ -143,6 +143,14 @@ TEST_CASE_FIXTURE(Nights, "names default, run's options pass through, and --keep
   CHECK_FALSE(contains(folder.read("store/index.html"), "2025-03-01/report.html"));
 }
 
+TEST_CASE_FIXTURE(Nights, "a renamed capture is dated by its data") {
+  synth("in", "--ranks 1 --layers 1 --steps 1 --analysed --start-time 2024-02-29T12:00:00");
+  std::filesystem::rename(*std::filesystem::directory_iterator(folder.path("in")),
+                          folder.path("in/rank_0"));
+  CHECK(run_tracemill(command("in", "")).status == 0);
+  CHECK(query("SELECT label FROM nights") == "2024-02-29\n");
+}
+
 TEST_CASE_FIXTURE(Nights, "a night without captures fails and is no baseline") {
   folder.write("empty/notes.txt", "");
   CHECK(run_tracemill(command("empty", "--job job --label a")).status == 1);

@@ -110,6 +110,9 @@ TEST_CASE("stalls that recur are a change, unless every night has them") {
 
 TEST_CASE("two steps of which the first differs, or just one, are enough") {
   CHECK(verdict({night("a", {130, 100}), night("b", {134.5, 104.6})}) == "slower");
+  CHECK(verdict({night("a", {80, 100}), night("b", {83, 104, 104.3})}) == "slower");
+  CHECK(verdict({night("a", {80, 100}), night("b", {80, 100, 100.3})}) == "unchanged");
+  CHECK(verdict({night("a", {106, 100}), night("b", {110.5, 104.2})}) == "slower");
   const std::vector single = {night("a", {100}), night("b", {104})};
   CHECK(verdict(single) == "slower");
   CHECK_CONTAINS(told(single), "One step shows no noise, so the threshold alone decides.");
@@ -160,10 +163,10 @@ TEST_CASE("compute is split into slower calls, more calls and new operators") {
   CHECK(told({before, after}) ==
         "Slower by 25.0%: a step takes 125.0 ms against 100.0 ms in a (noise 0.0%, threshold 2%).\n"
         "  Compute +22.00 ms, exposed communication +0.000 ms, waiting +3.00 ms, idle +0.000 ms.\n"
-        "  MatMul +16.00 ms: slower calls (+6.00 ms) and 12 calls a step instead of 10 (+10.00 "
-        "ms).\n"
+        "  MatMul +16.00 ms: 12 calls a step instead of 10, and a call takes 5.50 ms instead of "
+        "5.00 ms.\n"
         "  Tile +5.00 ms: a new operator.\n"
-        "  Add +3.00 ms: slower calls (+3.00 ms).");
+        "  Add +3.00 ms: a call takes 1.15 ms instead of 1.00 ms.");
   const std::string json = to_json(judge_last({before, after}));
   CHECK_CONTAINS(json, R"("parts":{"compute_ms":22.0,"communication_ms":0.0,"waiting_ms":3.0,)");
   CHECK_CONTAINS(json, R"({"name":"Cast","change_ms":-1.0,"more_calls_ms":-1.0,)");
@@ -175,6 +178,7 @@ TEST_CASE("compute is split into slower calls, more calls and new operators") {
 TEST_CASE("a change dates from the first night at the new level") {
   const Regression slower = judge_last(series({100, 110, 100, 100, 100, 110, 109, 110}));
   CHECK(slower.since == "n6");
+  CHECK(judge_last(series({100, 100, 100, 100, 103, 120})).since == "n5");
   CHECK(judge_last(series({100, 100, 100, 90})).since == "n4");
   CHECK(judge_last(series({100, 100})).since.empty());
 }
