@@ -92,7 +92,8 @@ Verdict verdict_of(const Regression& regression) {
 
 /// The first of the unbroken run of nights, up to the last, that have left the baseline the same
 /// way: noticeably, or by half as much as the last.
-const std::string& first_night_changed(std::span<const Measured> nights, const Regression& regression) {
+const std::string& first_night_changed(std::span<const Measured> nights,
+                                       const Regression& regression) {
   const Change& change = *regression.change;
   const double least_share = std::min(0.5, noticeable_pct(regression) / std::abs(change.pct()));
   const auto has_changed = [&](const Measured& measured) {
