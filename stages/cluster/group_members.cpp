@@ -19,8 +19,8 @@ std::string rank_list(JsonValue value) {
   simdjson::dom::array items;
   if (value.get(items) != simdjson::SUCCESS) return {};
   std::string list;
-  for (simdjson::dom::element item : items) {
-    const std::int64_t rank = integer_in(JsonValue(std::move(item))).value_or(-1);
+  for (const simdjson::dom::element item : items) {
+    const std::int64_t rank = integer_in(simdjson::dom::element(item)).value_or(-1);
     if (rank < 0 || rank > std::numeric_limits<int>::max()) return {};
     if (!list.empty()) list += ',';
     append_integer(list, rank);

@@ -8,8 +8,6 @@
 namespace tracemill::communication {
 namespace {
 
-constexpr std::size_t nowhere = std::string_view::npos;
-
 /// Each comes before those that are its prefixes.
 constexpr std::array<std::string_view, 13> known_types = {
     "batchsendrecv", "send",      "receive",    "allreduce", "reducescatter", "reduce", "allgather",
@@ -34,7 +32,7 @@ std::string_view last_part(std::string_view name) {
 
 OperatorKey split_key(std::string_view key) {
   const std::size_t at = key.rfind('@');
-  if (at == nowhere) return {.name = key};
+  if (at == std::string_view::npos) return {.name = key};
   return {.name = key.substr(0, at), .group = key.substr(at + 1)};
 }
 
@@ -68,15 +66,15 @@ bool is_point_to_point(std::string_view name) {
 
 std::int64_t sequence_of(std::string_view name) {
   const std::size_t numbers = name.rfind("__");
-  if (numbers == nowhere) return -1;
+  if (numbers == std::string_view::npos) return -1;
   const std::size_t after_hash = name.find('_', numbers + 2);
-  if (after_hash == nowhere) return -1;
+  if (after_hash == std::string_view::npos) return -1;
   const std::string_view rest = name.substr(after_hash + 1);
   return std::max<std::int64_t>(parse_integer(rest.substr(0, rest.find('_'))).value_or(-1), -1);
 }
 
 PickName split_pick(std::string_view name) {
-  if (const std::size_t dash = name.rfind('-'); dash != nowhere) {
+  if (const std::size_t dash = name.rfind('-'); dash != std::string_view::npos) {
     for (const Pick pick :
          {Pick::top1, Pick::middle, Pick::bottom1, Pick::bottom2, Pick::bottom3, Pick::total}) {
       if (name.substr(dash + 1) == to_string(pick)) return {name.substr(0, dash), pick};
