@@ -112,7 +112,7 @@ class Aggregate {
   std::vector<Accumulators> accumulators_;  // by group
 };
 
-void check(Check& check) {
+void check_aggregate(Check& check) {
   const Planner planner(check.options(), Mistakes(check));
   check.set_output_columns(planner.for_columns(check.input_columns("rows")).output);
 }
@@ -131,7 +131,7 @@ void register_aggregate(Registry& registry) {
                .kind = OptionKind::pairs,
                .help = "`name: statistic`, which is `count()`, `percentile(x, 99)`, or `count`, "
                        "`sum`, `min`, `max`, `mean`, `median` or `stddev` of an expression"})
-      .check(check)
+      .check(check_aggregate)
       .allow_job_scope();
 }
 

@@ -8,7 +8,7 @@
 namespace tracemill::generic {
 namespace {
 
-constexpr std::string_view extension = ".csv";
+constexpr std::string_view csv_extension = ".csv";
 constexpr ProblemKind column_left_out{"csv_column_left_out", Severity::damage};
 
 std::string format_rows(const Rows& rows, const Columns& header) {
@@ -44,7 +44,7 @@ class Csv {
     CsvWriter writer(line);
     for (const Column& column : header_) writer.text(column.name);
     writer.end_row();
-    file_ = &create_chosen_file(context_, extension);
+    file_ = &create_chosen_file(context_, csv_extension);
     file_->write(line);
   }
 
@@ -69,7 +69,7 @@ class Csv {
 void register_csv(Registry& registry) {
   registry.add<Csv>("csv", Scope::capture, "Writes rows as a CSV file with a header.")
       .input("rows", &Csv::take, "any rows")
-      .option(file_option(extension))
+      .option(file_option(csv_extension))
       .check(check_file_option)
       .allow_job_scope();
 }

@@ -198,7 +198,7 @@ class CsvReader {
   std::vector<Extent> extents_;
 };
 
-void check(Check& check) {
+void check_csv_reader(Check& check) {
   const Mistakes mistakes(check);
   for (const std::string& pattern : check.options().list("files")) {
     if (!pattern.starts_with('/') && !pattern.starts_with("../")) continue;
@@ -224,7 +224,7 @@ void register_csv_reader(Registry& registry) {
                .kind = OptionKind::pairs,
                .help = "`name: kind` for the columns to read, where the kind is integer, real, "
                        "time or text; if not given, all are read and their kinds inferred"})
-      .check(check);
+      .check(check_csv_reader);
 }
 
 }  // namespace tracemill::generic

@@ -30,7 +30,7 @@ class Filter {
   Expression where_;
 };
 
-void check(Check& check) {
+void check_filter(Check& check) {
   Mistakes(check).attempt("where", [&] {
     resolve_condition(parse_expression(check.options().text("where")), check.input_columns("rows"));
   });
@@ -45,7 +45,7 @@ void register_filter(Registry& registry) {
       .option({.name = "where",
                .help = "the condition, such as `duration_us > 500 and name =~ 'MatMul'`",
                .required = true})
-      .check(check)
+      .check(check_filter)
       .allow_job_scope();
 }
 

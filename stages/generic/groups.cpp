@@ -23,7 +23,7 @@ std::vector<std::size_t> Groups::sorted() const {
   std::stable_sort(groups.begin(), groups.end(), [this](std::size_t a, std::size_t b) {
     return std::ranges::lexicographical_compare(
         cells_[a], cells_[b],
-        [](const Value& left, const Value& right) { return compare(left, right) < 0; });
+        [](const Value& left, const Value& right) { return std::is_lt(compare(left, right)); });
   });
   return groups;
 }

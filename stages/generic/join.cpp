@@ -136,7 +136,7 @@ class Join {
   std::string key_;
 };
 
-void check(Check& check) {
+void check_join(Check& check) {
   const Options& options = check.options();
   const Mistakes mistakes(check);
   const std::string_view right_option = right_key_option(options);
@@ -168,7 +168,7 @@ void register_join(Registry& registry) {
       .option({.name = "keep_unmatched",
                .kind = OptionKind::flag,
                .help = "keep left rows that match nothing, with empty right columns"})
-      .check(check)
+      .check(check_join)
       .allow_job_scope();
 }
 

@@ -5,7 +5,7 @@
 namespace tracemill::generic {
 namespace {
 
-constexpr std::string_view extension = ".jsonl";
+constexpr std::string_view jsonl_extension = ".jsonl";
 
 std::string format_objects(const Rows& rows) {
   const Columns& columns = rows.columns();
@@ -27,7 +27,7 @@ class JsonLines {
   explicit JsonLines(Context& context) : context_(context) {}
 
   void take(const Rows& rows) {
-    if (file_ == nullptr) file_ = &create_chosen_file(context_, extension);
+    if (file_ == nullptr) file_ = &create_chosen_file(context_, jsonl_extension);
     context_.defer([rows] { return format_objects(rows); },
                    [this](const std::string& text) { file_->write(text); });
   }
@@ -42,7 +42,7 @@ class JsonLines {
 void register_jsonl(Registry& registry) {
   registry.add<JsonLines>("jsonl", Scope::capture, "Writes rows as JSON objects, one on each line.")
       .input("rows", &JsonLines::take, "any rows")
-      .option(file_option(extension))
+      .option(file_option(jsonl_extension))
       .check(check_file_option)
       .allow_job_scope();
 }

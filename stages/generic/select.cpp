@@ -99,7 +99,7 @@ class Select {
   Selector selector_;
 };
 
-void check(Check& check) {
+void check_select(Check& check) {
   const Selector selector(check.options(), Mistakes(check));
   if (const Columns* input = check.input_columns("rows")) {
     check.set_output_columns(selector.for_columns(*input).columns);
@@ -120,7 +120,7 @@ void register_select(Registry& registry) {
                .kind = OptionKind::pairs,
                .help = "`name: expression` over the input's columns; it replaces a kept column of "
                        "that name"})
-      .check(check)
+      .check(check_select)
       .allow_job_scope();
 }
 

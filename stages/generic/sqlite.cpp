@@ -11,7 +11,7 @@
 namespace tracemill::generic {
 namespace {
 
-constexpr std::string_view extension = ".sqlite";
+constexpr std::string_view sqlite_extension = ".sqlite";
 
 class Sqlite {
  public:
@@ -20,7 +20,7 @@ class Sqlite {
 
   void take(const Rows& rows) {
     if (!database_) {
-      OutputFile& file = create_chosen_file(context_, extension);
+      OutputFile& file = create_chosen_file(context_, sqlite_extension);
       file.close();
       database_.emplace(file.staging_path());
     }
@@ -101,7 +101,7 @@ void register_sqlite(Registry& registry) {
                    "Writes one SQLite database for the job, with a table for each input, named "
                    "after its stage. Rows from captures start with a `rank` column.")
       .input("tables", &Sqlite::take, "any rows", Need::one_or_more)
-      .option(file_option(extension))
+      .option(file_option(sqlite_extension))
       .option({.name = "exact_times",
                .kind = OptionKind::flag,
                .help = "store times as integer nanoseconds in columns ending in `_ns`; as real "

@@ -49,7 +49,7 @@ class Extreme : public Accumulator {
  public:
   void add(const Value& value) override {
     const auto order = compare(value, best_);
-    if (best_.is_null() || (largest ? order > 0 : order < 0)) best_ = owned(value);
+    if (best_.is_null() || (largest ? std::is_gt(order) : std::is_lt(order))) best_ = owned(value);
   }
   Value result() override { return best_; }
 
@@ -142,7 +142,7 @@ std::unique_ptr<Accumulator> make([[maybe_unused]] double percent) {
 
 using Gives = Statistic::Function::Gives;
 
-constexpr Statistic::Function functions[] = {
+constexpr Statistic::Function statistic_table[] = {
     {"count", Gives::integer, make<Count>},
     {"sum", Gives::number_like_input, make<Sum>},
     {"min", Gives::any_like_input, make<Extreme<false>>},
@@ -155,7 +155,7 @@ constexpr Statistic::Function functions[] = {
 
 const Statistic::Function& function_of(const Expression& call) {
   std::vector<std::string> names;
-  for (const Statistic::Function& function : functions) {
+  for (const Statistic::Function& function : statistic_table) {
     if (call.form == Expression::Form::call && call.name == function.name) return function;
     names.emplace_back(function.name);
   }

@@ -21,7 +21,7 @@ struct Better {
   bool operator()(const Candidate& a, const Candidate& b) const {
     const auto order = compare(a.score, b.score);
     if (std::is_eq(order)) return a.arrival < b.arrival;
-    return smallest ? order < 0 : order > 0;
+    return smallest ? std::is_lt(order) : std::is_gt(order);
   }
 };
 
@@ -108,7 +108,7 @@ class Top {
   std::uint64_t arrivals_ = 0;
 };
 
-void check(Check& check) {
+void check_top(Check& check) {
   const Mistakes mistakes(check);
   const Columns* input = check.input_columns("rows");
   mistakes.attempt("by", [&] { resolve(parse_expression(check.options().text("by")), input); });
@@ -135,7 +135,7 @@ void register_top(Registry& registry) {
       .option({.name = "smallest",
                .kind = OptionKind::flag,
                .help = "keep the smallest values instead"})
-      .check(check)
+      .check(check_top)
       .allow_job_scope();
 }
 

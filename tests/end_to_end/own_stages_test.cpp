@@ -8,8 +8,8 @@ namespace {
 const std::string sound_plugin = "fixture_plugins/file_sizes.so";
 
 /// Two ranks, each with a file note.csv of 4 bytes plus its rank.
-struct Job {
-  Job() {
+struct TwoNotedRanks {
+  TwoNotedRanks() {
     REQUIRE(run_tracemill({"synth", folder.path("job"), "--ranks", "2", "--layers", "1", "--steps",
                            "2", "--analysed"})
                 .status == 0);
@@ -49,7 +49,8 @@ sinks:
   both: {type: sqlite, inputs: [note, total]}
 )";
 
-TEST_CASE_FIXTURE(Job, "a plugin's records pass through generic stages and on to the job") {
+TEST_CASE_FIXTURE(TwoNotedRanks,
+                  "a plugin's records pass through generic stages and on to the job") {
   const std::string plugin = built_file(sound_plugin);
   Finished finished;
   SUBCASE("--plugin") {
@@ -70,7 +71,8 @@ TEST_CASE_FIXTURE(Job, "a plugin's records pass through generic stages and on to
   CHECK_CONTAINS(database, R"(CREATE TABLE "total" ("bytes" INTEGER))");
 }
 
-TEST_CASE_FIXTURE(Job, "a plugin's exception costs only what depends on it in that capture") {
+TEST_CASE_FIXTURE(TwoNotedRanks,
+                  "a plugin's exception costs only what depends on it in that capture") {
   const Finished finished =
       run(sizes_pipeline, {"--plugin", built_file(sound_plugin), "--set", "sizes.failing_rank=0"});
   CHECK(finished.status == 3);
@@ -79,14 +81,14 @@ TEST_CASE_FIXTURE(Job, "a plugin's exception costs only what depends on it in th
   CHECK(folder.read("out/" + captures[0] + "/copy.jsonl") == "{\"n\":7}\n");
 }
 
-TEST_CASE_FIXTURE(Job, "a refused plugin is a usage error") {
+TEST_CASE_FIXTURE(TwoNotedRanks, "a refused plugin is a usage error") {
   const Finished finished =
       run(sizes_pipeline, {"--plugin", built_file("fixture_plugins/wrong_abi.so")});
   CHECK(finished.status == 2);
   CHECK_CONTAINS(finished.err, "wrong_abi.so: it was built for plugin ABI 999");
 }
 
-TEST_CASE_FIXTURE(Job, "columns that depend on the file are checked in each capture") {
+TEST_CASE_FIXTURE(TwoNotedRanks, "columns that depend on the file are checked in each capture") {
   const Finished finished = run(R"(
 readers:
   notes: {type: csv_reader, files: note.csv}
@@ -100,7 +102,8 @@ sinks:
   CHECK(folder.read("out/kept.csv") == "rank,n\n0,7\n");
 }
 
-TEST_CASE_FIXTURE(Job, "a join keeps its declared columns where the right side is empty") {
+TEST_CASE_FIXTURE(TwoNotedRanks,
+                  "a join keeps its declared columns where the right side is empty") {
   const Finished finished = run(R"(
 readers:
   notes: {type: csv_reader, files: note.csv}

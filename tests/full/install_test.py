@@ -150,8 +150,9 @@ class Installed(unittest.TestCase):
         def complete(*words: str) -> list[str]:
             script = ('source "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
                       '_tracemill; echo "${COMPREPLY[@]}"')
-            return run("bash", "-c", script, "bash", share / "bash-completion/completions/tracemill",
-                       self.program, *words, folder=self.scratch).split()
+            file = share / "bash-completion/completions/tracemill"
+            return run("bash", "-c", script, "bash", file, self.program, *words,
+                       folder=self.scratch).split()
 
         self.assertEqual(complete("val"), ["validate"])
         self.assertEqual(complete("run", "job", "--mem"), ["--memory"])

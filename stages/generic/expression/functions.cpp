@@ -31,12 +31,12 @@ ValueKind floor_kind(const Expression& call) {
 }
 
 Value floored(const Call& call) {
-  const Value number = call[0];
+  Value number = call[0];
   if (!is_operand(number)) return {};
   if (number.kind() == ValueKind::integer) return number;
   // An epoch time just below a whole microsecond is that microsecond as a double.
   const Value whole = Value::of_integer(to_integer(std::floor(number.real())));
-  return compare(whole, number) > 0 ? Value::of_integer(whole.integer() - 1) : whole;
+  return std::is_gt(compare(whole, number)) ? Value::of_integer(whole.integer() - 1) : whole;
 }
 
 ValueKind round_kind(const Expression& call) {
@@ -122,7 +122,7 @@ Value as_number(const Call& call) {
   return number ? Value::of_real(*number) : Value();
 }
 
-constexpr Operation table[] = {
+constexpr Operation function_table[] = {
     {"abs", 1, 1, abs_kind, absolute},
     {"coalesce", 2, SIZE_MAX, coalesce_kind, first_present},
     {"extract", 2, 2, extract_kind, extracted},
@@ -135,7 +135,7 @@ constexpr Operation table[] = {
 }  // namespace
 
 std::span<const Operation> functions() {
-  return table;
+  return function_table;
 }
 
 }  // namespace tracemill::generic

@@ -98,16 +98,16 @@ Value ordering(const Value& a, const Value& b) {
 }
 
 bool below(std::partial_ordering order) {
-  return order < 0;
+  return std::is_lt(order);
 }
 bool at_most(std::partial_ordering order) {
-  return order <= 0;
+  return std::is_lteq(order);
 }
 bool above(std::partial_ordering order) {
-  return order > 0;
+  return std::is_gt(order);
 }
 bool at_least(std::partial_ordering order) {
-  return order >= 0;
+  return std::is_gteq(order);
 }
 
 Value membership(const Call& call) {
@@ -130,7 +130,7 @@ Value match(const Call& call) {
   return truth(found == wanted);
 }
 
-constexpr Operation table[] = {
+constexpr Operation operator_table[] = {
     {"or", 2, 2, takes_conditions, connective<true>},
     {"and", 2, 2, takes_conditions, connective<false>},
     {"not", 1, 1, takes_conditions, negation},
@@ -154,7 +154,7 @@ constexpr Operation table[] = {
 }  // namespace
 
 std::span<const Operation> operators() {
-  return table;
+  return operator_table;
 }
 
 }  // namespace tracemill::generic
