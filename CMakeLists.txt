@@ -18,6 +18,10 @@ add_subdirectory(stages)
 add_subdirectory(tools)
 include(cmake/install.cmake)
 
+if(TRACEMILL_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
+
 if(TRACEMILL_FUZZERS)
   add_subdirectory(tests/fuzz)
 endif()

@@ -43,6 +43,7 @@ class Wiring {
  private:
   void check_port_names(const Draft& draft, const YamlNode& inputs) {
     std::vector<std::string> ports;
+    ports.reserve(draft.stage.type->inputs.size());
     for (const auto& port : draft.stage.type->inputs) ports.push_back(port.name);
     for (const YamlNode& item : inputs.items) {
       if (std::ranges::count(ports, item.key) > 0) continue;

@@ -15,7 +15,7 @@ constexpr std::string_view gzip_magic = "\x1F\x8B\x08";
 constexpr std::string_view zstd_magic = "\x28\xB5\x2F\xFD";
 /// pzstd starts its files with a skippable frame.
 constexpr std::string_view zstd_skippable_magic = "\x50\x2A\x4D\x18";
-constexpr std::size_t buffer_size = 1 << 20;
+constexpr std::size_t chunk_size = 1 << 20;
 
 // Profiler text shrinks 10 to 50 times. These stop a file from filling the disk.
 constexpr std::uint64_t max_expansion = 500;
@@ -80,8 +80,8 @@ std::optional<Problem> decompress_with(const Source& source, const ByteSink& sin
   const std::uint64_t limit = std::min(std::max(source.size() * max_expansion, size_always_allowed),
                                        std::uint64_t{Span::max_offset});
   Codec codec;
-  std::string compressed(buffer_size, '\0');
-  std::string plain(buffer_size, '\0');
+  std::string compressed(chunk_size, '\0');
+  std::string plain(chunk_size, '\0');
   std::span<char> input;
   std::uint64_t offset = 0;
   std::uint64_t total = 0;

@@ -31,8 +31,8 @@ int flags_for(File::Mode mode) {
 
 }  // namespace
 
-File::File(const std::string& path, Mode mode, std::string shown_as)
-    : name_(shown_as.empty() ? path : std::move(shown_as)) {
+File::File(const std::string& path, Mode mode, std::string shown_as) : name_(std::move(shown_as)) {
+  if (name_.empty()) name_ = path;
   descriptor_ = ::open(path.c_str(), flags_for(mode) | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail(mode == Mode::read ? "read" : "write");
 }

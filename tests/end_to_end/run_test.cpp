@@ -46,8 +46,9 @@ class SimulatedJob {
 
   /// Job-wide files are left out, since they may rightly differ when ranks are lacking.
   void check_no_partial_files(const std::string& out) const {
+    const std::string prefix = out + '/';
     for (const std::string& file : folder.differences("whole", out)) {
-      if (file.starts_with("node")) CHECK_MESSAGE(!folder.exists(out + '/' + file), file);
+      if (file.starts_with("node")) CHECK_MESSAGE(!folder.exists(prefix + file), file);
     }
   }
 

@@ -4,10 +4,7 @@
 
 #include "engine/base/number_set.hpp"
 #include "stages/builtin.hpp"
-
-namespace tracemill::embedded {
-std::span<const EmbeddedFile> pipelines();
-}
+#include "tools/cli/built_in_pipelines.hpp"
 
 namespace tracemill::cli {
 
