@@ -1,5 +1,6 @@
 tracemill_sources(sources .)
 add_library(tracemill_engine OBJECT ${sources})
+tracemill_compile_by_folder(tracemill_engine)
 target_include_directories(tracemill_engine PUBLIC include ${PROJECT_SOURCE_DIR})
 target_link_libraries(tracemill_engine
   PUBLIC fmt::fmt

@@ -1,5 +1,6 @@
 tracemill_sources(sources .)
 add_library(tracemill_stages OBJECT ${sources})
+tracemill_compile_by_folder(tracemill_stages)
 target_include_directories(tracemill_stages PUBLIC include)
 target_link_libraries(tracemill_stages
   PUBLIC tracemill_engine tracemill_proto simdjson::simdjson FastFloat::fast_float

@@ -6,6 +6,7 @@ add_compile_options(-O0)
 
 tracemill_sources(sources support engine stages tools end_to_end)
 add_executable(tracemill_tests main.cpp ${sources})
+tracemill_compile_by_folder(tracemill_tests)
 target_link_libraries(tracemill_tests PRIVATE tracemill_cli tracemill_core doctest::doctest
                       rapidcheck PkgConfig::zstd)
 set_target_properties(tracemill_tests PROPERTIES ENABLE_EXPORTS ON)

@@ -53,11 +53,11 @@ Job& Context::job() const {
 }
 
 const Source& Context::open(const InputFile& file) const {
-  return run_->workspace().open(file, false);
+  return run_->open(file, false);
 }
 
 const Source& Context::open_text(const InputFile& file) const {
-  return run_->workspace().open(file, true);
+  return run_->open(file, true);
 }
 
 void Context::report(const ProblemKind& kind, Place place, std::string message,

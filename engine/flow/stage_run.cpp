@@ -225,6 +225,11 @@ void StageRun::defer_outside(const std::function<void(std::function<void()>)>& s
   });
 }
 
+const Source& StageRun::open(const InputFile& file, bool as_text) {
+  opened_a_file_ = true;
+  return workspace().open(file, as_text);
+}
+
 void StageRun::emit(Rows rows) {
   if (rows.empty()) return;
   check_output(*node_->type, rows);
@@ -295,7 +300,8 @@ void StageRun::end() {
   }
   files_.clear();
   state_ = State::ended;
-  if (node_->type->inputs.empty() && consumers_ > 0) workspace().count_reader(sent_ > 0);
+  const bool is_reader = node_->type->inputs.empty() || opened_a_file_;
+  if (is_reader && consumers_ > 0) workspace().count_reader(sent_ > 0);
 
   for (Inbox& inbox : inboxes_) {
     for (auto& [sequence, delivery] : inbox.waiting) acknowledge(delivery, inbox.wire.producer);

@@ -33,6 +33,7 @@ class StageRun {
   /// In a revisit, a producer that has reported its problems already.
   bool is_repeat() const { return node_->phase != pass_->phase; }
   const Wire& current_wire() const { return inboxes_.at(current_inbox_).wire; }
+  const Source& open(const InputFile& file, bool as_text);
   void emit(Rows rows);
   void defer(std::function<void()> work, std::function<void()> then);
   /// `start` gets a function to call, from any thread, when `then` may run.
@@ -92,6 +93,7 @@ class StageRun {
   std::atomic<std::size_t> wakes_ = 0;
   std::atomic<std::size_t> unacknowledged_ = 0;
   std::atomic<bool> wanted_;
+  std::atomic<bool> opened_a_file_ = false;
   std::mutex mail_mutex_;
   std::vector<Message> mail_;
 
