@@ -109,7 +109,7 @@ Html section(Nights nights) {
   }
   Html rows;
   const Nights listed = latest(most_nights_listed, nights);
-  for (auto night = listed.rbegin(); night != listed.rend(); ++night) rows += row(*night);
+  std::for_each(listed.rbegin(), listed.rend(), [&](const auto& night) { rows += row(night); });
   return Html::fill("job.html", {{"job", tonight.job},
                                  {"badge", badge(tonight)},
                                  {"label", linked(tonight, tonight.label)},

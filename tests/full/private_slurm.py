@@ -68,7 +68,8 @@ def free_ports(address: str, count: int) -> list[int]:
         listeners = [stack.enter_context(socket.socket()) for _ in range(count)]
         for listener in listeners:
             listener.bind((address, 0))
-        return [listener.getsockname()[1] for listener in listeners]
+        ports = [listener.getsockname()[1] for listener in listeners]
+    return ports
 
 
 class Cluster:

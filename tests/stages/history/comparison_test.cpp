@@ -20,6 +20,7 @@ Regression judge_last(const std::vector<Night>& nights, double threshold_pct = 2
 /// Labelled n1, n2 and so on.
 std::vector<Night> series(const std::vector<double>& times_ms) {
   std::vector<Night> nights;
+  nights.reserve(times_ms.size());
   for (const double time : times_ms) {
     nights.push_back(steady_night("n" + std::to_string(nights.size() + 1), time));
   }

@@ -84,6 +84,7 @@ TEST_CASE("jobs create and fill one store at once") {
   const tracemill::test::Folder folder;
   constexpr std::array jobs = {"a", "b", "c", "d"};
   std::vector<std::thread> threads;
+  threads.reserve(jobs.size());
   for (const char* job : jobs) {
     threads.emplace_back([&folder, job] {
       for (const char* label : {"n1", "n2", "n3"}) {
