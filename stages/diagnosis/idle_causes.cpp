@@ -20,8 +20,10 @@ constexpr double least_job_idle_share = 0.25;
 
 /// A step is spared if its excess is under this share of the usual one.
 constexpr double spared_share = 0.25;
-/// An excess is a pause if one gap makes up this share of it.
+/// An excess is surely a pause if its longest gap is over the first share of it, and surely not if
+/// that is under the second.
 constexpr double pause_share = 0.5;
+constexpr double scattered_share = 0.25;
 /// A kernel that starts this soon after its launch found the device's queue empty.
 constexpr Nanoseconds empty_queue_lag = 200'000;
 constexpr std::size_t steps_to_tell_usual = 3;
@@ -82,10 +84,11 @@ class IdleJudge {
     for (Index rank = 0; rank < job_.ranks.size(); ++rank) {
       const Deviation& from_peers = fetches.from_peers[rank];
       const Deviation& from_stages = fetches.from_stages[rank];
-      blame_data(causes_.data_wait, rank, fetch[rank].values, from_peers,
-                 idles.from_peers[rank].typical);
-      blame_data(causes_.data_wait, rank, from_peers.typical, from_stages,
-                 idles.from_stages[rank].typical);
+      Series least_idle = idles.from_peers[rank].typical;
+      std::ranges::transform(least_idle, idles.from_stages[rank].typical, least_idle.begin(),
+                             [](double a, double b) { return std::fmin(a, b); });
+      blame_data(causes_.data_wait, rank, fetch[rank].values, from_peers, least_idle);
+      blame_data(causes_.data_wait, rank, from_peers.typical, from_stages, least_idle);
       const Series& usual_fetch = from_stages.typical;
       const double usual_idle = median(present_values(idles.from_stages[rank].typical));
       if (std::min(median(present_values(usual_fetch)), usual_idle) >=
@@ -128,17 +131,29 @@ class IdleJudge {
     return paused == hit && (spared > 0 || hit == 1);
   }
 
+  /// Whether a step's excess is many small gaps. A slow host that can run ahead shows so in the
+  /// steps where it has no lead to spend.
+  bool is_scattered(Index rank, Index step, double excess) const {
+    return !seen_.schedule.ranks[rank].estimated &&
+           job_.ranks[rank].steps[step]->longest_pause_ns() < scattered_share * excess;
+  }
+
   void blame_host(Index rank, const Series& idle, const Deviation& deviation) {
-    Culprit steady{rank, Lies::in_all_gaps, deviation.steady,
-                   idle, deviation.typical, deviation.references};
-    Culprit pauses = steady;
+    const Series nothing(idle.size());
+    Culprit gaps{rank, Lies::in_all_gaps, nothing, idle, deviation.typical, deviation.references};
+    Culprit pauses = gaps;
     pauses.lies = Lies::in_longest_pauses;
-    pauses.excess = deviation.spikes;
-    if (mean(steady.excess) > 0 && is_pauses(rank, idle, steady.excess)) {
-      for (Index step = 0; step < idle.size(); ++step) pauses.excess[step] += steady.excess[step];
-    } else {
-      causes_.host_bound.accuse(std::move(steady), job_);
+    const bool only_pauses = mean(deviation.steady) > 0 && is_pauses(rank, idle, deviation.steady);
+    for (Index step = 0; step < idle.size(); ++step) {
+      // What is typical of its stage is held against a rank only as far as it shares in it.
+      const double own = idle_[rank].values[step] - deviation.typical[step];
+      if (!(own > 0)) continue;
+      const double steady = std::min(deviation.steady[step], own);
+      const double spike = std::min(deviation.spikes[step], own - steady);
+      (only_pauses ? pauses : gaps).excess[step] += steady;
+      (is_scattered(rank, step, spike) ? gaps : pauses).excess[step] += spike;
     }
+    causes_.host_bound.accuse(std::move(gaps), job_);
     causes_.stall.accuse(std::move(pauses), job_);
   }
 

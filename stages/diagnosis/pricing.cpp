@@ -4,15 +4,16 @@
 #include <numeric>
 #include <tuple>
 
+#include "stages/diagnosis/host_pace.hpp"
 #include "stages/diagnosis/link_causes.hpp"
 #include "stages/diagnosis/replay.hpp"
 
 namespace tracemill::diagnosis {
 namespace {
 
-void remove_evenly(std::span<float> durations, double amount) {
-  const double total = std::accumulate(durations.begin(), durations.end(), 0.0);
-  if (total <= 0) return;
+/// By the share that `amount` is of `total`.
+void shrink(std::span<float> durations, double amount, double total) {
+  if (!(total > 0)) return;
   const auto scale = static_cast<float>(std::max(0.0, 1 - amount / total));
   for (float& duration : durations) duration *= scale;
 }
@@ -36,8 +37,12 @@ void cure(const Schedule& schedule, const Culprit& culprit, Scenario& scenario) 
     const std::span durations(all.data() + step.first_checkpoint, all.data() + step.end_checkpoint);
     if (culprit.lies == Lies::in_longest_pauses) {
       remove_from_longest(durations, culprit.excess[index]);
+    } else if (culprit.lies == Lies::in_all_gaps) {
+      shrink(durations, culprit.excess[index],
+             std::accumulate(durations.begin(), durations.end(), 0.0));
     } else {
-      remove_evenly(durations, culprit.excess[index]);
+      // As a share of what was measured, since a slow device and a heavy stage multiply.
+      shrink(durations, culprit.excess[index], culprit.measured[index]);
     }
   }
 }
@@ -47,7 +52,7 @@ class WhatIf {
   WhatIf(const Observation& seen, const Links& links, const std::vector<Cause>& causes)
       : seen_(seen),
         causes_(causes),
-        replay_(seen),
+        dependencies_(find_dependencies(seen)),
         link_repair_(seen, links),
         observed_(Scenario::as_observed(seen)) {}
 
@@ -65,13 +70,25 @@ class WhatIf {
     Scenario scenario = observed_;
     for (const Culprit* culprit : culprits) cure(seen_.schedule, *culprit, scenario);
     link_repair_.mend(traffic, scenario.transfer);
-    return replay_.step_time_ns(scenario);
+    for (const Cause& cause : causes_) {
+      if (!is_fixed(cause) && !cause.job_wide) hold_hosts(cause, culprits, scenario);
+    }
+    return replay(seen_, dependencies_, scenario);
   }
 
  private:
+  void hold_hosts(const Cause& left, std::span<const Culprit* const> cured,
+                  Scenario& scenario) const {
+    for (const Culprit& culprit : left.culprits) {
+      if (left.kind == CauseKind::data_wait) hold_to_fetches(seen_, culprit.rank, scenario);
+      if (left.kind == CauseKind::host_bound)
+        hold_to_launches(seen_, culprit.rank, cured, scenario);
+    }
+  }
+
   const Observation& seen_;
   const std::vector<Cause>& causes_;
-  Replay replay_;
+  Dependencies dependencies_;
   LinkRepair link_repair_;
   Scenario observed_;
 };

@@ -140,6 +140,7 @@ class RankScheduler {
       StepSchedule& step = schedule.steps[stretch.step];
       if (step.empty()) step.first_checkpoint = checkpoints.size();
       checkpoints.push_back({.kind = stretch.kind,
+                             .host_lead = host_lead_at(stretch),
                              .blocked = stretch.kind == Kind::operation_end && !computing,
                              .operation = stretch.operation,
                              .compute = static_cast<float>(stretch.compute),
@@ -150,6 +151,16 @@ class RankScheduler {
       step.idle += idle;
       if (stretch.communicating) step.waiting += exposed_waiting(stretch);
     }
+  }
+
+  Checkpoint::HostLead host_lead_at(const Stretch& stretch) const {
+    using enum Checkpoint::HostLead;
+    if (stretch.kind != Kind::step_end || stretch.step == steps_.back()) return level;
+    const digest::Step& step = *rank_.steps[stretch.step];
+    const Index next = *std::ranges::upper_bound(steps_, stretch.step);
+    const Nanoseconds host_start = rank_.steps[next]->host_start_ns();
+    if (host_start >= step.end_ns()) return level;
+    return host_start >= step.start_ns() ? under_a_step : further;
   }
 
   /// The gaps between kernels are taken to be spread evenly up to the tail.

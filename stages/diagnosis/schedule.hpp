@@ -13,7 +13,11 @@ struct Checkpoint {
   /// In the order that they take when they coincide.
   enum class Kind : std::uint8_t { operation_end, step_end, operation_start };
 
+  /// How far ahead of the device the host was when it began the next step.
+  enum class HostLead : std::uint8_t { level, under_a_step, further };
+
   Kind kind = Kind::step_end;
+  HostLead host_lead = HostLead::level;  // at the end of a step
   /// At an end: nothing was computing, so what follows is taken to need the result.
   bool blocked = false;
   Index operation = none;

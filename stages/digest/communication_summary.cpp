@@ -20,6 +20,13 @@ std::string_view hash_digits_of(std::string_view name) {
   return name.substr(0, name.find('_'));
 }
 
+Nanoseconds launch_lag(const Intervals& launches, Nanoseconds start) {
+  constexpr Nanoseconds rounding = 1000;  // between the timeline and communication.json
+  auto later = std::ranges::upper_bound(launches, start + rounding, {}, &Interval::end);
+  if (later != launches.begin()) --later;
+  return std::max<Nanoseconds>(start - later->start, 0);
+}
+
 /// Numbers texts in the order of their first use.
 class Numbering {
  public:
@@ -73,7 +80,7 @@ Intervals CommunicationSummary::busy_times() const {
   return times;
 }
 
-void CommunicationSummary::write(Digest& digest) const {
+void CommunicationSummary::write(const Intervals& launches, Digest& digest) const {
   if (operations().empty() && links_.empty()) return;
   std::vector<Operation> by_start = operations();
   std::ranges::stable_sort(by_start, {}, [](const Operation& one) { return one.time.start; });
@@ -90,6 +97,7 @@ void CommunicationSummary::write(Digest& digest) const {
     written.add_start_delta_ns(operation.time.start - previous_start);
     written.add_duration_ns(operation.time.length());
     written.add_bytes(operation.bytes);
+    if (!launches.empty()) written.add_launch_lag_ns(launch_lag(launches, operation.time.start));
     previous_start = operation.time.start;
     types_by_group.emplace(operation.group, operation.type);
   }

@@ -21,7 +21,8 @@ class CommunicationSummary {
 
   /// When each operator ran; not merged.
   Intervals busy_times() const;
-  void write(Digest& digest) const;
+  /// `launches` run from each launch to the start of its kernel, and are sorted by that start.
+  void write(const Intervals& launches, Digest& digest) const;
 
  private:
   // Texts are views of symbols, which outlive the stage.

@@ -17,7 +17,9 @@ bool is_consistent(const digest::Communication& operators) {
   const int count = operators.type_size();
   return operators.group_size() == count && operators.sequence_size() == count &&
          operators.start_delta_ns_size() == count && operators.duration_ns_size() == count &&
-         operators.bytes_size() == count && all_below(operators.type(), operators.types_size()) &&
+         operators.bytes_size() == count &&
+         (operators.launch_lag_ns().empty() || operators.launch_lag_ns_size() == count) &&
+         all_below(operators.type(), operators.types_size()) &&
          all_below(operators.group(), operators.groups_size());
 }
 

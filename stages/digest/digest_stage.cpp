@@ -114,7 +114,7 @@ class DigestStage {
     steps_.communicating = communication_.busy_times();
     write_steps(steps_, *digest_);
     kernels_.write(*digest_);
-    communication_.write(*digest_);
+    communication_.write(steps_.launches, *digest_);
     memory_.write(*digest_);
     context_.emit(std::vector<DigestRecord>{{std::move(digest_)}});
   }

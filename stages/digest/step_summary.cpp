@@ -78,12 +78,14 @@ void StepEvidence::state(std::int64_t step, Interval time) {
 void write_steps(const StepEvidence& evidence, Digest& digest) {
   const Intervals communicating = merged(evidence.communicating);
   const Intervals busy = joined(communicating, evidence.computing);
+  const bool marked = std::ranges::any_of(evidence.windows, &StepWindow::marked);
   const bool knows_compute = !evidence.computing.empty();
   for (const PlacedStep& placed : place_steps(evidence)) {
     Step& step = *digest.add_steps();
     step.set_number(placed.number);
     step.set_start_ns(placed.window.start);
     step.set_end_ns(placed.window.end);
+    if (marked) step.set_host_start_ns(placed.marker.start);
     if (placed.breakdown != nullptr) {
       copy_breakdown(*placed.breakdown, step);
     } else {
@@ -95,8 +97,7 @@ void write_steps(const StepEvidence& evidence, Digest& digest) {
     if (knows_compute) step.set_longest_pause_ns(coverage(busy, placed.window).longest_gap);
   }
   const bool is_numbered = digest.steps_size() > 0 && digest.steps().rbegin()->number() != 0;
-  digest.set_has_step_markers(is_numbered ||
-                              std::ranges::any_of(evidence.windows, &StepWindow::marked));
+  digest.set_has_step_markers(is_numbered || marked);
   digest.set_has_host_events(!evidence.host_fetches.empty());
   digest.set_has_launches(!evidence.launches.empty());
   write_launch_lags(evidence.launches, digest);

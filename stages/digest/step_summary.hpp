@@ -22,7 +22,7 @@ struct StepEvidence {
   Intervals communicating;   // one for each operator
   Intervals host_fetches;    // merged
   Intervals device_fetches;  // merged, and not in `computing`
-  Intervals launches;        // from each launch to the start of its kernel
+  Intervals launches;        // from each launch to the start of its kernel, by that start
 
   void state(std::int64_t step, Interval time);
 };

@@ -211,6 +211,36 @@ TEST_CASE("a cause that another hides is reported with what it will cost") {
   CHECK_CONTAINS(analysis.findings(1).message(), "once they are fixed it will cost 3.00 ms a step");
 }
 
+TEST_CASE("a slow host that stays slow limits what another fix can save") {
+  JobScript job(4);
+  for (int step = 0; step < 3; ++step) {
+    for (int rank = 0; rank < 4; ++rank) {
+      job.compute_with_gaps(rank, rank == 0 ? 20 : 10, rank == 1 ? 2 : 0);
+    }
+    job.meet({0, 1, 2, 3}, "world", 1);
+    for (int rank = 0; rank < 4; ++rank) job.compute_with_gaps(rank, 10, rank == 1 ? 2 : 0);
+    job.meet({0, 1, 2, 3}, "world", 1);
+    job.end_step();
+  }
+  // Without launches, the first half of the step can fall from 20 ms to rank 1's 12. Rank 0's
+  // compute shrinks by a third throughout, though, so it falls only to 13.33.
+  CHECK(findings_of(job.diagnose()) == "slow_compute 0 6.67; host_bound 1 2.00");
+
+  // Rank 1 launches the second all-reduce just as it starts, 33 ms into the step, come what may.
+  digest::Digest& slow_host = job.digest(1);
+  for (digest::Step& step : *slow_host.mutable_steps()) step.set_host_start_ns(step.start_ns());
+  slow_host.mutable_communication()->mutable_launch_lag_ns()->Resize(6, 0);
+  CHECK(findings_of(job.diagnose()) == "host_bound 1 2.00; slow_compute 0 0.00");
+}
+
+TEST_CASE("scattered gaps in one step are the host, and not a stall") {
+  JobScript job(4);
+  job.data_parallel(4, [&](int rank, int step) {
+    job.compute_with_gaps(rank, 10, rank == 1 && step == 1 ? 8 : 0);
+  });
+  CHECK(findings_of(job.diagnose()) == "host_bound 1 2.00");
+}
+
 TEST_CASE("what every rank suffers is a finding only when it is large") {
   const auto with_fetch = [](double ms) {
     JobScript job(2);

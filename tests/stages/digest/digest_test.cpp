@@ -122,7 +122,10 @@ TEST_CASE_FIXTURE(DigestTest, "a fetch belongs to the step that the host was wor
            {.start = 1030, .duration = 9, .name = intern("Dataset::Iterator::GetNext")},
            {.start = 1030, .duration = 50, .name = intern("Dataset::MapOp::WorkerProcess")}});
   feed("launches", std::vector<Launch>{{.start = 1010, .launch_start = 1004}});
+  feed("communication", std::vector{collective("allreduce", 0, 1050, 1060)});
   const digest::Digest digest = made();
+  CHECK(digest.steps(1).host_start_ns() == 1020);
+  CHECK(digest.communication().launch_lag_ns(0) == 46);
   CHECK(digest.has_host_events());
   CHECK(digest.steps(0).data_wait_ns() == 0);
   CHECK(digest.steps(1).data_wait_ns() == 9);

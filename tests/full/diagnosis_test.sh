@@ -1,0 +1,26 @@
+#!/bin/bash
+# The quick evaluation, and the verdict on a real job where its captures are beside the repository.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/../.." && pwd)
+tracemill=$1/tracemill
+real_job=$root/../shared/cases/real-qwen3-4rank/input
+
+"$root/tools/evaluate" --quick --tracemill "$tracemill"
+
+if [ ! -d "$real_job" ]; then
+  echo "The real job is not here, so only simulated ones were checked."
+  exit 0
+fi
+out=$(mktemp -d)
+trap 'rm -rf "$out"' EXIT
+"$tracemill" run "$real_job" -o "$out" -p cluster
+python3 - "$out/summary.json" <<'PYTHON'
+import json
+import sys
+
+with open(sys.argv[1], encoding="utf-8") as summary:
+    found = [(finding["kind"], finding["ranks"]) for finding in json.load(summary)["findings"]]
+if found != [("stage_imbalance", [2, 3])]:
+    sys.exit(f"expected only a stage_imbalance of ranks 2 and 3, but found {found}")
+PYTHON
