@@ -91,7 +91,9 @@ TotalsByGroupAndType total_collectives(const Observation& seen) {
     const double steps = std::max(rank.digest->steps_size(), 1);
     for (Index index = rank.first_operation; index < rank.end_operation; ++index) {
       const Operation& operation = job.operations[index];
-      if (operation.step == none && rank.digest->steps_size() > 0) continue;
+      const bool in_a_step =
+          operation.step != none && operation.start >= rank.steps[operation.step]->start_ns();
+      if (!in_a_step && rank.digest->steps_size() > 0) continue;
       const Nanoseconds waited = seen.waits.waited[index];
       CollectiveTotals& total = totals[{operation.group, operation.type}];
       total.calls += 1 / steps;

@@ -38,6 +38,8 @@ struct Cause {
   // Set by price().
   double cost_ns = 0;
   double unmasked_cost_ns = 0;
+  /// Its effects could not be followed, so the costs are its whole excess.
+  bool cost_is_bound = false;
 
   /// Leaves out a culprit whose excess is too small to matter even on the critical path.
   void accuse(Culprit culprit, const JobModel& job) {

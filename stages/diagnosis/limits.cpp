@@ -9,9 +9,6 @@
 namespace tracemill::diagnosis {
 namespace {
 
-/// A few operators at the edges of a capture always lack their partners.
-constexpr double most_unmatched_share = 0.1;
-
 class Limits {
  public:
   Limits(const Observation& seen, analysis::JobAnalysis& analysis)
@@ -52,8 +49,8 @@ class Limits {
 
   void of_communication() {
     add_where("no_communication",
-              "No communication operators for {}: waits cannot be followed there, so costs may be "
-              "too low. Profile at Level1.",
+              "No communication operators for {}: waits cannot be followed there, so costs are "
+              "rough. Profile at Level1.",
               [&](Index rank) { return !job_.ranks[rank].communicates(); });
     add_where("groups_guessed",
               "No communication.json for {}: groups are guessed from the names of kernels.",
@@ -67,7 +64,9 @@ class Limits {
     add_where("unmatched",
               "Many communication operators of {} match none on another rank: their waiting counts "
               "as transfer.",
-              [&](Index rank) { return is_mostly_unmatched(job_.ranks[rank]); });
+              [&](Index rank) {
+                return lacks_partners(job_, seen_.matching.meetings, job_.ranks[rank]);
+              });
     add_where("clock_unknown", "Nothing ties the clock of {} to the lowest rank's.",
               [&](Index rank) { return !seen_.clocks.known[rank]; });
   }
@@ -94,18 +93,6 @@ class Limits {
  private:
   const digest::Digest& digest_of(Index rank) const { return *job_.ranks[rank].digest; }
   bool has_steps(Index rank) const { return !digest_of(rank).steps().empty(); }
-
-  bool is_mostly_unmatched(const Rank& rank) const {
-    int expected = 0;
-    int unmatched = 0;
-    for (Index index = rank.first_operation; index < rank.end_operation; ++index) {
-      const Group& group = job_.groups[job_.operations[index].group];
-      if (group.members.size() == 1 && !group.point_to_point) continue;
-      ++expected;
-      if (seen_.matching.meetings.meeting_of(index) == none) ++unmatched;
-    }
-    return unmatched > most_unmatched_share * expected;
-  }
 
   /// `message` has a {} for the ranks.
   void add(const char* code, std::string_view message, std::span<const Index> ranks) {

@@ -16,6 +16,9 @@ constexpr double paired_share_of_shared_numbering = 0.9;
 /// The two sides of a transfer end this close together on the common clock.
 constexpr Nanoseconds transfer_end_tolerance = 500'000;
 
+/// A few operators at the edges of a capture always lack their partners.
+constexpr double most_unmatched_share = 0.1;
+
 /// One rank's operations in one group, by start.
 using Lane = std::vector<Index>;
 
@@ -128,6 +131,18 @@ void Meetings::add(std::span<const Index> operations) {
 std::span<const Index> Meetings::operations(Index meeting) const {
   const Index first = meeting == 0 ? 0 : ends_[meeting - 1];
   return std::span(operations_).subspan(first, ends_[meeting] - first);
+}
+
+bool lacks_partners(const JobModel& job, const Meetings& meetings, const Rank& rank) {
+  int expected = 0;
+  int unmatched = 0;
+  for (Index index = rank.first_operation; index < rank.end_operation; ++index) {
+    const Group& group = job.groups[job.operations[index].group];
+    if (group.members.size() == 1 && !group.point_to_point) continue;
+    ++expected;
+    if (meetings.meeting_of(index) == none) ++unmatched;
+  }
+  return unmatched > most_unmatched_share * expected;
 }
 
 Matching match_by_order(const JobModel& job) {

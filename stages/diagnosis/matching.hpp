@@ -34,6 +34,9 @@ struct Matching {
   std::vector<Index> shifted_ranks;
 };
 
+/// Whether many of the rank's operators met nobody, as when the other end of its sends is missing.
+bool lacks_partners(const JobModel& job, const Meetings& meetings, const Rank& rank);
+
 /// Needs no common clock.
 Matching match_by_order(const JobModel& job);
 

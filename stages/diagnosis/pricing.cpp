@@ -1,11 +1,13 @@
 #include "stages/diagnosis/pricing.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <tuple>
 
 #include "stages/diagnosis/host_pace.hpp"
 #include "stages/diagnosis/link_causes.hpp"
+#include "stages/diagnosis/partition.hpp"
 #include "stages/diagnosis/replay.hpp"
 
 namespace tracemill::diagnosis {
@@ -58,7 +60,17 @@ class WhatIf {
 
   /// The step time, up to a constant, with the chosen causes fixed.
   template <class Choice>
-  double with_fixed(Choice is_fixed) const {
+  double with_fixed(Choice is_fixed) {
+    std::vector<bool> fixed;
+    for (const Cause& cause : causes_) fixed.push_back(is_fixed(cause));
+    const auto [entry, is_new] = step_times_.try_emplace(fixed);
+    if (is_new) entry->second = replay_with(is_fixed);
+    return entry->second;
+  }
+
+ private:
+  template <class Choice>
+  double replay_with(Choice is_fixed) const {
     std::vector<const Culprit*> culprits;
     std::vector<Index> traffic;
     for (const Cause& cause : causes_) {
@@ -76,7 +88,6 @@ class WhatIf {
     return replay(seen_, dependencies_, scenario);
   }
 
- private:
   void hold_hosts(const Cause& left, std::span<const Culprit* const> cured,
                   Scenario& scenario) const {
     for (const Culprit& culprit : left.culprits) {
@@ -91,13 +102,45 @@ class WhatIf {
   Dependencies dependencies_;
   LinkRepair link_repair_;
   Scenario observed_;
+  std::map<std::vector<bool>, double> step_times_;
 };
+
+/// For each rank, whether its pipeline has a gap. A wait for a rank that is not there looks like
+/// transfer, which no fix would shorten.
+std::vector<bool> find_broken_chains(const Observation& seen) {
+  const JobModel& job = seen.job;
+  Partition pipelines(job.ranks.size());
+  for (const Group& group : job.groups) {
+    if (!group.point_to_point) continue;
+    for (const Index member : group.members) pipelines.join(group.members.front(), member);
+  }
+  std::vector<bool> broken(job.ranks.size());
+  for (Index rank = 0; rank < job.ranks.size(); ++rank) {
+    if (!job.ranks[rank].communicates() ||
+        lacks_partners(job, seen.matching.meetings, job.ranks[rank])) {
+      broken[pipelines.set_of(rank)] = true;
+    }
+  }
+  for (Index rank = 0; rank < job.ranks.size(); ++rank)
+    broken[rank] = broken[pipelines.set_of(rank)];
+  return broken;
+}
+
+void bound_if_unfollowed(const std::vector<bool>& broken, Cause& cause) {
+  if (cause.job_wide || cause.culprits.empty()) return;
+  const auto is_broken = [&](const Culprit& culprit) { return broken[culprit.rank]; };
+  const double excess = mean(cause.worst_culprit().excess);
+  if (std::ranges::none_of(cause.culprits, is_broken) || cause.cost_ns >= excess) return;
+  cause.cost_ns = cause.unmasked_cost_ns = excess;
+  cause.cost_is_bound = true;
+}
 
 }  // namespace
 
 void price(const Observation& seen, const Links& links, std::vector<Cause>& causes) {
   if (causes.empty()) return;
-  const WhatIf what_if(seen, links, causes);
+  WhatIf what_if(seen, links, causes);
+  const std::vector<bool> broken = find_broken_chains(seen);
   const double as_it_is = what_if.with_fixed([](const Cause&) { return false; });
   const double at_best = what_if.with_fixed([](const Cause&) { return true; });
   for (Cause& cause : causes) {
@@ -105,6 +148,7 @@ void price(const Observation& seen, const Links& links, std::vector<Cause>& caus
     const double alone = what_if.with_fixed([&](const Cause& other) { return &other != &cause; });
     cause.cost_ns = std::max(0.0, as_it_is - without);
     cause.unmasked_cost_ns = std::max(0.0, alone - at_best);
+    bound_if_unfollowed(broken, cause);
   }
   const double least = least_cost_share * seen.job.step_time_ns;
   std::erase_if(causes, [&](const Cause& cause) {

@@ -15,6 +15,7 @@ struct Stretch {
   Index operation = none;
 
   Index step = 0;
+  bool left_out = false;  // it lies before `step`, in one that was not chosen
   Nanoseconds length = 0;
   bool communicating = false;
   /// When the first of the operations under way began to transfer.
@@ -76,6 +77,8 @@ class RankScheduler {
     auto step = steps_.begin();
     for (Stretch& stretch : stretches_) {
       stretch.step = *step;
+      stretch.left_out =
+          stretch.kind != Kind::step_end && stretch.end <= rank_.steps[*step]->start_ns();
       stretch.length = stretch.end - std::exchange(time, stretch.end);
       stretch.communicating = !under_way.empty();
       if (stretch.communicating) {
@@ -112,11 +115,12 @@ class RankScheduler {
     };
     std::vector<Lengths> lengths(rank_.steps.size());
     for (const Stretch& stretch : stretches_) {
+      if (stretch.left_out) continue;
       Lengths& step = lengths[stretch.step];
       (stretch.communicating ? step.communicating : step.alone) += stretch.length;
     }
     for (Stretch& stretch : stretches_) {
-      if (stretch.length == 0) continue;
+      if (stretch.length == 0 || stretch.left_out) continue;
       const digest::Step& step = *rank_.steps[stretch.step];
       const Lengths& total = lengths[stretch.step];
       const double overlapped = total.communicating > 0 ? step.overlapped_communication_ns() : 0;
@@ -137,8 +141,6 @@ class RankScheduler {
       const double gaps = stretch.length - stretch.compute;
       const double idle = std::max(0.0, gaps - (tail_is_idle ? 0 : stretch.tail));
 
-      StepSchedule& step = schedule.steps[stretch.step];
-      if (step.empty()) step.first_checkpoint = checkpoints.size();
       checkpoints.push_back({.kind = stretch.kind,
                              .host_lead = host_lead_at(stretch),
                              .blocked = stretch.kind == Kind::operation_end && !computing,
@@ -146,6 +148,10 @@ class RankScheduler {
                              .compute = static_cast<float>(stretch.compute),
                              .idle = static_cast<float>(idle),
                              .delay = tail_is_delay ? static_cast<float>(stretch.tail) : 0});
+      if (stretch.left_out) continue;
+
+      StepSchedule& step = schedule.steps[stretch.step];
+      if (step.empty()) step.first_checkpoint = checkpoints.size() - 1;
       step.end_checkpoint = checkpoints.size();
       step.compute += stretch.compute;
       step.idle += idle;

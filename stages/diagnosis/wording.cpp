@@ -114,6 +114,10 @@ class Writer {
       return fmt::format("Other findings hide this; once they are fixed it will cost {} a step.",
                          unmasked);
     }
+    if (cause_.cost_is_bound) {
+      return fmt::format("Fixing it would save up to {} a step; missing data hides how much.",
+                         milliseconds(finding_.cost_ms()));
+    }
     const bool is_hidden = finding_.unmasked_cost_ms() > hidden_factor * finding_.cost_ms();
     return fmt::format("Fixing it would save {} a step ({:.0f}%){}.",
                        milliseconds(finding_.cost_ms()), 100 * finding_.cost_ms() / step_ms,

@@ -154,8 +154,18 @@ TEST_CASE("a slow rank in a pipeline is blamed, and its victims are not") {
 TEST_CASE("ranks of different stages are not taken for peers when their partners are missing") {
   const auto analysis = pipeline({10, 10, 16, 16}).diagnose({1, 2});
   CHECK(analysis.layout().peer_sets_size() == 2);
-  CHECK(findings_of(analysis) == "");
+  CHECK(findings_of(analysis) == "stage_imbalance 3 6.00");
   CHECK_CONTAINS(limit_of(analysis, "unmatched"), "operators of ranks 0,3 match none");
+}
+
+TEST_CASE("a cause whose effects cannot be followed is priced at its whole excess") {
+  const auto without_partner = pipeline({10, 10, 10, 14}).diagnose({1});
+  REQUIRE(findings_of(without_partner) == "slow_compute 3 4.00");
+  CHECK_CONTAINS(without_partner.findings(0).message(), "would save up to 4.00 ms a step");
+
+  JobScript silent = with_slow_ranks(64, {7});
+  for (int rank = 0; rank < 64; ++rank) silent.digest(rank).clear_communication();
+  CHECK(findings_of(silent.diagnose()) == "slow_compute 7 3.00");
 }
 
 TEST_CASE("gaps between kernels in every step are a slow host") {

@@ -64,6 +64,14 @@ TEST_CASE("waiting that compute hides is not part of the step") {
   CHECK(analysis.ranks(1).mean().transfer_ms() == Approx(2));
 }
 
+TEST_CASE("steps that were left out count for nothing") {
+  JobScript job = one_late(2);
+  for (const int rank : {0, 1}) job.digest(rank).mutable_steps()->DeleteSubrange(1, 3);
+  const auto analysis = job.diagnose();
+  CHECK(findings_of(analysis) == "slow_compute 1 3.00");
+  CHECK(analysis.collectives(0).calls() == Approx(1));
+}
+
 TEST_CASE("clock offsets come from the ends of collectives") {
   JobScript job = one_late(4, 2);
   job.shift_clock(2, -90'000);
