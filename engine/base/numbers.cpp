@@ -1,6 +1,8 @@
 #include "engine/base/numbers.hpp"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -17,6 +19,34 @@ template <class Number>
 void append_with(char* (*write)(char*, Number), std::string& out, Number number) {
   std::array<char, max_number_length> buffer;
   out.append(buffer.data(), write(buffer.data(), number) - buffer.data());
+}
+
+static_assert(std::endian::native == std::endian::little);
+constexpr std::uint64_t ascii_zeros = 0x3030'3030'3030'3030;
+
+/// A byte for each decimal digit of a number below 10^8, the first in the lowest. Each step splits
+/// all the lanes of the word at once, dividing by multiplying.
+std::uint64_t eight_digits(std::uint64_t number) {
+  const std::uint64_t fours = number / 10'000 | (number % 10'000) << 32U;
+  const std::uint64_t hundreds = (fours * 10'486 >> 20U) & 0x0000'007F'0000'007FU;
+  const std::uint64_t twos = hundreds | (fours - 100 * hundreds) << 16U;
+  const std::uint64_t tens = (twos * 103 >> 10U) & 0x000F'000F'000F'000FU;
+  return tens | (twos - 10 * tens) << 8U;
+}
+
+char* write_eight_digits(char* out, std::uint64_t number) {
+  const std::uint64_t text = eight_digits(number) | ascii_zeros;
+  std::memcpy(out, &text, sizeof text);
+  return out + sizeof text;
+}
+
+/// Without leading zeros, though it overwrites eight bytes all the same.
+char* write_leading_digits(char* out, std::uint64_t number) {
+  const std::uint64_t digits = eight_digits(number);
+  const int zeros = std::min(std::countr_zero(digits) / 8, 7);
+  const std::uint64_t text = (digits | ascii_zeros) >> (8 * zeros);
+  std::memcpy(out, &text, sizeof text);
+  return out + sizeof text - zeros;
 }
 
 }  // namespace
@@ -53,8 +83,21 @@ std::optional<std::uint64_t> parse_byte_size(std::string_view text) {
   return static_cast<std::uint64_t>(*count * unit);
 }
 
+// std::to_chars takes two digits at a time, and most of what tracemill writes is 16-digit times.
 char* write_integer(char* out, std::int64_t number) {
-  return std::to_chars(out, out + max_number_length, number).ptr;
+  constexpr std::uint64_t block = 100'000'000;
+  auto size = static_cast<std::uint64_t>(number);
+  if (number < 0) {
+    *out++ = '-';
+    size = 0 - size;
+  }
+  if (size < block) return write_leading_digits(out, size);
+  if (size < block * block) {
+    out = write_leading_digits(out, size / block);
+  } else {
+    out = write_eight_digits(write_leading_digits(out, size / block / block), size / block % block);
+  }
+  return write_eight_digits(out, size % block);
 }
 
 char* write_real(char* out, double number) {

@@ -7,6 +7,8 @@
 #include <stdexcept>
 
 #include <absl/container/flat_hash_set.h>
+// Names are short, so the call into the library would cost as much as the hash.
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 namespace tracemill {

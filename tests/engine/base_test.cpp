@@ -39,6 +39,22 @@ TEST_CASE("time text round-trips") {
   }));
 }
 
+TEST_CASE("integers of every length are written right") {
+  std::vector<std::int64_t> numbers = {std::numeric_limits<std::int64_t>::min(),
+                                       std::numeric_limits<std::int64_t>::max()};
+  for (std::int64_t power = 1; power < 1'000'000'000'000'000'000; power *= 10) {
+    numbers.insert(numbers.end(), {power - 1, power, -power, 10 * power / 7});
+  }
+  for (std::int64_t half = 0; half < 10'000; ++half) numbers.push_back(half * 10'001);
+  std::string got;
+  std::string wanted;
+  for (const std::int64_t number : numbers) {
+    append_integer(got, number);
+    wanted += std::to_string(number);
+  }
+  CHECK((got == wanted));
+}
+
 TEST_CASE("numbers are written and rounded as Python does") {
   const auto text_of = [](double number) { return Value::of_real(number).to_string(); };
   CHECK(text_of(3) == "3.0");
