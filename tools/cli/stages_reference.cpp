@@ -12,7 +12,7 @@
 namespace tracemill::cli {
 namespace {
 
-constexpr std::size_t terminal_width = 100;
+constexpr std::size_t reference_width = 100;
 constexpr std::array<std::string_view, 3> families{"Readers", "Transforms", "Sinks"};
 
 /// A name, what it holds, and its help.
@@ -115,7 +115,7 @@ std::string wrapped(const std::string& lead, std::string_view text) {
     line.assign(lead.size(), ' ');
   };
   for (const std::string_view word : split(text, ' ')) {
-    if (line.size() > lead.size() && line.size() + word.size() > terminal_width) end_line();
+    if (line.size() > lead.size() && line.size() + word.size() > reference_width) end_line();
     line.append(word) += ' ';
   }
   end_line();
