@@ -31,7 +31,7 @@ std::uint64_t input_bytes(const Capture& capture) {
 
 std::uint64_t backlog_limit(const Capture* capture, std::uint64_t memory_budget) {
   const std::uint64_t size = capture != nullptr ? input_bytes(*capture) : 0;
-  return std::min(32 * mebibyte + size / 32, memory_budget / 8);
+  return std::min(24 * mebibyte + size / 32, memory_budget / 8);
 }
 
 void Admission::begin(std::span<const Capture* const> captures, std::size_t max_at_once,

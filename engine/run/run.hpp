@@ -22,7 +22,7 @@ struct RunSettings {
   std::vector<std::string> plugins;
   std::size_t threads = 1;
   std::uint64_t memory = std::uint64_t{1} << 30;
-  std::size_t piece_size = 1 << 20;
+  std::size_t piece_size = 512 << 10;
   /// Replace other people's files, and redo captures that an earlier run finished.
   bool force = false;
 
