@@ -1,0 +1,2 @@
+sinks:
+  report: {type: report, inputs: {digests: digest, analysis: diagnosis}}

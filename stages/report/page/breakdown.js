@@ -1,0 +1,59 @@
+// Where the step goes, step by step and rank by rank.
+/* exported breakdownSection, breakdownMeter, stepChart, noSteps */
+
+function noSteps() {
+  return noData(
+    "No capture has step times.",
+    "activities=[ProfilerActivity.CPU, ProfilerActivity.NPU]",
+    " and a schedule, and call the profiler's step() after each step",
+  );
+}
+
+/** @param {Breakdown} breakdown @param {number} full */
+function breakdownMeter(breakdown, full) {
+  return meter(parts.map(({ key }, index) => [key, breakdown[index]]), full);
+}
+
+/** @param {(Breakdown | null)[]} steps */
+function stepChart(steps) {
+  const series = parts.map(({ key, name }, index) => ({
+    label: name,
+    colour: key,
+    data: steps.map((step) => step?.[index] ?? null),
+  }));
+  return barChart("Each step", "ms", model.steps.map((step) => `step ${step}`), series, true);
+}
+
+/** @param {number} column an index into model.steps */
+function meanOverRanks(column) {
+  const steps = timedRanks.map((rank) => rank.steps[column]).filter((step) => step !== null);
+  return parts.map((_, part) => steps.reduce((sum, step) => sum + step[part], 0) / steps.length);
+}
+
+function breakdownSection() {
+  if (!timedRanks.length) return [noSteps()];
+  const longest = Math.max(...timedRanks.map((rank) => stepTime(rank.mean)));
+  const [overlapped, dataWait] = model.breakdown.slice(parts.length).map(milliseconds);
+  return [
+    note(
+      "Means over ranks. Transfer and waiting count only what compute does not hide; it hides ",
+      `${overlapped} a step of communication.`,
+      model.breakdown[dataWaitIndex] > 0 && ` Fetching batches takes ${dataWait} a step.`,
+    ),
+    stepChart(model.steps.map((_, column) => meanOverRanks(column))),
+    table("Each rank's mean step", timedRanks, [
+      rankColumn("Rank", (rank) => rank.rank),
+      { title: "Host", value: (rank) => rank.host ?? "" },
+      stageCount > 1 && { title: "Stage", value: (rank) => rank.stage },
+      ...metrics.map(({ name, of }) => ({
+        title: `${name} (ms)`,
+        value: (/** @type {TimedRank} */ rank) => of(rank.mean),
+      })),
+      {
+        title: "Breakdown",
+        value: (rank) => stepTime(rank.mean),
+        show: (rank) => breakdownMeter(rank.mean, longest),
+      },
+    ]),
+  ];
+}

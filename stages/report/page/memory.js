@@ -1,0 +1,57 @@
+// Device memory over time, what is live at the peak, and the ranks that come highest.
+/* exported memorySection */
+
+/** @param {Memory} memory */
+function memoryOfRank(memory) {
+  const peak = rankByNumber.get(memory.rank)?.peak_allocated_bytes ?? 0;
+  const chart = levelChart("Memory over time", "MiB", memory.time_ms, [
+    { label: "Allocated", colour: "compute", data: memory.allocated_mib },
+    { label: "Reserved", colour: "waiting", data: memory.reserved_mib },
+  ]);
+  if (!memory.live_at_peak.length) return [chart, note("No allocation is known at the peak.")];
+  return [
+    chart,
+    table(`Live at the peak of ${byteSize(peak)}`, memory.live_at_peak, [
+      { title: "Owner", value: ([name]) => name },
+      { title: "Size", value: ([, bytes]) => bytes, show: ([, bytes]) => byteSize(bytes) },
+      { title: "Share", value: ([, bytes]) => bytes, show: ([, bytes]) => percent(bytes, peak) },
+      { title: "Blocks", value: ([, , count]) => count },
+    ]),
+  ];
+}
+
+function memoryPeaks() {
+  const peaks = model.ranks
+    .flatMap(({ rank, host = "", peak_allocated_bytes: allocated, peak_reserved_bytes = 0 }) =>
+      allocated ? { rank, host, allocated, reserved: peak_reserved_bytes } : [],
+    )
+    .sort((a, b) => b.allocated - a.allocated);
+  if (peaks.length < 2) return null;
+  return table("Ranks by peak", peaks, [
+    rankColumn("Rank", (row) => row.rank),
+    { title: "Host", value: (row) => row.host },
+    { title: "Allocated", value: (row) => row.allocated, show: (row) => byteSize(row.allocated) },
+    { title: "Reserved", value: (row) => row.reserved, show: (row) => byteSize(row.reserved) },
+    {
+      title: "Allocated of reserved",
+      value: (row) => (row.reserved ? row.allocated / row.reserved : null),
+      show: (row) => (row.reserved ? percent(row.allocated, row.reserved) : "–"),
+    },
+  ]);
+}
+
+function memorySection() {
+  if (!model.memory.length) return [noData("No capture has memory records.", "profile_memory=True")];
+  const details = element("div", { class: "columns" });
+  const draw = (/** @type {number} */ index) =>
+    details.replaceChildren(...memoryOfRank(model.memory[index]));
+  draw(0);
+  const names = model.memory.map(({ rank }) => `rank ${rank}`);
+  return [
+    names.length > 1 &&
+      element("div", { class: "controls" }, choice("Highest peak first", names, 0, draw)),
+    cutNote("memory", "ranks' curves: those with the highest peaks"),
+    details,
+    memoryPeaks(),
+  ];
+}
