@@ -20,6 +20,10 @@ add_compile_options(-ffp-contract=off)
 
 # Designated initialisers leave defaulted fields out on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(TRACEMILL_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC takes the sources of a unity build for headers, where their private types would be a risk.
+  add_compile_options(-Wno-subobject-linkage)
+endif()
 if(TRACEMILL_WERROR)
   add_compile_options(-Werror)
 endif()

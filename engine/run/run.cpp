@@ -74,16 +74,14 @@ class Run {
   bool interrupted() const { return loop_.interrupted() != 0; }
 
   std::shared_ptr<Discovery> discover() const {
-    const std::optional<NumberSet> ranks = NumberSet::parse(settings_.ranks);
-    if (!ranks)
-      throw UsageError(fmt::format("--ranks takes a list like 0-7,16, not '{}'", settings_.ranks));
+    const NumberSet ranks = NumberSet::parse(settings_.ranks).value();
     auto found = std::make_shared<Discovery>(source_.discover(settings_.inputs, settings_.output));
     std::vector<int> all;
     for (const FoundCapture& capture : found->captures) all.push_back(capture.capture.rank);
 
     std::erase_if(found->captures,
-                  [&](const FoundCapture& c) { return !ranks->contains(c.capture.rank); });
-    std::erase_if(found->missing_ranks, [&](int rank) { return !ranks->contains(rank); });
+                  [&](const FoundCapture& c) { return !ranks.contains(c.capture.rank); });
+    std::erase_if(found->missing_ranks, [&](int rank) { return !ranks.contains(rank); });
     if (found->captures.empty()) {
       throw UsageError(fmt::format("--ranks {} selects no capture; the input has ranks {}",
                                    settings_.ranks, as_ranges(all)));

@@ -10,9 +10,9 @@
 #include "stages/history/names.hpp"
 #include "stages/history/prune.hpp"
 #include "stages/history/publish.hpp"
-#include "tools/cli/forwarded_flags.hpp"
 #include "tools/cli/history_commands.hpp"
 #include "tools/cli/run_command.hpp"
+#include "tools/cli/run_flags.hpp"
 
 namespace tracemill::cli {
 namespace {
@@ -111,7 +111,7 @@ int nightly_command(const Words& words) {
       .option("keep", "N", "remove the job's output folders from before its newest N nights");
   declare_threshold(arguments);
   arguments.option("pipeline,p", "PIPELINE", "a YAML file that extends nightly");
-  declare_forwarded_flags(arguments);
+  declare_run_flags(arguments);
   if (!arguments.parse(words)) return 0;
 
   const Request request = read_request(arguments, words);

@@ -7,43 +7,14 @@
 #include "engine/base/numbers.hpp"
 #include "engine/base/text.hpp"
 #include "engine/store/shard_plan.hpp"
-#include "engine/system/limits.hpp"
 #include "stages/captures/source.hpp"
 #include "tools/cli/closing_report.hpp"
 #include "tools/cli/progress_display.hpp"
+#include "tools/cli/run_flags.hpp"
 #include "tools/cli/workbench.hpp"
 
 namespace tracemill::cli {
 namespace {
-
-constexpr std::int64_t max_threads = 4096;
-constexpr std::int64_t max_shards = 1'000'000;
-
-void declare_resource_flags(Arguments& arguments) {
-  arguments.option("threads", "N", "default: the CPUs that this process may use")
-      .option("memory", "SIZE", "such as 4G; default: half of what this process may use")
-      .flag("force", "replace files that tracemill did not write, and redo finished captures")
-      .flag("stats", "print each stage's time, bytes and peak memory")
-      .flag("quiet,q", "print nothing but damage");
-}
-
-engine::RunSettings resource_settings(const Arguments& arguments) {
-  engine::RunSettings settings;
-  settings.threads = std::min(max_threads, arguments.number("threads", 1).value_or(usable_cpus()));
-  settings.memory = usable_memory() / 2;
-  if (const auto text = arguments.value("memory")) {
-    settings.memory = parse_byte_size(*text).value_or(0);
-    if (settings.memory == 0)
-      throw UsageError(fmt::format("--memory takes a size like 4G, not '{}'", *text));
-  }
-  settings.force = arguments.has("force");
-  settings.catch_signals = true;
-  settings.track_heap = arguments.has("stats");
-  settings.summary_defaults = {
-      {"step_time_ms", "null"}, {"findings", "[]"}, {"regression", "null"}};
-  settings.rank_summary_defaults = {{"clock_offset_us", "null"}};
-  return settings;
-}
 
 std::optional<std::int64_t> slurm_array_variable(const char* name) {
   const char* text = std::getenv(fmt::format("SLURM_ARRAY_TASK_{}", name).c_str());
@@ -101,18 +72,15 @@ int run_command(const Words& words) {
   arguments.option("output,o", "OUT", "the folder for the results; INPUT itself to write in place")
       .option("pipeline,p", "PIPELINE",
               "a YAML file, or one of full (the default), mindspore, cluster, perfetto")
-      .option("ranks", "LIST", "only these ranks, such as 0-7,16")
-      .option("steps", "LIST", "limit traces and step-keyed tables to these steps, such as 3-5")
+
       .option("shard", "I/N",
               "take share I (from 0) of N, or 'auto' in a Slurm array; then run merge");
-  Workbench::declare_flags(arguments);
-  declare_resource_flags(arguments);
+  declare_run_flags(arguments);
   if (!arguments.parse(words)) return 0;
 
-  engine::RunSettings settings = resource_settings(arguments);
+  engine::RunSettings settings = settings_from(arguments);
   settings.inputs = arguments.operands(1, words.size());
   settings.output = arguments.required("output");
-  settings.ranks = arguments.value("ranks").value_or("");
   if (const auto shard = arguments.value("shard")) settings.shard = parse_shard(*shard);
 
   Workbench workbench(arguments);
@@ -132,7 +100,7 @@ int merge_command(const Words& words) {
   declare_resource_flags(arguments);
   if (!arguments.parse(words)) return 0;
 
-  engine::RunSettings settings = resource_settings(arguments);
+  engine::RunSettings settings = settings_from(arguments);
   settings.output = arguments.operands(1, 1).front();
   const auto shards = engine::load_shard_plan(settings.output);
   if (!shards) {

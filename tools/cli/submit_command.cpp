@@ -10,15 +10,13 @@
 #include "engine/base/numbers.hpp"
 #include "engine/base/text.hpp"
 #include "engine/files/file.hpp"
-#include "tools/cli/forwarded_flags.hpp"
+#include "tools/cli/run_flags.hpp"
 #include "tools/cli/sbatch.hpp"
 
 namespace tracemill::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::int64_t max_shards = 1'000'000;
 
 void append(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
@@ -73,7 +71,7 @@ class Submission {
     for (const std::string& input : inputs_) {
       if (!fs::exists(input)) throw UsageError(fmt::format("{} does not exist", input));
     }
-    check_forwarded_flags(arguments_, pipeline());
+    check_run_flags(arguments_, pipeline());
   }
 
   /// Returns the array's job id.
@@ -158,7 +156,7 @@ int submit_command(const Words& words) {
       .option("only", "SHARDS", "queue only these shards, such as 0,5-7, and the merge")
       .flag("wait", "wait for the merge, print its output and exit with its status")
       .option("pipeline,p", "PIPELINE", "as for run");
-  declare_forwarded_flags(arguments);
+  declare_run_flags(arguments);
   const auto separator = std::ranges::find(words, "--");
   if (!arguments.parse({words.begin(), separator})) return 0;
 

@@ -1,0 +1,25 @@
+// The flags of `run`, which `merge` shares in part and `nightly` and `submit` take on its behalf.
+#pragma once
+
+#include "engine/run/run.hpp"
+#include "tools/cli/arguments.hpp"
+
+namespace tracemill::cli {
+
+constexpr std::int64_t max_shards = 1'000'000;
+
+/// Those that `merge` has too.
+void declare_resource_flags(Arguments& arguments);
+/// All but --output, --pipeline and --shard.
+void declare_run_flags(Arguments& arguments);
+
+/// Throws UsageError.
+engine::RunSettings settings_from(const Arguments& arguments);
+/// Throws the UsageError that `run` would throw for these flags and this pipeline.
+void check_run_flags(const Arguments& arguments, const std::string& pipeline);
+
+/// Those that were given, as words for `run` or for `merge`.
+Words flags_for_run(const Arguments& arguments);
+Words flags_for_merge(const Arguments& arguments);
+
+}  // namespace tracemill::cli
