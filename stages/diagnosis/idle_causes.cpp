@@ -37,6 +37,7 @@ class IdleJudge {
       const bool is_measured = !scheduled.empty() && !seen.schedule.ranks[rank].estimated;
       return is_measured ? scheduled.idle : job_.ranks[rank].steps[step]->idle_ns();
     });
+    explained_.resize(job_.ranks.size(), Series(job_.steps.size()));
     set_aside(slow_compute);
   }
 
@@ -79,7 +80,7 @@ class IdleJudge {
       return wait > 0 || job_.ranks[rank].digest->has_host_events() ? wait : absent;
     });
     const JobComparison fetches = compare_idle(fetch);
-    const JobComparison idles = compare_idle(idle_);
+    const JobComparison idles = compare_idle(idle_without_long_fetches(fetches));
     const Series nothing(job_.steps.size());
     for (Index rank = 0; rank < job_.ranks.size(); ++rank) {
       const Deviation& from_peers = fetches.from_peers[rank];
@@ -99,6 +100,20 @@ class IdleJudge {
     }
   }
 
+  /// So that a rank that waits for data does not set the standard for idle time.
+  std::vector<Subject> idle_without_long_fetches(const JobComparison& fetches) const {
+    std::vector<Subject> idle = idle_;
+    for (Index rank = 0; rank < idle.size(); ++rank) {
+      for (Index step = 0; step < job_.steps.size(); ++step) {
+        const digest::Step* own = job_.ranks[rank].steps[step];
+        if (own == nullptr) continue;
+        idle[rank].values[step] -=
+            std::min<double>(fetches.from_peers[rank].steady[step], own->longest_pause_ns());
+      }
+    }
+    return idle;
+  }
+
   void blame_data(Cause& cause, Index rank, const Series& fetch, const Deviation& deviation,
                   const Series& typical_idle) {
     Series& idle = idle_[rank].values;
@@ -108,10 +123,15 @@ class IdleJudge {
       const double extra_idle = idle[step] - typical_idle[step];
       if (extra_fetch > 0 && extra_idle > 0) exposed[step] = std::min(extra_fetch, extra_idle);
       idle[step] -= exposed[step];
+      explained_[rank][step] += exposed[step];
     }
     cause.accuse({rank, Lies::in_longest_pauses, std::move(exposed), fetch, deviation.typical,
                   deviation.references},
                  job_);
+  }
+
+  double longest_pause(Index rank, Index step) const {
+    return std::max(0.0, job_.ranks[rank].steps[step]->longest_pause_ns() - explained_[rank][step]);
   }
 
   /// Whether an excess that most steps have is still a matter of long pauses that spare some.
@@ -121,11 +141,10 @@ class IdleJudge {
     int spared = 0;
     int paused = 0;
     for (Index step = 0; step < excess.size(); ++step) {
-      const digest::Step* own = job_.ranks[rank].steps[step];
-      if (own == nullptr || std::isnan(idle[step])) continue;
+      if (job_.ranks[rank].steps[step] == nullptr || std::isnan(idle[step])) continue;
       const bool is_hit = excess[step] >= spared_share * usual;
       ++(is_hit ? hit : spared);
-      if (is_hit && own->longest_pause_ns() >= pause_share * excess[step]) ++paused;
+      if (is_hit && longest_pause(rank, step) >= pause_share * excess[step]) ++paused;
     }
     if (seen_.schedule.ranks[rank].estimated) return spared > 1;  // the first step is unsure
     return paused == hit && (spared > 0 || hit == 1);
@@ -135,7 +154,7 @@ class IdleJudge {
   /// steps where it has no lead to spend.
   bool is_scattered(Index rank, Index step, double excess) const {
     return !seen_.schedule.ranks[rank].estimated &&
-           job_.ranks[rank].steps[step]->longest_pause_ns() < scattered_share * excess;
+           longest_pause(rank, step) < scattered_share * excess;
   }
 
   void blame_host(Index rank, const Series& idle, const Deviation& deviation) {
@@ -184,7 +203,8 @@ class IdleJudge {
 
   const Observation& seen_;
   const JobModel& job_;
-  std::vector<Subject> idle_;  // less what has been explained so far
+  std::vector<Subject> idle_;      // less `explained_`
+  std::vector<Series> explained_;  // by data wait, for each rank
   IdleCauses causes_;
 };
 

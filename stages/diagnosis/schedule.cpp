@@ -141,13 +141,14 @@ class RankScheduler {
       const double gaps = stretch.length - stretch.compute;
       const double idle = std::max(0.0, gaps - (tail_is_idle ? 0 : stretch.tail));
 
-      checkpoints.push_back({.kind = stretch.kind,
-                             .host_lead = host_lead_at(stretch),
-                             .blocked = stretch.kind == Kind::operation_end && !computing,
-                             .operation = stretch.operation,
-                             .compute = static_cast<float>(stretch.compute),
-                             .idle = static_cast<float>(idle),
-                             .delay = tail_is_delay ? static_cast<float>(stretch.tail) : 0});
+      checkpoints.push_back(
+          {.kind = stretch.kind,
+           .host_lead = host_lead_at(stretch),
+           .blocked = stretch.kind == Kind::operation_end && !computing && !stays_blocked(stretch),
+           .operation = stretch.operation,
+           .compute = static_cast<float>(stretch.compute),
+           .idle = static_cast<float>(idle),
+           .delay = tail_is_delay ? static_cast<float>(stretch.tail) : 0});
       if (stretch.left_out) continue;
 
       StepSchedule& step = schedule.steps[stretch.step];
@@ -157,6 +158,13 @@ class RankScheduler {
       step.idle += idle;
       if (stretch.communicating) step.waiting += exposed_waiting(stretch);
     }
+  }
+
+  /// Whether nothing happens until another operation ends, which is then the one that was awaited.
+  bool stays_blocked(const Stretch& stretch) const {
+    if (&stretch == &stretches_.back()) return false;
+    const Stretch& next = *std::next(&stretch);
+    return next.kind == Kind::operation_end && next.length > 0 && next.compute == 0;
   }
 
   Checkpoint::HostLead host_lead_at(const Stretch& stretch) const {

@@ -221,6 +221,15 @@ TEST_CASE("a cause that another hides is reported with what it will cost") {
   CHECK_CONTAINS(analysis.findings(1).message(), "once they are fixed it will cost 3.00 ms a step");
 }
 
+TEST_CASE("in a group of two, each rank can have a cause of its own") {
+  JobScript job(2);
+  job.data_parallel(3, [&](int rank, int) {
+    rank == 0 ? job.fetch(rank, 3, 3) : job.fetch(rank, 0, 0);
+    job.compute_with_gaps(rank, 10, rank == 1 ? 8 : 0);
+  });
+  CHECK(findings_of(job.diagnose()) == "host_bound 1 5.00; data_wait 0 0.00");
+}
+
 TEST_CASE("a slow host that stays slow limits what another fix can save") {
   JobScript job(4);
   for (int step = 0; step < 3; ++step) {
