@@ -36,11 +36,11 @@ function breakdownSection() {
   const [overlapped, dataWait] = model.breakdown.slice(parts.length).map(milliseconds);
   return [
     note(
-      "Means over ranks. Transfer and waiting count only what compute does not hide; it hides ",
-      `${overlapped} a step of communication.`,
+      "Means over ranks. Transfer and waiting count only what compute does not hide.",
+      model.breakdown[parts.length] > 0 && ` It hides ${overlapped} a step.`,
       model.breakdown[dataWaitIndex] > 0 && ` Fetching batches takes ${dataWait} a step.`,
     ),
-    stepChart(model.steps.map((_, column) => meanOverRanks(column))),
+    model.steps.length > 1 && stepChart(model.steps.map((_, column) => meanOverRanks(column))),
     table("Each rank's mean step", timedRanks, [
       rankColumn("Rank", (rank) => rank.rank),
       { title: "Host", value: (rank) => rank.host ?? "" },

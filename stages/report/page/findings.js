@@ -19,6 +19,9 @@ function kindOf({ kind }) {
 
 /** @param {Finding} finding */
 function findingTitle(finding) {
+  if (finding.kind === "slow_link" && finding.ranks.length === 2) {
+    return `${kindOf(finding).name} between ranks ${finding.ranks.join(" and ")}`;
+  }
   const everywhere = finding.ranks.length > 2 && finding.ranks.length === timedRanks.length;
   return `${kindOf(finding).name} on ${everywhere ? "every rank" : nameRanks(finding.ranks)}`;
 }

@@ -7,7 +7,7 @@ const smallFormat = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 })
 /** Three significant digits, or all those before the point. @param {number} number */
 function rounded(number) {
   if (number > 0 && number < 0.001) return "<0.001";
-  if (Math.abs(number) < 0.1) return smallFormat.format(Number(number.toFixed(3)));
+  if (Math.abs(number) < 0.1) return smallFormat.format(Number(number.toFixed(3)) || 0);
   return (Math.abs(number) < 100 ? smallFormat : wholeFormat).format(number);
 }
 

@@ -4,19 +4,19 @@
 /** @typedef {{name: string, of(breakdown: Breakdown): number}} Metric */
 /** @typedef {{name: string, of(rank: Rank): string}} Grouping */
 
-/** @type {Metric[]} */
+/** A data wait of 0 means that it was not timed. @type {Metric[]} */
 const metrics = [
   ...parts.map(({ name }, index) => ({ name, of: (/** @type {Breakdown} */ step) => step[index] })),
-  { name: "Data wait", of: (step) => step[dataWaitIndex] },
+  { name: "Data wait", of: (/** @type {Breakdown} */ step) => step[dataWaitIndex] },
   { name: "Step time", of: stepTime },
-];
+].filter(({ name }) => name !== "Data wait" || model.breakdown[dataWaitIndex] > 0);
 
 /** @type {Grouping[]} */
 const groupings = [
-  { name: "Host", of: (rank) => rank.host ?? "Unknown host" },
+  { name: "Host", of: (rank) => rank.host ?? "Host ?" },
   {
     name: "Pipeline stage",
-    of: (rank) => (rank.stage === undefined ? "Unknown stage" : `Stage ${rank.stage}`),
+    of: (rank) => (rank.stage === undefined ? "Stage ?" : `Stage ${rank.stage}`),
   },
 ];
 
@@ -43,7 +43,8 @@ function metricScale(metric) {
 
 /** @param {Metric} metric @param {Grouping} grouping @param {Scale} scale @param {number} room */
 function heatTiles(metric, grouping, scale, room) {
-  const tiles = [...groupBy(model.ranks, grouping.of)].flatMap(([title, members]) => {
+  const missingLast = [...model.ranks].sort((a, b) => Number(!a.capture) - Number(!b.capture));
+  const tiles = [...groupBy(missingLast, grouping.of)].flatMap(([title, members]) => {
     const runs = groupBy(members, (_, index) => Math.floor(index / ranksPerTile));
     return [...runs.values()].map((ranks) => ({ title, ranks }));
   });

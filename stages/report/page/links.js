@@ -55,7 +55,10 @@ function linksSection(room) {
   draw(worst);
   const chooser = blocks.length > 1 && choice("Senders", blocks.map(nameRanks), worst, draw);
   return [
-    note("A row is a sender and a column a receiver. Links well below their like are outlined."),
+    note(
+      "A row is a sender and a column a receiver. Slow links are outlined. Small messages never ",
+      "reach full bandwidth, so a low figure alone is no fault.",
+    ),
     element("div", { class: "controls" }, chooser, scale.legend),
     matrix,
     table("Links, worst first", links, [

@@ -9,10 +9,14 @@ function memoryOfRank(memory) {
     { label: "Reserved", colour: "waiting", data: memory.reserved_mib },
   ]);
   if (!memory.live_at_peak.length) return [chart, note("No allocation is known at the peak.")];
+  const rest = memory.live_at_peak.reduce((left, [, bytes]) => left - bytes, peak);
+  /** @type {[name: string, bytes: number, count?: number][]} */
+  const owners = [...memory.live_at_peak];
+  if (rest > 0) owners.push(["Smaller owners, and what was allocated before profiling", rest]);
   return [
     chart,
-    table(`Live at the peak of ${byteSize(peak)}`, memory.live_at_peak, [
-      { title: "Owner", value: ([name]) => name },
+    table(`Live at the peak of ${byteSize(peak)}`, owners, [
+      { title: "Owner", value: ([name]) => name, isLong: true },
       { title: "Size", value: ([, bytes]) => bytes, show: ([, bytes]) => byteSize(bytes) },
       { title: "Share", value: ([, bytes]) => bytes, show: ([, bytes]) => percent(bytes, peak) },
       { title: "Blocks", value: ([, , count]) => count },

@@ -8,7 +8,7 @@ function operatorTable(name, detail, operators) {
   const stepTimeMs = model.step_time_ms ?? 0;
   return table(name, operators, [
     { title: "Type", value: (row) => row.type },
-    { title: detail, value: (row) => row.detail },
+    { title: detail, value: (row) => row.detail, isLong: detail !== "Core" },
     { title: "Calls", value: (row) => row.calls },
     { title: several ? "Mean (ms)" : "Time (ms)", value: (row) => row.mean_ms },
     {

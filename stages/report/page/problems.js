@@ -3,7 +3,7 @@
 
 /** @param {Problem[]} problems */
 function problemTable(problems) {
-  return table("Problems", problems, [
+  return table("Damage and notes", problems, [
     rankColumn("Rank", (problem) => problem.rank),
     {
       title: "Severity",

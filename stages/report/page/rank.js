@@ -29,7 +29,7 @@ function rankBreakdown(rank, peers) {
       { title: "This rank (ms)", value: (row) => row.own },
       peers.length > 0 && { title: "Peers' median (ms)", value: (row) => row.typical },
     ]),
-    stepChart(rank.steps),
+    model.steps.length > 1 && stepChart(rank.steps),
   );
 }
 

@@ -8,10 +8,12 @@
  * @property {(row: Row) => string | number | null | undefined} value what it sorts by
  * @property {(row: Row) => Child} [show] instead of the value
  * @property {boolean} [isName] a number that names something, and so is searched and sorts upward
+ * @property {boolean} [isLong] text that may take several lines
  */
 
 const firstRows = 12;
 const moreRows = 100;
+const mostUnsearched = 6;
 const naturalOrder = new Intl.Collator("en", { numeric: true });
 
 /**
@@ -53,21 +55,31 @@ function matches(row, columns, query) {
   });
 }
 
+/** Shapes and scopes have no spaces, so lines break at their separators. @param {string} text */
+function breakable(text) {
+  const pieces = text.split(/(?<=[;/])/).flatMap((piece) => [piece, element("wbr")]);
+  return element("div", { class: "long" }, ...pieces);
+}
+
 /** @template Row @param {Row} row @param {Column<Row>} column */
 function cellContent(row, column) {
   if (column.show) return column.show(row);
   const value = column.value(row);
+  if (column.isLong) return breakable(String(value));
   return typeof value === "number" ? rounded(value) : value || "–";
 }
 
 /**
+ * Columns without a single value are left out.
  * @template Row
  * @param {string} name
  * @param {Row[]} rows
  * @param {(Column<Row> | false)[]} wanted
  */
 function table(name, rows, wanted) {
-  const columns = wanted.filter((column) => column !== false);
+  const columns = wanted
+    .filter((column) => column !== false)
+    .filter(({ value }) => rows.some((row) => (value(row) ?? "") !== ""));
   const isText = columns.map(({ value }) => rows.some((row) => typeof value(row) === "string"));
   const align = (/** @type {number} */ index) => ({ class: isText[index] ? "text" : "number" });
   const search = element("input", { type: "search", placeholder: "Search", "aria-label": name });
@@ -109,7 +121,7 @@ function table(name, rows, wanted) {
   return element(
     "div",
     { class: "table" },
-    element("div", { class: "title" }, element("h3", {}, name), rows.length > 3 && search),
+    element("div", { class: "title" }, element("h3", {}, name), rows.length > mostUnsearched && search),
     element("div", { class: "scroll" }, element("table", { "aria-label": name }, head, body)),
     foot,
   );

@@ -2,18 +2,21 @@
 /* exported verdictSection */
 
 const mostCalls = 3;
+/** A job that idles for more of its step is never called healthy, even if no rank stands out. */
+const mostIdleShare = 0.5;
 
 /** @returns {{tone: string, badge: string, headline: string}} */
 function judge() {
   const [costliest] = model.findings;
-  if (model.step_time_ms === undefined) {
+  const time = model.step_time_ms;
+  if (time === undefined) {
     return { tone: "unsure", badge: "? Not judged", headline: "No capture has step times" };
   }
   if (costliest) {
     const count = model.cuts.findings?.total ?? model.findings.length;
     const headline = isHidden(costliest)
       ? `${counted(count, "fault")} ${count > 1 ? "slow" : "slows"} this job`
-      : `${findingTitle(costliest)} costs ${percent(costliest.cost_ms, model.step_time_ms)} of the step`;
+      : `${findingTitle(costliest)} costs ${percent(costliest.cost_ms, time)} of the step`;
     return { tone: "alert", badge: `▲ Needs attention: ${counted(count, "finding")}`, headline };
   }
   const isWhole =
@@ -22,6 +25,11 @@ function judge() {
   if (!isWhole) {
     const headline = "No fault found in what could be read";
     return { tone: "unsure", badge: "? Incomplete", headline };
+  }
+  const [, , , idle] = model.breakdown;
+  if (idle > mostIdleShare * time) {
+    const headline = `No fault found, but devices idle for ${percent(idle, time)} of the step`;
+    return { tone: "unsure", badge: "? Mostly idle", headline };
   }
   if (timedRanks.length === 1) {
     return { tone: "good", badge: "✓ No findings", headline: "No fault shows in this one rank" };
@@ -43,7 +51,7 @@ function coverage() {
   const line = element("p", { id: "coverage" }, facts.filter(Boolean).join(", "));
   for (const [state, ranks] of exceptions) {
     const numbers = ranks.map((rank) => rank.rank);
-    const link = { href: "#problems", title: asRanges(numbers) };
+    const link = { href: state === "without steps" ? "#limits" : "#problems", title: asRanges(numbers) };
     line.append("; ", element("a", link, `${nameRanks(numbers)} ${state}`));
   }
   return line;
@@ -90,14 +98,20 @@ function whomToCall() {
   const damage = model.problems.some((problem) => problem.damage);
   const problems = element("a", { href: "#problems" }, "some input is damaged or missing");
   const limits = element("a", { href: "#limits" }, counted(model.limits.length, "limit"));
+  const priced = model.findings.some((finding) => finding.kind === "slow_link");
+  const slowLinks = priced ? 0 : links.filter((link) => link.slow).length;
+  const toAdvice = element("a", { href: "#data-pipeline" }, "advice on the data pipeline");
+  const toLinks = element("a", { href: "#links" }, counted(slowLinks, "slow link"));
   return element(
     "div",
     { class: "card" },
     element("h2", {}, "Whom to call"),
     calls.length > 0 && element("ol", { class: "calls" }, ...calls),
-    !calls.length && !damage && element("p", {}, "Nobody, as far as these captures show."),
+    !calls.length && !damage && element("p", {}, "These captures point at nobody."),
     rest > 0 && note(element("a", { href: "#findings" }, counted(rest, "more finding"))),
     damage && element("p", {}, element("b", {}, "Whoever collected the captures: "), problems, "."),
+    model.data_pipelines.some(({ advice }) => advice.length) && note("There is ", toAdvice, "."),
+    slowLinks > 0 && note("Worth watching: ", toLinks, ", at little cost so far."),
     model.limits.length > 0 && note("This verdict has ", limits, "."),
   );
 }
@@ -105,11 +119,12 @@ function whomToCall() {
 function verdictSection() {
   const { tone, badge, headline } = judge();
   const time = model.step_time_ms;
+  const step = time === undefined ? noSteps() : whereTheStepGoes(time);
   document.title = `${headline} · tracemill`;
   return [
     element("p", { class: `badge ${tone}` }, badge),
     element("h1", {}, headline),
     coverage(),
-    element("div", { class: "columns" }, time !== undefined && whereTheStepGoes(time), whomToCall()),
+    element("div", { class: "columns" }, step, whomToCall()),
   ];
 }
