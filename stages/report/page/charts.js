@@ -81,6 +81,7 @@ function levelChart(title, unit, times, series) {
     backgroundColor: themeColour(colour),
     borderDash: line ? [6, 4] : [],
     borderWidth: 2,
+    stepped: true,
     pointRadius: times.length > 1 ? 0 : 3,
   }));
   const timeTitle = { display: true, text: "ms from the first sample" };

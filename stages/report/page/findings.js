@@ -68,15 +68,21 @@ function findingCard(finding, index) {
   const when = finding.worst_step === undefined ? "" : `, in step ${finding.worst_step}`;
   const worst = rankButton(finding.worst_rank, `rank ${finding.worst_rank}`);
   const charts = finding.evidence.map((evidence) => evidenceChart(finding, evidence));
-  return element(
-    "article",
-    { class: "card finding", id: `finding-${index + 1}` },
-    element("div", { class: "title" }, title, costOf(finding)),
+  const words = element(
+    "div",
+    {},
     element("p", { class: "message" }, finding.message),
     element("p", {}, element("b", {}, "What to try: "), finding.advice),
     note("It shows most on ", worst, `${when}. `, copyButton(asRanges(finding.ranks))),
     finding.trace !== undefined && traceLink(finding.trace),
-    element("div", { class: "columns" }, ...charts),
+  );
+  const sideBySide = charts.length === 1;
+  return element(
+    "article",
+    { class: "card finding", id: `finding-${index + 1}` },
+    element("div", { class: "title" }, title, costOf(finding)),
+    !sideBySide && words,
+    element("div", { class: "columns" }, sideBySide && words, ...charts),
   );
 }
 
