@@ -201,6 +201,6 @@ test("1,024 ranks fit in 10 MB", async () => {
   assert.ok(fs.statSync(path.join(work, "large_out/report.html")).size < 10e6);
   await withReport("large_out", async (page) => {
     assert.match(await page.innerText("h1"), /^Slow compute on rank 777 /);
-    assert.equal(await page.locator("#heat-map canvas").count(), 128);
+    assert.equal(await page.locator("#heat-map canvas").count(), 1024 / 16); // no hosts are known
   });
 });

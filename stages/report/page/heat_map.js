@@ -30,7 +30,7 @@ const heatMapChoice = {
   metric: metrics.findIndex(
     ({ name }) => name === (model.findings.length ? kindOf(model.findings[0]).metric : "Compute"),
   ),
-  grouping: stageCount > 1 && !model.ranks.some((rank) => rank.host) ? 1 : 0,
+  grouping: model.ranks.some((rank) => rank.host) ? 0 : 1,
 };
 
 /** @param {Metric} metric */
