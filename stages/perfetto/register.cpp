@@ -2,6 +2,16 @@
 
 namespace tracemill {
 
-void register_perfetto_stages(Registry& /*registry*/) {}
+void register_perfetto_stages(Registry& registry) {
+  perfetto::register_encoders(registry);
+  perfetto::register_planners(registry);
+  perfetto::register_writer(registry);
+}
+
+Option perfetto::layers_option() {
+  return {.name = "layers",
+          .kind = OptionKind::list,
+          .help = "Only these layers, by name in any case, such as [Ascend Hardware, HCCL]."};
+}
 
 }  // namespace tracemill

@@ -1,0 +1,5 @@
+transforms:
+  perfetto:         {type: perfetto_plan, inputs: [diagnosis]}
+  perfetto_packets: {type: perfetto_encoder, inputs: {plan: perfetto, events: timeline}}
+sinks:
+  perfetto_files: {type: perfetto_writer, inputs: {plan: perfetto, chunks: perfetto_packets}}
