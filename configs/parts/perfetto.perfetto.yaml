@@ -2,4 +2,5 @@ transforms:
   perfetto:         {type: perfetto_plan, inputs: [diagnosis]}
   perfetto_packets: {type: perfetto_encoder, inputs: {plan: perfetto, events: timeline}}
 sinks:
+  verdict:        {type: verdict, inputs: [diagnosis]}
   perfetto_files: {type: perfetto_writer, inputs: {plan: perfetto, chunks: perfetto_packets}}

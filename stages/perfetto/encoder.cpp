@@ -60,7 +60,7 @@ void TraceEncoder::keep(const Event& event, std::uint32_t number) {
 }
 
 // Perfetto draws a flow from the slice that starts first, and a rank that waits has started first.
-// So the flow ends at an instant inside that rank's operator, just after the last rank's start.
+// So the flow ends at an instant inside that rank's operator, surely after the last rank's start.
 void TraceEncoder::add_meetings() {
   const std::vector<std::optional<Layout::Collective>> found = layout_.find_meetings();
   for (std::size_t index = 0; index < found.size(); ++index) {
@@ -72,7 +72,7 @@ void TraceEncoder::add_meetings() {
       continue;
     }
     SymbolPool& symbols = context_.symbols();
-    const Event arrival{.start = meeting.last_start + 1,
+    const Event arrival{.start = meeting.last_start + TracePlan::Meeting::tolerance + 1,
                         .pid = collective->pid,
                         .tid = collective->tid,
                         .name = symbols.intern(fmt::format("Rank {} arrives", meeting.last_rank)),

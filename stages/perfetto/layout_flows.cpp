@@ -7,9 +7,6 @@ namespace {
 
 constexpr Layout::SliceId no_slice = std::numeric_limits<Layout::SliceId>::max();
 
-/// communication.json may hold a start as a double, which is some 250 ns coarse.
-constexpr Nanoseconds start_tolerance = 1000;
-
 }  // namespace
 
 void Layout::add_flow_event(const Event& event) {
@@ -33,9 +30,10 @@ std::vector<std::optional<Layout::Collective>> Layout::find_meetings() {
     std::tuple<bool, Nanoseconds, std::int64_t> best_fit;
     for (const Thread* thread : candidates) {
       const std::vector<Slice>& slices = thread->slices;
-      for (auto slice =
-               std::ranges::lower_bound(slices, meeting.start - start_tolerance, {}, &Slice::start);
-           slice != slices.end() && slice->start <= meeting.start + start_tolerance; ++slice) {
+      for (auto slice = std::ranges::lower_bound(
+               slices, meeting.start - TracePlan::Meeting::tolerance, {}, &Slice::start);
+           slice != slices.end() && slice->start <= meeting.start + TracePlan::Meeting::tolerance;
+           ++slice) {
         const std::tuple fit(slice->start != meeting.start, slice->start - slice->end, thread->tid);
         if (best && fit >= best_fit) continue;
         best = Collective{slice->id, thread->pid, thread->tid};

@@ -14,6 +14,7 @@
 namespace tracemill::perfetto {
 namespace {
 
+constexpr ProblemKind trace_not_written{"perfetto_not_written", Severity::damage};
 constexpr ProblemKind no_timeline{"perfetto_no_timeline", Severity::note};
 constexpr ProblemKind not_aligned{"perfetto_not_aligned", Severity::note};
 
@@ -92,6 +93,7 @@ class JobTracePlanner {
   void take(const Batch<AnalysisRecord>& records) {
     const analysis::JobAnalysis& analysis = *records[0].analysis;
     Members members = choose_members(analysis);
+    if (members.empty()) return;
     add_labels(members);
     const NumberSet steps = timeline::chosen_steps(context_);
     std::vector<int> unaligned;
@@ -105,7 +107,11 @@ class JobTracePlanner {
       if (plan.max_size > 0) plan.cuts = member.steps;
       if (!member.is_aligned) unaligned.push_back(rank);
     }
-    if (options_.given("from_ms") || options_.given("to_ms")) limit_time(members);
+    if ((options_.given("from_ms") || options_.given("to_ms")) && !limit_time(members)) {
+      return context_.report(trace_not_written, {},
+                             "no Perfetto trace is written: from_ms and to_ms count from the first "
+                             "chosen step, and there is none");
+    }
     if (members.size() > 1 && !unaligned.empty()) {
       context_.report(not_aligned, {},
                       fmt::format("the Perfetto trace leaves the clock of {} as it is: no "
@@ -126,14 +132,15 @@ class JobTracePlanner {
         lacking.push_back(outcome.rank);
       }
     }
-    if (members.empty() && lacking.empty()) {
-      throw InputError({}, "no Perfetto trace is written: none of the chosen ranks was read");
-    }
-    const std::string cause = fmt::format(
-        "there is no timeline (msprof_*.json or trace_view.json) for {}", ranks_phrase(lacking));
-    if (members.empty()) throw InputError({}, "no Perfetto trace is written: " + cause);
-    if (!lacking.empty())
+    const std::string cause = lacking.empty()
+                                  ? "none of the chosen ranks was read"
+                                  : "there is no timeline (msprof_*.json or trace_view.json) for " +
+                                        ranks_phrase(lacking);
+    if (members.empty()) {
+      context_.report(trace_not_written, {}, "no Perfetto trace is written: " + cause);
+    } else if (!lacking.empty()) {
       context_.report(no_timeline, {}, "left out of the Perfetto trace: " + cause);
+    }
     return members;
   }
 
@@ -146,14 +153,15 @@ class JobTracePlanner {
     for (const TracePlan::Step& step : member.steps) member.plan.windows.push_back(step.window);
   }
 
-  void limit_time(Members& members) const {
+  /// False if no step is known to count from.
+  bool limit_time(Members& members) const {
     std::optional<Nanoseconds> origin;
     for (const auto& [rank, member] : members) {
       if (member.steps.empty()) continue;
       const Nanoseconds start = member.steps[0].window.start - member.plan.clock_offset;
       origin = std::min(origin.value_or(start), start);
     }
-    if (!origin) throw InputError({}, "from_ms and to_ms count from the first step; none is known");
+    if (!origin) return false;
     for (auto& [rank, member] : members) {
       const auto own_time = [&](const char* option, Nanoseconds otherwise) -> Nanoseconds {
         constexpr double nanoseconds_per_ms = 1e6;
@@ -168,6 +176,7 @@ class JobTracePlanner {
       }
       std::erase_if(member.plan.windows, [](Window window) { return window.end <= window.start; });
     }
+    return true;
   }
 
   Context& context_;

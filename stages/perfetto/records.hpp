@@ -26,6 +26,9 @@ struct TracePlan {
   };
   /// One end of a flow from the last rank to reach a collective to a rank that waited for it.
   struct Meeting {
+    /// communication.json holds these times as doubles, which are some 250 ns coarse.
+    static constexpr Nanoseconds tolerance = 1000;
+
     std::uint64_t flow = 0;
     Nanoseconds start = 0;  // of this rank's communication operator
     int last_rank = 0;
