@@ -174,8 +174,8 @@ void TraceEncoder::write_entries(const std::vector<Entry>& entries, WritersBySte
   for (const Entry& entry : entries) {
     const bool is_counter = entry.phase == phase::counter;
     const std::uint64_t track =
-        is_counter ? layout_.track_of_process(entry.number) : layout_.track_of_slice(entry.number);
-    if (track == 0) continue;
+        is_counter ? layout_.counters_track() : layout_.track_of_slice(entry.number);
+    if (track == 0 || (is_counter && layout_.prefix_of(entry.number).empty())) continue;
 
     std::string_view args = entry.extra_args.view();
     if (!entry.source.empty()) args = find_json_member(read(entry.source), "args");
@@ -188,7 +188,7 @@ void TraceEncoder::write_entries(const std::vector<Entry>& entries, WritersBySte
     PacketWriter& writer = writers[step_at(entry.start)];
     const Nanoseconds time = entry.start - plan_.clock_offset;
     if (is_counter) {
-      writer.count(track, time, entry.name.view(), args);
+      writer.count(track, time, layout_.prefix_of(entry.number), entry.name.view(), args);
       continue;
     }
     const bool is_instant = entry.phase != phase::slice;

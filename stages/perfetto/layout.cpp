@@ -14,7 +14,10 @@ constexpr ProblemKind layer_absent{"perfetto_layer_absent", Severity::note};
 
 /// Perfetto drops slices that nest 255 deep.
 constexpr std::size_t max_depth = 200;
-constexpr int pids_per_rank = 1000;
+
+// The UI shows a process's pid after its name, so the pid ends in the rank.
+constexpr int first_slices_pid = 1'000'000;
+constexpr int first_counters_pid = 2'000'000;
 
 /// Whether a slice that starts at `time` is clear of `open`. Perfetto stacks simultaneous instants.
 bool is_over(const Layout::Slice& open, Nanoseconds time) {
@@ -79,12 +82,20 @@ void Layout::sort_slices() {
   });
 }
 
+// Perfetto's UI sorts processes by their number of slices, so layers could not be processes and
+// stay in order. It sorts threads by tid, and would put a process's many counters above them.
 void Layout::settle() {
   sort_slices();
   slice_tracks_.resize(slice_count_);
   rounds_.resize(slice_count_);
-  int position = 0;
-  for (Process* process : shown_processes()) add_process(*process, ++position);
+  for (Process* process : shown_processes()) {
+    process->prefix = name_of(*process) + " / ";
+    add_threads(*process);
+    if (process->has_counters && counters_track_ == 0) {
+      counters_track_ =
+          add_track({.name = plan_.label + " counters", .pid = first_counters_pid + plan_.rank});
+    }
+  }
   bind_flow_events();
 }
 
@@ -130,34 +141,25 @@ std::uint32_t Layout::add_track(Track track) {
   return tracks_.size();
 }
 
-// Perfetto's UI sorts processes by name and threads by tid, so these have to carry the order.
-void Layout::add_process(Process& process, int position) {
-  constexpr int max_rank = std::numeric_limits<int>::max() / pids_per_rank - 2;
-  if (position >= pids_per_rank || plan_.rank > max_rank) {
-    throw InputError({}, fmt::format("a Perfetto trace is limited to {} layers and to rank {}",
-                                     pids_per_rank - 1, max_rank));
-  }
-  const int pid = (plan_.rank + 1) * pids_per_rank + position;
-  process.uuid = uuid_of(add_track(
-      {.name = fmt::format("{} · {:02} {}", plan_.label, position, name_of(process)), .pid = pid}));
-
+void Layout::add_threads(Process& process) {
   std::ranges::sort(process.threads, {}, [this](std::uint32_t number) {
     const Thread& thread = threads_[number];
     return std::pair(value_or(thread_order_, {thread.pid, thread.tid}, thread.tid), thread.tid);
   });
-  int tid = 0;
+  const int pid = first_slices_pid + plan_.rank;
   for (const std::uint32_t number : process.threads) {
     const Thread& thread = threads_[number];
     std::string name(layers_.thread_name(thread.pid, thread.tid));
     if (name.empty()) name = fmt::format("Thread {}", thread.tid);
-    place_slices(thread, {.name = std::move(name), .pid = pid, .tid = ++tid});
+    if (thread_count_ == 0) add_track({.name = plan_.label, .pid = pid});
+    place_slices(thread, {.name = process.prefix + name, .pid = pid, .tid = ++thread_count_});
   }
 }
 
 // Slices that nest stay on the thread's own track. Each of the others takes the sibling that has
 // been free the longest, or a new one.
 void Layout::place_slices(const Thread& thread, Track main) {
-  const std::string name = main.name;
+  const std::string name = main.name + " (overlap)";
   const std::uint32_t main_track = add_track(std::move(main));
   std::vector<Slice> open;
   using Sibling = std::pair<Nanoseconds, std::uint32_t>;  // when it is free, and its track

@@ -55,9 +55,12 @@ class Layout {
   /// Empty if there is nothing to show.
   const std::vector<Track>& tracks() const { return tracks_; }
   const std::vector<Thread>& threads() const { return threads_; }
-  /// These two give a uuid, or 0 in a layer that is left out.
+  /// A uuid, or 0 in a layer that is left out.
   std::uint64_t track_of_slice(SliceId slice) const { return uuid_of(slice_tracks_[slice]); }
-  std::uint64_t track_of_process(std::uint32_t number) const { return processes_[number].uuid; }
+  /// The uuid of the process that holds the counters.
+  std::uint64_t counters_track() const { return uuid_of(counters_track_); }
+  /// What the names of a layer's tracks start with; empty if it is left out.
+  const std::string& prefix_of(std::uint32_t process) const { return processes_[process].prefix; }
   /// Slices that start together must be written outermost first. That is so if they are written
   /// round by round, and within a round in the order of their coming.
   int round_of(SliceId slice) const { return rounds_[slice]; }
@@ -70,7 +73,7 @@ class Layout {
     std::int64_t pid = 0;
     bool has_counters = false;
     std::vector<std::uint32_t> threads;
-    std::uint64_t uuid = 0;
+    std::string prefix;
   };
   struct FlowEvent {
     Nanoseconds time;
@@ -93,7 +96,7 @@ class Layout {
   void sort_slices();
   std::uint32_t add_track(Track track);
   std::uint64_t uuid_of(std::uint32_t track) const;
-  void add_process(Process& process, int position);
+  void add_threads(Process& process);
   void place_slices(const Thread& thread, Track main);
   void bind_flow_events();
   void join_flow(std::span<const FlowEvent> events);
@@ -113,6 +116,8 @@ class Layout {
   SliceId slice_count_ = 0;
 
   std::vector<Track> tracks_;
+  std::uint32_t counters_track_ = 0;
+  int thread_count_ = 0;
   std::vector<std::uint32_t> slice_tracks_;  // numbered from 1
   std::vector<std::uint8_t> rounds_;
   std::vector<FlowEnd> flows_;  // by slice

@@ -107,14 +107,14 @@ void PacketWriter::end(std::uint64_t track, Nanoseconds time) {
   event(TrackEvent::SLICE_END, track, time, [] {});
 }
 
-void PacketWriter::count(std::uint64_t process, Nanoseconds time, std::string_view name,
-                         std::string_view args) {
+void PacketWriter::count(std::uint64_t process, Nanoseconds time, std::string_view prefix,
+                         std::string_view name, std::string_view args) {
   JsonMembers samples(args);
   while (const std::optional<JsonMember> sample = samples.next()) {
     const std::optional<double> value = parse_real(without_quotes(sample->value));
     if (!value) continue;
     const std::string_view key = unescaped_key(sample->key);
-    counter_name_ = name;
+    counter_name_.assign(prefix).append(name);
     if (key != "value" && key != name) counter_name_.append(" ").append(key);
 
     const std::uint64_t uuid =

@@ -44,7 +44,8 @@ class PacketWriter {
   void begin(const Mark& mark);
   void end(std::uint64_t track, Nanoseconds time);
   /// Each number in the JSON object `args` is a sample of a counter of its own.
-  void count(std::uint64_t process, Nanoseconds time, std::string_view name, std::string_view args);
+  void count(std::uint64_t process, Nanoseconds time, std::string_view prefix,
+             std::string_view name, std::string_view args);
 
   std::string finish();
 

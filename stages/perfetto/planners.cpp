@@ -222,25 +222,16 @@ class EvidencePlanner {
   }
 
  private:
-  /// Gives each the time from the first start of the step to its last end. Where the clocks are not
-  /// tied together, the step's starts are. False if a rank lacks the step.
+  /// Where the clocks are not tied together, the step's starts are. False if a rank lacks the step.
   static bool limit_to_step(std::int64_t number, Members& members) {
     const bool are_aligned =
         std::ranges::all_of(members, [](const auto& member) { return member.second.is_aligned; });
-    std::optional<Window> shared;
+    const TracePlan& first = members.begin()->second.plan;
     for (auto& [rank, member] : members) {
       const auto step = std::ranges::find(member.steps, number, &TracePlan::Step::number);
       if (step == member.steps.end()) return false;
-      Nanoseconds& offset = member.plan.clock_offset;
-      if (!are_aligned) offset = shared ? step->window.start - shared->start : 0;
-      const Window own{step->window.start - offset, step->window.end - offset};
-      shared =
-          shared ? Window{std::min(shared->start, own.start), std::max(shared->end, own.end)} : own;
-    }
-    if (!shared) return false;
-    for (auto& [rank, member] : members) {
-      const Nanoseconds offset = member.plan.clock_offset;
-      member.plan.windows = {{shared->start + offset, shared->end + offset}};
+      member.plan.windows = {step->window};
+      if (!are_aligned) member.plan.clock_offset = step->window.start - first.windows[0].start;
     }
     return true;
   }

@@ -37,7 +37,7 @@ struct TracePlan {
 
   std::string file;  // relative to OUT
   int rank = 0;
-  std::string label;             // what the names of its processes start with
+  std::string label;             // the name of its process
   Nanoseconds clock_offset = 0;  // subtracted from every time
   /// Events that touch one of these are kept. Disjoint and in order.
   std::vector<Window> windows = {Window()};

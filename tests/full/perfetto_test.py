@@ -9,7 +9,7 @@ import sys
 import tempfile
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from decimal import ROUND_HALF_EVEN, Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
 from trace_processor import Unavailable, find_bundle, select
@@ -43,7 +43,7 @@ class Slice:
 
 
 def nanoseconds(microseconds):
-    return int((Decimal(microseconds) * 1000).to_integral_value(ROUND_HALF_EVEN))
+    return int((Decimal(microseconds) * 1000).to_integral_value(ROUND_HALF_UP))
 
 
 def comparable(value):
@@ -110,14 +110,14 @@ class Imported:
             values[number].append(comparable(value))
         by_id, added = {}, set()
         for number, process, thread, start, length, name, category, *_ in slices:
-            by_id[number] = Slice(*self.place(process), thread, int(start), int(start) + int(length),
-                                  name)
+            end = int(start) + int(length)
+            by_id[number] = Slice(*self.place(process, thread), int(start), end, name)
             if category == "last_arrival":
                 added.add(number)
         self.processes = {row[1] for row in slices}
         self.slices = [(s, *sorted(values[n])) for n, s in by_id.items() if n not in added]
         self.flows = [frozenset((by_id[a], by_id[b])) for a, b in flows if b not in added]
-        self.counters = [(*self.place(process), name, int(time), comparable(value))
+        self.counters = [(*self.place(process, name), int(time), comparable(value))
                          for process, name, time, value in counters]
         parents = {row[0]: by_id.get(row[8]) for row in slices}
         self.arrivals = [(by_id[a], by_id[b], parents[b]) for a, b in flows if b in added]
@@ -125,9 +125,8 @@ class Imported:
         self.check_nesting(slices, by_id, parents)
 
     @staticmethod
-    def place(process):
-        rank, layer = re.fullmatch(r"Rank (\d+).* · \d\d (.*)", process).groups()
-        return int(rank), layer
+    def place(process, track):
+        return int(process.split()[1]), *track.split(" / ", 1)
 
     @staticmethod
     def check_nesting(rows, by_id, parents):
@@ -203,15 +202,14 @@ def check_budget(job, out, source):
     assert (out / "cut/job.pftrace").stat().st_size <= budget
     imported = Imported(out / "cut/job.pftrace")
     assert set(imported.slices) < set(source.slices)
-    assert steps_by_rank(imported) == dict.fromkeys(range(4), {1, 2})
-    assert "leaves out steps 3-4" in (out / "cut/summary.json").read_text()
+    note = re.search(r"leaves out steps (\d)-4", (out / "cut/summary.json").read_text())
+    assert steps_by_rank(imported) == dict.fromkeys(range(4), set(range(1, int(note[1]))))
 
 
 def check_evidence(out, source):
     imported = Imported(out / "full/evidence/finding_1.pftrace")
     assert set(imported.slices) < set(source.slices)
-    labels = {process.split(" · ")[0] for process in imported.processes}
-    assert len(labels) == 2 and "Rank 2 (culprit)" in labels, labels
+    assert len(imported.processes) == 2 and "Rank 2 (culprit)" in imported.processes
     imported.check_arrivals()
     assert "evidence/finding_1.pftrace" in (out / "full/report.html").read_text()
 

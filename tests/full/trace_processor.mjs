@@ -62,7 +62,7 @@ async function start(folder) {
   /** @type {Record<string, any>} */
   const worker = {
     ...{ TextDecoder, Uint8Array, crypto, performance, setTimeout, clearTimeout },
-    console: new console.Console(process.stderr),
+    console: { log() {}, warn() {} }, // it prints only its progress; errors come as replies
     location: { href: "" },
     importScripts() {},
     XMLHttpRequest: class {

@@ -42,8 +42,8 @@ class Decoded {
     }
   }
 
-  Lines tracks;  // a sibling is its thread's name and a prime for each sibling so far
-  Lines events;  // by time
+  Lines tracks;
+  Lines events;  // by time; tracks go without their layer, and siblings are numbered
   Lines flows;
 
  private:
@@ -90,10 +90,11 @@ class Decoded {
 
   void declare(const pftrace::TrackDescriptor& track) {
     if (track_names_.contains(track.uuid())) return;
+    tracks.push_back(track.name());
     std::string name = track.name();
-    const bool is_sibling = track.has_parent_uuid() && !track.has_counter();
-    while (is_sibling && std::ranges::count(tracks, name) > 0) name += '\'';
-    tracks.push_back(track_names_[track.uuid()] = name);
+    if (const auto slash = name.find(" / "); slash != std::string::npos) name.erase(0, slash + 3);
+    if (track.has_parent_uuid() && !track.has_counter()) name += std::to_string(++siblings_);
+    track_names_[track.uuid()] = name;
   }
 
   std::string text_of(const TrackEvent& event) const {
@@ -111,6 +112,7 @@ class Decoded {
 
   Strings names_, keys_, values_, track_names_;
   std::vector<Mark> marks_;
+  int siblings_ = 0;
 };
 
 struct Timeline {
@@ -172,9 +174,10 @@ TEST_CASE("partly overlapping slices go to sibling tracks, which are used again"
   timeline.slice("c", 160, 400);
   timeline.slice("d", 290, 310);
   timeline.slice("e", 300, 320);
-  CHECK(Decoded(timeline.write()).events == Lines{"Thread 1: a 100-200", "Thread 1': b 150-300",
-                                                  "Thread 1'': c 160-400", "Thread 1: d 290-310",
-                                                  "Thread 1': e 300-320"});
+  CHECK(Decoded(timeline.write()).events ==
+        Lines{"Thread 1: a 100-200", "Thread 1 (overlap)1: b 150-300",
+              "Thread 1 (overlap)2: c 160-400", "Thread 1: d 290-310",
+              "Thread 1 (overlap)1: e 300-320"});
 }
 
 TEST_CASE("layers and threads follow their sort indexes, which may come last") {
@@ -191,9 +194,9 @@ TEST_CASE("layers and threads follow their sort indexes, which may come last") {
   timeline.describe("process_sort_index", R"({"sort_index": 7})");
 
   SUBCASE("all") {
-    CHECK(Decoded(timeline.write()).tracks == Lines{"Rank 0 · 01 CANN", "Thread 1",
-                                                    "Rank 0 · 02 Ascend Hardware", "Stream 6",
-                                                    "Thread 5"});
+    CHECK(Decoded(timeline.write()).tracks == Lines{"Rank 0", "CANN / Thread 1",
+                                                    "Ascend Hardware / Stream 6",
+                                                    "Ascend Hardware / Thread 5"});
   }
   SUBCASE("chosen") {
     timeline.test.option("layers", "[cann, HCCL]");

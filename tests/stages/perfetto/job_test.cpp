@@ -129,7 +129,7 @@ TEST_CASE("evidence sets the culprit beside a healthy rank for the worst step") 
     REQUIRE(plans.size() == 2);
     CHECK(plans[0].file == "evidence/finding_2.pftrace");
     CHECK(plans[0].label == "Rank 0 (healthy)");
-    CHECK(plans[0].windows == Windows{{2'000'000, 3'500'000}});
+    CHECK(plans[0].windows == Windows{{2'000'000, 3'000'000}});
     CHECK(plans[1].label == "Rank 1 (culprit)");
     CHECK(plans[1].windows == Windows{{2'001'000, 3'501'000}});
   }
