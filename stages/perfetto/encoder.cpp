@@ -105,7 +105,9 @@ Steps TraceEncoder::finish() {
   if (layout_.tracks().empty()) co_return;
 
   defer_writing([this](WritersByStep& writers) {
-    for (const Track& track : layout_.tracks()) writers[TraceChunk::every_step].declare(track);
+    PacketWriter& writer = writers[TraceChunk::every_step];
+    writer.order_processes();
+    for (const Track& track : layout_.tracks()) writer.declare(track);
   });
   Steps ends = encode_ends();
   co_yield ends;

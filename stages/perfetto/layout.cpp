@@ -82,7 +82,7 @@ void Layout::sort_slices() {
   });
 }
 
-// Perfetto's UI sorts processes by their number of slices, so layers could not be processes and
+// Perfetto's UI may sort processes by their number of slices, so layers could not be processes and
 // stay in order. It sorts threads by tid, and would put a process's many counters above them.
 void Layout::settle() {
   sort_slices();

@@ -76,10 +76,22 @@ void PacketWriter::declare(const Track& track) {
   } else if (track.pid != 0) {
     descriptor.mutable_process()->set_pid(track.pid);
     descriptor.mutable_process()->set_process_name(track.name);
+    descriptor.set_sibling_order_rank(track.pid);
   } else {
     descriptor.set_parent_uuid(track.parent);
     if (track.is_counter) descriptor.mutable_counter();
   }
+  write_descriptor(descriptor);
+}
+
+void PacketWriter::order_processes() {
+  TrackDescriptor root;
+  root.set_uuid(0);
+  root.set_process_ordering(TrackDescriptor::BY_ORDER_RANK);
+  write_descriptor(root);
+}
+
+void PacketWriter::write_descriptor(const TrackDescriptor& descriptor) {
   packet([&] {
     plain_.text(TracePacket::kTrackDescriptorFieldNumber, descriptor.SerializeAsString());
   });

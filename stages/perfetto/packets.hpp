@@ -11,6 +11,10 @@
 #include "stages/perfetto/wire.hpp"
 #include "tracemill/value.hpp"
 
+namespace tracemill::pftrace {
+class TrackDescriptor;
+}
+
 namespace tracemill::perfetto {
 
 /// A process if it has just a pid, a thread if it has a tid too, and otherwise a row of `parent`.
@@ -40,6 +44,8 @@ class PacketWriter {
  public:
   PacketWriter();
 
+  /// Asks the UI to show processes by rising pid.
+  void order_processes();
   void declare(const Track& track);
   void begin(const Mark& mark);
   void end(std::uint64_t track, Nanoseconds time);
@@ -59,6 +65,7 @@ class PacketWriter {
   void packet(WriteFields write_fields);
   template <class WriteFields>
   void event(int type, std::uint64_t track, Nanoseconds time, WriteFields write_fields);
+  void write_descriptor(const pftrace::TrackDescriptor& descriptor);
   void write_value(std::string_view json);
   std::uint64_t intern(Strings& strings, std::string_view text);
   std::string_view unescaped_key(std::string_view key);

@@ -89,7 +89,7 @@ class Decoded {
   }
 
   void declare(const pftrace::TrackDescriptor& track) {
-    if (track_names_.contains(track.uuid())) return;
+    if (track.uuid() == 0 || track_names_.contains(track.uuid())) return;
     tracks.push_back(track.name());
     std::string name = track.name();
     if (const auto slash = name.find(" / "); slash != std::string::npos) name.erase(0, slash + 3);
