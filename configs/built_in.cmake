@@ -1,20 +1,4 @@
-# The built-in pipelines, each made of the parts whose names match.
-file(GLOB parts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_LIST_DIR} ${CMAKE_CURRENT_LIST_DIR}/parts/*.yaml)
-set(pipelines "")
-foreach(pair "mindspore=capture" "cluster=job" "full=capture|profiler|job|full"
-             "perfetto=perfetto" "nightly=capture|profiler|job|full|nightly")
-  string(REGEX MATCH "^(.*)=(.*)$" matched ${pair})
-  set(name ${CMAKE_MATCH_1})
-  set(own ${parts})
-  list(FILTER own INCLUDE REGEX "\\.(${CMAKE_MATCH_2})\\.yaml$")
-  set(common ${parts})
-  list(FILTER common INCLUDE REGEX "^[^.]*\\.yaml$")
-  list(APPEND common ${own})
-  list(JOIN common ", " names)
-  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/configs/${name}.yaml CONTENT "extends: [${names}]\n")
-  list(APPEND pipelines ${name}=${PROJECT_BINARY_DIR}/configs/${name}.yaml)
-endforeach()
-foreach(part IN LISTS parts)
-  list(APPEND pipelines ${part}=${CMAKE_CURRENT_LIST_DIR}/${part})
-endforeach()
+# Compiles each NAME.yaml of this folder into the program, as the pipeline NAME.
+file(GLOB files CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.yaml)
+list(TRANSFORM files REPLACE "^(.*/([^/]+)\\.yaml)$" "\\2=\\1" OUTPUT_VARIABLE pipelines)
 tracemill_embed(tracemill_cli pipelines ${pipelines})

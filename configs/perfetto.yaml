@@ -1,6 +1,10 @@
+# One Perfetto trace of the job, with its ranks on one clock.
+extends: base
+
 transforms:
   perfetto:         {type: perfetto_plan, inputs: [diagnosis]}
   perfetto_packets: {type: perfetto_encoder, inputs: {plan: perfetto, events: timeline}}
+
 sinks:
   verdict:        {type: verdict, inputs: [diagnosis]}
   perfetto_files: {type: perfetto_writer, inputs: {plan: perfetto, chunks: perfetto_packets}}

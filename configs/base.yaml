@@ -1,0 +1,65 @@
+# The readers and transforms that the other built-in pipelines share. It has no sinks, so extend it:
+# only the stages that feed your sinks will run.
+
+readers:
+  export:               {type: msprof_export}
+
+  ranges:               {type: op_range_reader}
+  shapes:               {type: record_shapes_reader}
+  cpu_ops:              {type: cpu_op_reader}
+  msprof:               {type: msprof_timeline_reader}
+
+  kernels:              {type: op_summary_reader}
+  op_statistics:        {type: op_statistic_reader}
+  iterations:           {type: step_trace_reader}
+  recorded_steps:       {type: step_trace_time_reader}
+
+  pool_events:          {type: memory_usage_reader}
+  recorded_allocations: {type: operator_memory_reader}
+  memory_samples:       {type: memory_record_reader}
+
+  minddata:             {type: minddata_reader}
+
+transforms:
+  # The timeline and its steps
+  host:     {type: framework_timeline, inputs: [ranges]}
+  cpu:      {type: cpu_op_timeline, inputs: [cpu_ops]}
+  device:   {type: msprof_timeline, inputs: [msprof]}
+  launches: {type: launch_linker, inputs: {host: host, device: device}}
+  scopes:   {type: scope_timeline, inputs: {cpu: cpu, device: device, launches: launches}}
+  steps:    {type: step_windows, inputs: {host: host, device: device, launches: launches}}
+  step_times:
+    type: step_breakdown
+    inputs: {recorded: recorded_steps, device: device, steps: steps}
+  timeline:
+    type: timeline_assembler
+    inputs: {layers: [device, host, cpu, scopes], launches: launches, steps: steps}
+
+  # Memory and the input pipeline
+  allocations:
+    type: allocation_pairing
+    inputs: {recorded: recorded_allocations, events: pool_events}
+  minddata_summary: {type: minddata_summary, inputs: [minddata]}
+
+  # Communication
+  comm_ops:   {type: communication_reader, inputs: {steps: steps}}
+  comm_links: {type: communication_matrix_reader, inputs: {steps: steps, operators: comm_ops}}
+  comm_picks: {type: link_picks, inputs: [comm_links]}
+
+  # The job
+  digest:
+    type: digest
+    inputs:
+      kernels: kernels
+      host: host
+      device: device
+      allocations: allocations
+      memory: memory_samples
+      launches: launches
+      steps: steps
+      step_times: step_times
+      communication: comm_ops
+      links: comm_links
+      minddata: minddata_summary
+  diagnosis: {type: diagnosis, inputs: [digest]}
+  findings:  {type: findings, inputs: [diagnosis]}

@@ -1,0 +1,23 @@
+# Job-wide results only: the cluster files, the findings and the report. It rewrites no timeline.
+extends: base
+
+transforms:
+  comm_groups:  {type: communication_groups, inputs: {operators: comm_ops, links: comm_links}}
+  packed_ops:   {type: cluster_operator_packer, inputs: [comm_ops]}
+  packed_links: {type: cluster_link_packer, inputs: [comm_picks]}
+  profile:      {type: run_profiler, inputs: {analysis: diagnosis, digests: digest}}
+
+sinks:
+  verdict:        {type: verdict, inputs: [diagnosis]}
+  report:         {type: report, inputs: {digests: digest, analysis: diagnosis}}
+  profile_file:   {type: run_profile_writer, inputs: [profile]}
+  cluster_groups: {type: communication_group_viewer, inputs: [comm_groups]}
+  cluster_step_times:
+    type: cluster_step_trace_time_viewer
+    inputs: {groups: comm_groups, times: step_times}
+  cluster_communication:
+    type: cluster_communication_viewer
+    inputs: {groups: comm_groups, operators: packed_ops}
+  cluster_matrix:
+    type: cluster_communication_matrix_viewer
+    inputs: {groups: comm_groups, links: packed_links}

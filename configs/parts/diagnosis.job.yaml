@@ -1,2 +1,0 @@
-sinks:
-  verdict: {type: verdict, inputs: [diagnosis]}

@@ -1,2 +1,0 @@
-sinks:
-  history: {type: history_recorder, inputs: [profile]}

@@ -1,2 +1,0 @@
-sinks:
-  report: {type: report, inputs: {digests: digest, analysis: diagnosis}}
