@@ -71,6 +71,19 @@ class Comparer {
  private:
   std::size_t steps() const { return subjects_.front().values.size(); }
 
+  /// With few healthy subjects, a spike in one would pass for typical. It is so only as far as
+  /// most subjects, healthy or not, rise above their own level in that step.
+  void drop_unshared_spikes(Series& typical) const {
+    const double level = level_of(typical);
+    for (std::size_t step = 0; step < steps(); ++step) {
+      if (!(typical[step] - level > tolerance_.spike_ns)) continue;
+      Series rises;
+      for (const Index index : eligible_)
+        rises.push_back(subjects_[index].values[step] - levels_[index]);
+      typical[step] = std::clamp(level + level_of(rises), level, typical[step]);
+    }
+  }
+
   Baseline baseline_of(std::span<const Index> healthy) const {
     Series typical(steps(), absent);
     for (std::size_t step = 0; step < steps(); ++step) {
@@ -78,6 +91,7 @@ class Comparer {
       for (const Index index : healthy) values.push_back(subjects_[index].values[step]);
       if (!present_values(values).empty()) typical[step] = level_of(values);
     }
+    drop_unshared_spikes(typical);
     std::vector<double> levels;
     std::vector<double> residuals;
     std::vector<double> step_spreads;

@@ -37,7 +37,7 @@ class IdleJudge {
       const bool is_measured = !scheduled.empty() && !seen.schedule.ranks[rank].estimated;
       return is_measured ? scheduled.idle : job_.ranks[rank].steps[step]->idle_ns();
     });
-    explained_.resize(job_.ranks.size(), Series(job_.steps.size()));
+
     set_aside(slow_compute);
   }
 
@@ -108,7 +108,7 @@ class IdleJudge {
         const digest::Step* own = job_.ranks[rank].steps[step];
         if (own == nullptr) continue;
         idle[rank].values[step] -=
-            std::min<double>(fetches.from_peers[rank].steady[step], own->longest_pause_ns());
+            std::min<double>(fetches.from_peers[rank].steady[step], own->idle_in_fetch_ns());
       }
     }
     return idle;
@@ -123,7 +123,6 @@ class IdleJudge {
       const double extra_idle = idle[step] - typical_idle[step];
       if (extra_fetch > 0 && extra_idle > 0) exposed[step] = std::min(extra_fetch, extra_idle);
       idle[step] -= exposed[step];
-      explained_[rank][step] += exposed[step];
     }
     cause.accuse({rank, Lies::in_longest_pauses, std::move(exposed), fetch, deviation.typical,
                   deviation.references},
@@ -131,7 +130,7 @@ class IdleJudge {
   }
 
   double longest_pause(Index rank, Index step) const {
-    return std::max(0.0, job_.ranks[rank].steps[step]->longest_pause_ns() - explained_[rank][step]);
+    return job_.ranks[rank].steps[step]->longest_pause_ns();
   }
 
   /// Whether an excess that most steps have is still a matter of long pauses that spare some.
@@ -203,8 +202,7 @@ class IdleJudge {
 
   const Observation& seen_;
   const JobModel& job_;
-  std::vector<Subject> idle_;      // less `explained_`
-  std::vector<Series> explained_;  // by data wait, for each rank
+  std::vector<Subject> idle_;  // less what has been explained so far
   IdleCauses causes_;
 };
 

@@ -61,8 +61,8 @@ class WhatIf {
   /// The step time, up to a constant, with the chosen causes fixed.
   template <class Choice>
   double with_fixed(Choice is_fixed) {
-    std::vector<bool> fixed;
-    for (const Cause& cause : causes_) fixed.push_back(is_fixed(cause));
+    std::vector<bool> fixed(causes_.size());
+    std::transform(causes_.begin(), causes_.end(), fixed.begin(), is_fixed);
     const auto [entry, is_new] = step_times_.try_emplace(fixed);
     if (is_new) entry->second = replay_with(is_fixed);
     return entry->second;

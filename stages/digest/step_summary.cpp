@@ -78,6 +78,7 @@ void StepEvidence::state(std::int64_t step, Interval time) {
 void write_steps(const StepEvidence& evidence, Digest& digest) {
   const Intervals communicating = merged(evidence.communicating);
   const Intervals busy = joined(communicating, evidence.computing);
+  const Intervals occupied = joined(joined(busy, evidence.host_fetches), evidence.device_fetches);
   const bool marked = std::ranges::any_of(evidence.windows, &StepWindow::marked);
   const bool knows_compute = !evidence.computing.empty();
   for (const PlacedStep& placed : place_steps(evidence)) {
@@ -94,7 +95,10 @@ void write_steps(const StepEvidence& evidence, Digest& digest) {
     // With both kinds of fetch, the device's is the same wait seen from the other side.
     step.set_data_wait_ns(std::max(coverage(evidence.host_fetches, placed.marker).total,
                                    coverage(evidence.device_fetches, placed.window).total));
-    if (knows_compute) step.set_longest_pause_ns(coverage(busy, placed.window).longest_gap);
+    if (!knows_compute) continue;
+    const Coverage covered = coverage(occupied, placed.window);
+    step.set_longest_pause_ns(covered.longest_gap);
+    step.set_idle_in_fetch_ns(covered.total - coverage(busy, placed.window).total);
   }
   const bool is_numbered = digest.steps_size() > 0 && digest.steps().rbegin()->number() != 0;
   digest.set_has_step_markers(is_numbered || marked);

@@ -228,6 +228,13 @@ TEST_CASE("in a group of two, each rank can have a cause of its own") {
     job.compute_with_gaps(rank, 10, rank == 1 ? 8 : 0);
   });
   CHECK(findings_of(job.diagnose()) == "host_bound 1 5.00; data_wait 0 0.00");
+
+  JobScript stalled(2);
+  stalled.data_parallel(3, [&](int rank, int step) {
+    stalled.idle(rank, rank == 0 && step == 2 ? 30 : 0);
+    stalled.compute_with_gaps(rank, 10, rank == 1 ? 6 : 0);
+  });
+  CHECK(findings_of(stalled.diagnose()) == "stall 0 8.00; host_bound 1 4.00");
 }
 
 TEST_CASE("a slow host that stays slow limits what another fix can save") {

@@ -78,8 +78,11 @@ void JobScript::compute_with_gaps(int rank, double compute_ms, double idle_ms) {
 }
 
 void JobScript::fetch(int rank, double ms, double exposed_ms) {
-  ranks_[rank].step.set_data_wait_ns(ns(ms));
-  idle(rank, exposed_ms);
+  digest::Step& step = ranks_[rank].step;
+  step.set_data_wait_ns(ns(ms));
+  step.set_idle_in_fetch_ns(ns(exposed_ms));
+  step.set_idle_ns(step.idle_ns() + ns(exposed_ms));
+  ranks_[rank].now += ns(exposed_ms);
 }
 
 void JobScript::cut(Rank& rank) {

@@ -137,6 +137,8 @@ TEST_CASE_FIXTURE(DigestTest, "a GetNext kernel is data wait and not compute") {
   feed("kernels", std::vector{kernel("GetNext", 1000, 1060), kernel("A", 1060, 1200)});
   const digest::Digest digest = made();
   CHECK(digest.steps(0).data_wait_ns() == 60);
+  CHECK(digest.steps(0).idle_in_fetch_ns() == 60);
+  CHECK(digest.steps(0).longest_pause_ns() == 0);
   CHECK(digest.activity().compute_ns(0) == 40);
 }
 
