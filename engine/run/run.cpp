@@ -169,11 +169,9 @@ class Run {
                      .problems = job_.problems,
                      .files = logs_};
     for (const auto& [stage, line] : job_.announcements) report.announcements.push_back(line);
-    bool wrote_anything = false;
     for (const auto& [capture, files] : job_.files) {
       for (const WrittenFile& file : files) {
         if (!file.path.starts_with(state_folder_name)) report.files.push_back(file);
-        wrote_anything = true;
       }
     }
     for (const CaptureRun& run : captures_) {
@@ -184,6 +182,8 @@ class Run {
       report.costs.push_back({stage, static_cast<double>(meter.busy_ns) / 1e9, meter.bytes_read,
                               meter.bytes_written, meter.records_emitted, meter.peak_heap_bytes});
     }
+    // What a shard leaves for the merge may all be under .tracemill/.
+    const bool wrote_anything = settings_.shard || !report.files.empty();
     report.status = status_of(job_.outcomes, job_.problems, wrote_anything);
     return report;
   }
