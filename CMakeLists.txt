@@ -5,7 +5,7 @@ project(tracemill VERSION 0.1.0 LANGUAGES C CXX
 option(TRACEMILL_TESTS "Build the tests" ON)
 option(TRACEMILL_BENCHMARKS "Build the micro-benchmarks" OFF)
 option(TRACEMILL_FUZZERS "Build the libFuzzer targets; see tools/fuzz" OFF)
-option(TRACEMILL_UNITY "Compile a folder at a time: quicker from scratch, slower after an edit" OFF)
+option(TRACEMILL_UNITY "Compile a folder at a time: quicker from scratch, slower after an edit" ON)
 option(TRACEMILL_WERROR "Treat warnings as errors" OFF)
 set(TRACEMILL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -39,6 +39,7 @@ def read_csv(path: Path) -> list[Row]:
 def settings_of_build() -> list[str]:
     """With the same flags, ccache can supply the objects."""
     names = r"CMAKE_GENERATOR|CMAKE_BUILD_TYPE|CMAKE_CXX_COMPILER|CMAKE_CXX_FLAGS|TRACEMILL_WERROR"
+    names += "|TRACEMILL_UNITY"
     cache = (BUILD / "CMakeCache.txt").read_text()
     return [f"-G{value}" if name == "CMAKE_GENERATOR" else f"-D{name}={value}"
             for name, value in re.findall(rf"^({names}):\w+=(.*)$", cache, re.MULTILINE)]
