@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "stages/formats/csv_table.hpp"
+#include "stages/formats/trace_fields.hpp"
 #include "stages/kernels/op_summary_columns.hpp"
 #include "stages/kernels/register.hpp"
 #include "stages/tables/capture_tables.hpp"
@@ -11,6 +14,8 @@
 
 namespace tracemill {
 namespace {
+
+constexpr ProblemKind zero_time{"csv_zero_time", Severity::damage};
 
 /// An analysed file may leave a cell empty for N/A.
 std::string_view label(std::string_view cell) {
@@ -60,6 +65,9 @@ class KernelColumns {
             .header = header_};
   }
 
+  /// Tells a start of 0 from the other reasons for which it is unknown.
+  bool says_zero_start(CsvRows& row) const { return parse_microseconds(row.text(start_)) == 0; }
+
  private:
   const CsvTable& table_;
   Symbol header_;
@@ -96,29 +104,63 @@ class OpSummaryReader {
     CsvTable table(context_, files, export_spec(capture, op_summary::known_columns()));
     const KernelColumns columns(table, context_.symbols());
     Steps reading = table.read([&](CsvRows& rows) { return parse(rows, columns); },
-                               [this](std::vector<Kernel> kernels) { emit(std::move(kernels)); });
+                               [this](Piece piece) { take(std::move(piece)); });
     co_yield reading;
+    if (has_epoch_times_) report_zero_starts();
   }
 
  private:
-  std::vector<Kernel> parse(CsvRows& rows, const KernelColumns& columns) const {
-    std::vector<Kernel> kernels = rows.collect(context_.symbols(), columns);
+  struct ZeroStart {
+    const InputFile* file;
+    Span row;
+    Symbol name;
+  };
+
+  struct Piece {
+    std::vector<Kernel> kernels;
+    std::vector<ZeroStart> zero_starts;
+  };
+
+  Piece parse(CsvRows& rows, const KernelColumns& columns) const {
+    Piece piece;
     const std::optional<int> iteration = iteration_of(rows.file());
-    if (!iteration) return kernels;
-    for (Kernel& kernel : kernels) kernel.iteration = iteration;
-    return kernels;
+    piece.kernels = rows.collect(context_.symbols(), [&](CsvRows& row, Interner& intern) {
+      Kernel kernel = columns(row, intern);
+      kernel.iteration = iteration;
+      if (kernel.start == 0 && !row.rejected() && columns.says_zero_start(row)) {
+        piece.zero_starts.push_back({&row.file(), kernel.row, kernel.name});
+      }
+      return kernel;
+    });
+    return piece;
   }
 
-  void emit(std::vector<Kernel> kernels) {
-    for (std::size_t index = 0; !is_dated_ && index < kernels.size(); ++index) {
-      is_dated_ = kernels[index].start != 0;
-      if (is_dated_) context_.observe_time(kernels[index].start);
+  void take(Piece piece) {
+    for (std::size_t index = 0; !has_epoch_times_ && index < piece.kernels.size(); ++index) {
+      const Nanoseconds start = piece.kernels[index].start;
+      has_epoch_times_ = start >= trace::earliest_epoch_time;
+      if (has_epoch_times_) context_.observe_time(start);
     }
-    context_.emit(std::move(kernels));
+    zero_starts_.insert(zero_starts_.end(), piece.zero_starts.begin(), piece.zero_starts.end());
+    context_.emit(std::move(piece.kernels));
+  }
+
+  void report_zero_starts() const {
+    for (const ZeroStart& kernel : zero_starts_) {
+      Place place{kernel.file->name};
+      // A respelled row lies in a scratch file, whose offsets mean nothing to the user.
+      if (kernel.row.source() == &context_.open_text(*kernel.file))
+        place.byte = kernel.row.offset();
+      context_.report(zero_time, std::move(place),
+                      fmt::format("kernel '{}' starts at 0 among epoch times; kept the row, whose "
+                                  "time is unknown",
+                                  kernel.name.view()));
+    }
   }
 
   Context& context_;
-  bool is_dated_ = false;
+  bool has_epoch_times_ = false;
+  std::vector<ZeroStart> zero_starts_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "engine/base/text.hpp"
 #include "stages/formats/csv_table.hpp"
@@ -105,25 +106,31 @@ class StepTraceReader {
   explicit StepTraceReader(Context& context) : context_(context) {}
 
   Steps finish() {
-    const std::unique_ptr<CsvTable> table = open_table();
-    Steps reading = table->emit(IterationColumns(*table));
-    co_yield reading;
+    std::vector<Iteration> fullest;
+    for (const Files& files : versions()) {
+      CsvTable table(context_, files, step_trace_spec(context_.capture()));
+      std::vector<Iteration> iterations;
+      Steps reading = table.read_into(iterations, IterationColumns(table));
+      co_yield reading;
+      if (iterations.size() > fullest.size()) fullest = std::move(iterations);
+    }
+    context_.emit(std::move(fullest));
   }
 
  private:
-  std::unique_ptr<CsvTable> open_table() const {
-    const CsvSpec spec = step_trace_spec(context_.capture());
-    const std::vector<const InputFile*> files = context_.capture().files_of(role::step_trace);
-    if (files.empty() || !iteration_of(*files.front())) {
-      return std::make_unique<CsvTable>(context_, files, spec);
-    }
-    // Each file of a 2023 export lists every iteration, so the first usable one will do.
-    std::unique_ptr<CsvTable> table;
+  using Files = std::vector<const InputFile*>;
+
+  /// Each file of a 2023 export lists every iteration, so one can stand in for another that was
+  /// cut. Those of one size are taken for copies.
+  std::vector<Files> versions() const {
+    const Files files = context_.capture().files_of(role::step_trace);
+    if (files.empty() || !iteration_of(*files.front())) return {files};
+    std::vector<Files> distinct;
+    std::set<std::uint64_t> sizes;
     for (const InputFile* file : files) {
-      table = std::make_unique<CsvTable>(context_, std::vector{file}, spec);
-      if (!table->header().empty()) break;
+      if (sizes.insert(file->size).second) distinct.push_back({file});
     }
-    return table;
+    return distinct;
   }
 
   Context& context_;
@@ -135,7 +142,7 @@ void register_step_trace_reader(Registry& registry) {
   registry
       .add<StepTraceReader>("step_trace_reader", Scope::capture,
                             "Reads msprof's step_trace, the training iterations that the device "
-                            "marked. Of a 2023 export, whose files repeat it, only the first.")
+                            "marked. Of a 2023 export, whose files repeat it, only the fullest.")
       .output<Iteration>("an iteration for each row, with its reductions");
 }
 

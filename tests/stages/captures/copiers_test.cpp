@@ -49,5 +49,26 @@ TEST_CASE("an analysed capture's results are copied whole") {
   }
 }
 
+TEST_CASE("an analysed capture's files that no stage reads are checked for being cut") {
+  const auto problems_of = [](const std::string& name, const std::string& text) {
+    StageTest test(register_captures_stages, "analysed_copier");
+    set_info(test.capture(), {.kind = CaptureKind::analysed});
+    test.file("ASCEND_PROFILER_OUTPUT/" + name, text, role::analysed_other);
+    const StageResult result = test.run();
+    CHECK(result.files.at("rank_0/ASCEND_PROFILER_OUTPUT/" + name) == text);
+    CHECK(result.exit_status == (result.problems.empty() ? 0 : 3));
+    return result.problem_lines();
+  };
+  CHECK_CONTAINS(problems_of("a.csv", ""), "a.csv: is empty; copied it as it is");
+  CHECK_CONTAINS(problems_of("a.csv", "a,b,c\n1,\"2,\n\",3\n4,5"), "line 4: ends inside a row");
+  CHECK_CONTAINS(problems_of("a.csv", "a,b\n1,\"2"), "line 2: ends inside a row");
+  CHECK_CONTAINS(problems_of("a.json", "{\"a\": [1"), "is cut short");
+
+  CHECK(problems_of("a.csv", "a,b\n1,2").empty());
+  CHECK(problems_of("ragged.csv", "a,b,c\n1,2\n3,4").empty());
+  CHECK(problems_of("a.json", "{}").empty());
+  CHECK(problems_of("analyse.done", "").empty());
+}
+
 }  // namespace
 }  // namespace tracemill

@@ -64,6 +64,24 @@ TEST_CASE("op_summary_reader: an analysed kernel_details.csv") {
   CHECK(result.problems.empty());
 }
 
+TEST_CASE("op_summary_reader: a start of 0 is damage only among epoch times") {
+  StageTest test(register_kernels_stages, "op_summary_reader");
+  SUBCASE("epoch times") {
+    test.file("op_summary.csv",
+              least_header + "a,0,2\nb,N/A,2\nc,1760000000000001.5,2\nd,0.000\t,2\n",
+              role::op_summary);
+    const StageResult result = test.run();
+    CHECK(result.records<Kernel>().size() == 4);
+    CHECK(result.problems.at(0).count == 2);
+    CHECK_CONTAINS(result.problem_lines(),
+                   "damage csv_zero_time: op_summary.csv, byte 46: kernel 'a' starts at 0");
+  }
+  SUBCASE("times from boot") {
+    test.file("op_summary.csv", least_header + "a,0,2\nb,5,2\n", role::op_summary);
+    CHECK(test.run().problems.empty());
+  }
+}
+
 TEST_CASE("op_summary_reader: a rounded start is unknown, and the row's duration is kept") {
   StageTest test(register_kernels_stages, "op_summary_reader");
   test.file("op_summary.csv", least_header + "a,1.76E+15,2\nTotal,,2\n", role::op_summary);
@@ -106,7 +124,7 @@ const std::string step_trace_header =
 const std::string two_reductions =
     ",Reduce Start(us),Reduce Duration(us),Reduce Start(us),Reduce Duration(us)\n";
 
-TEST_CASE("step_trace_reader: repeated headers, short rows, and only the first 2023 file") {
+TEST_CASE("step_trace_reader: repeated headers, short rows, and one of the 2023 copies") {
   const std::string file = step_trace_header + two_reductions +
                            "0,1,10,20,25,15,10,5,N/A,1,12,2,21,3\n0,2,27,37,42,15,10,5,2,1,29,4\n";
   StageTest test(register_kernels_stages, "step_trace_reader");
@@ -131,6 +149,16 @@ TEST_CASE("step_trace_reader: the next 2023 file stands in for an empty one") {
   const StageResult result = test.run();
   CHECK(result.records<Iteration>().size() == 1);
   CHECK_CONTAINS(result.problem_lines(), "damage csv_empty: step_trace_0_1_1.csv");
+}
+
+TEST_CASE("step_trace_reader: a whole 2023 file stands in for one that was cut") {
+  const std::string start = step_trace_header + "\n0,1,1,2,3,2,1,1,0,1\n0,2,4,5";
+  StageTest test(register_kernels_stages, "step_trace_reader");
+  test.file("step_trace_0_1_1.csv", start, role::step_trace);
+  test.file("step_trace_0_1_2.csv", start + ",6,2,1,1,1,1\n", role::step_trace);
+  const StageResult result = test.run();
+  CHECK(result.records<Iteration>().size() == 2);
+  CHECK_CONTAINS(result.problem_lines(), "step_trace_0_1_1.csv, line 3: ends inside a row");
 }
 
 TEST_CASE("step_trace_reader: reversed columns keep the order of the reductions") {
