@@ -32,17 +32,22 @@ Pass::Pass(Phase phase, std::shared_ptr<Workspace> workspace, std::uint64_t back
 
 Pass::~Pass() = default;
 
+bool applies(const StageType& type, const Capture* capture) noexcept {
+  try {
+    return capture == nullptr || type.applies_to == nullptr || type.applies_to(*capture);
+  } catch (...) {
+    return true;
+  }
+}
+
 std::vector<bool> nodes_taking_part(std::span<const Node> nodes, Phase phase,
                                     const Capture* capture) {
   const std::vector<bool> selected = selected_nodes(nodes, phase, capture);
   std::vector<bool> needed(nodes.size());
   for (std::size_t index = nodes.size(); index-- > 0;) {
     const Node& node = nodes[index];
-    const auto applies = [&] {
-      return capture == nullptr || node.type->applies_to == nullptr ||
-             node.type->applies_to(*capture);
-    };
-    needed[index] = (needed[index] || (node.is_root && selected[index])) && applies();
+    needed[index] =
+        (needed[index] || (node.is_root && selected[index])) && applies(*node.type, capture);
     if (!needed[index]) continue;
     for (const Wire& wire : node.wires) needed[wire.producer] = true;
   }

@@ -51,6 +51,9 @@ struct Pass : std::enable_shared_from_this<Pass> {
   std::atomic<std::size_t> unfinished = 0;
 };
 
+/// True also if the stage's `only_if` throws, so that it fails when it starts, like any stage.
+bool applies(const StageType& type, const Capture* capture) noexcept;
+
 /// Which nodes take part in a pass. `capture` is null for the job.
 std::vector<bool> nodes_taking_part(std::span<const Node> nodes, Phase phase,
                                     const Capture* capture);

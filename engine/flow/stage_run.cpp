@@ -136,6 +136,10 @@ bool StageRun::step() {
   switch (state_) {
     case State::unborn:
       if (!wanted_) return false;
+      if (workspace().capture() != nullptr && node_->type->applies_to != nullptr) {
+        node_->type->applies_to(
+            *workspace().capture());  // only to have it throw here; see `applies`
+      }
       stage_ = node_->type->create(context_);
       state_ = State::taking;
       return true;

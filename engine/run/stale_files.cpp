@@ -1,12 +1,14 @@
 #include "engine/run/stale_files.hpp"
 
+#include "engine/flow/pass.hpp"
+
 namespace tracemill::engine {
 namespace {
 
 /// What a stage wrote while it still applied may be impossible to make again, so it stays. But a
 /// superseded capture must leave nothing in the name of its rank.
 bool has_run(const StageType& type, const Capture& capture) {
-  return type.applies_to == nullptr || type.applies_to(capture) || capture.superseded;
+  return applies(type, &capture) || capture.superseded;
 }
 
 /// In place, earlier results become the input once the export has been deleted.

@@ -155,6 +155,21 @@ TEST_CASE("a stage cannot emit what it does not declare") {
       "stage 'a' failed: it emitted table rows, which it does not declare");
 }
 
+TEST_CASE("only_if skips a stage with all that feeds it, and costs no more if it throws") {
+  ToyJob job(3);
+  job.registry.add<Sip>("picky", Scope::capture, "")
+      .input("numbers", &Sip::take, "")
+      .only_if([](const Capture& capture) {
+        if (capture.rank == 2) throw std::runtime_error("cannot tell");
+        return capture.rank == 0;
+      });
+  const auto report = job.run(R"(
+readers: {a: {type: count, fail_at: 0, fail_rank: 1}}
+sinks: {s: {type: picky, inputs: a}}
+)");
+  CHECK(problems_of(report) == "rank 2: stage 's' failed: cannot tell\n");
+}
+
 struct Sorter {
   explicit Sorter(Context& context) {
     std::vector<std::pair<int, int>> items;
