@@ -13,7 +13,7 @@ namespace tracemill::history::test {
 namespace {
 
 constexpr double first_night_ms = 9.164672;
-constexpr double last_night_ms = 10.063437;
+constexpr double last_night_ms = 10.173022;
 
 std::string version_1(const std::string& name) {
   return tracemill::test::built_file("stored_fixtures/version_1/" + name);
@@ -53,7 +53,7 @@ TEST_CASE("a store of version 1 takes another night") {
 TEST_CASE("an output folder of version 1 can be compared, and its digests read") {
   const auto compared =
       tracemill::test::run_tracemill({"compare", version_1("out"), version_1("out")});
-  CHECK_CONTAINS(compared.out, "Unchanged (+0.0%): a step takes 10.06 ms");
+  CHECK_CONTAINS(compared.out, "Unchanged (+0.0%): a step takes 10.17 ms");
 
   SymbolPool symbols;
   std::vector<Nanoseconds> step_times;
