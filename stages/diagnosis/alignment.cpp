@@ -20,6 +20,7 @@ constexpr int best_score_per_pair = 2;
 constexpr double clearly_better = 1.25;
 /// And what share of a perfect score, since among noisy ends some slide always fits a few.
 constexpr double beyond_chance = 0.25;
+constexpr double nearly_all = 0.9;
 /// Slides are tried this far to either side of each likely one.
 constexpr int slide_reach = 3;
 
@@ -33,6 +34,7 @@ class Aligner {
     double score_to_beat = best.score * clearly_better;
     const double perfect = best_score_per_pair * std::min(reference_.size(), member_.size());
     if (score_to_beat >= perfect) return std::move(best.alignment);
+    if (is_complete(best.alignment)) return std::move(best.alignment);
     if (best.score > 0) score_to_beat = std::max(score_to_beat, perfect * beyond_chance);
     for (const int slide : likely_slides()) {
       Scored candidate = score(by_order(slide));
@@ -53,6 +55,12 @@ class Aligner {
     return job_.operations[reference_[position]];
   }
   const Operation& ours(std::size_t position) const { return job_.operations[member_[position]]; }
+
+  /// Two lists with the very same numbers and steady ends need no slide, whatever their steps say.
+  bool is_complete(const Alignment& alignment) const {
+    return reference_.size() == member_.size() && alignment.steady_share >= nearly_all &&
+           std::ranges::count(alignment.partners, none) == 0;
+  }
 
   /// Pairs nothing if the numbers repeat, as when they start again in each step.
   std::vector<Index> by_sequence() const {

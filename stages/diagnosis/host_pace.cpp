@@ -11,9 +11,15 @@ using Kind = Checkpoint::Kind;
 template <class Visit>
 void for_each_step(const Observation& seen, Index rank, Visit visit) {
   for (Index index = 0; index < seen.job.steps.size(); ++index) {
-    const StepSchedule& schedule = seen.schedule.ranks[rank].steps[index];
+    StepSchedule schedule = seen.schedule.ranks[rank].steps[index];
     const digest::Step* step = seen.job.ranks[rank].steps[index];
-    if (!schedule.empty() && step->host_start_ns() != 0) visit(index, *step, schedule);
+    if (schedule.empty() || step->host_start_ns() == 0) continue;
+    // Operations that outlast the last step come after its host has finished.
+    while (!schedule.empty() &&
+           seen.schedule.checkpoints[schedule.end_checkpoint - 1].kind != Kind::step_end) {
+      --schedule.end_checkpoint;
+    }
+    if (!schedule.empty()) visit(index, *step, schedule);
   }
 }
 
@@ -71,13 +77,19 @@ void hold_to_launches(const Observation& seen, Index rank, std::span<const Culpr
 
 void hold_to_fetches(const Observation& seen, Index rank, Scenario& scenario) {
   for_each_step(seen, rank, [&](Index, const digest::Step& step, const StepSchedule& own) {
-    const Checkpoint& first = seen.schedule.checkpoints[own.first_checkpoint];
+    hold(scenario, own.end_checkpoint - 1, step.data_wait_ns());
+    // The previous step's last operation can end just inside this one, if only by rounding.
+    Index index = own.first_checkpoint;
+    while (index + 1 < own.end_checkpoint &&
+           seen.schedule.checkpoints[index].kind == Kind::operation_end) {
+      ++index;
+    }
+    const Checkpoint& first = seen.schedule.checkpoints[index];
     if (first.kind != Kind::operation_start) return;
     // A fetch that the first kernels did not wait for was for a later step.
     const Nanoseconds reached = seen.job.operations[first.operation].start - step.host_start_ns();
     const double fetched = std::min<double>(step.data_wait_ns(), reached - first.compute);
-    hold(scenario, own.first_checkpoint, fetched + scenario.compute[own.first_checkpoint]);
-    hold(scenario, own.end_checkpoint - 1, step.data_wait_ns());
+    hold(scenario, index, fetched + scenario.compute[index]);
   });
 }
 

@@ -43,6 +43,7 @@ class IdleJudge {
 
   IdleCauses judge() && {
     explain_by_data_wait();
+    excuse_first_fetch();
     const JobComparison unexplained = compare_idle(idle_);
     for (Index rank = 0; rank < job_.ranks.size(); ++rank) {
       const Deviation& from_peers = unexplained.from_peers[rank];
@@ -127,6 +128,20 @@ class IdleJudge {
     cause.accuse({rank, Lies::in_longest_pauses, std::move(exposed), fetch, deviation.typical,
                   deviation.references},
                  job_);
+  }
+
+  /// No host has a lead when profiling starts, so even a healthy one's first fetch shows.
+  void excuse_first_fetch() {
+    for (const RankSet& peers : seen_.layout.peer_sets) {
+      double shared = absent;
+      for (const Index rank : peers) {
+        const digest::Step* first = job_.ranks[rank].steps.front();
+        if (first == nullptr) continue;
+        shared =
+            std::fmin(shared, std::fmin(first->idle_in_fetch_ns(), idle_[rank].values.front()));
+      }
+      for (const Index rank : peers) idle_[rank].values.front() -= shared;
+    }
   }
 
   double longest_pause(Index rank, Index step) const {

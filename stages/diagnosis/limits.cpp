@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "stages/diagnosis/compute_causes.hpp"
 #include "stages/diagnosis/phrases.hpp"
 
 namespace tracemill::diagnosis {
@@ -38,6 +39,11 @@ class Limits {
   void of_comparison() {
     if (job_.steps.size() == 1) {
       add_for_job("one_step", "With one step, a lasting fault cannot be told from a passing one.");
+    }
+    if (are_steps_blurred(job_)) {
+      add_for_job("blurred_steps",
+                  "The hosts ran ahead and no launches were recorded: compute is compared over "
+                  "all steps together, and the figures of single steps are unreliable.");
     }
     std::vector<bool> alone(job_.ranks.size());
     for (const RankSet& peers : seen_.layout.peer_sets) alone[peers.front()] = peers.size() == 1;

@@ -209,6 +209,82 @@ TEST_CASE("a pause in some steps is a stall, priced as a mean over all") {
   CHECK(findings_of(with_pauses(8, {1, 2, 3, 4})) == "host_bound 1 20.00");
 }
 
+TEST_CASE("long kernels are a stall if they spare a step, however few") {
+  const auto with_long_kernels = [](const std::set<int>& steps) {
+    JobScript job(2);
+    job.data_parallel(3, [&](int rank, int step) {
+      job.compute(rank, rank == 1 && steps.contains(step) ? 16 : 10);
+    });
+    return findings_of(job.diagnose());
+  };
+  CHECK(with_long_kernels({1, 2}) == "stall 1 4.00");
+  CHECK(with_long_kernels({1, 2, 3}) == "slow_compute 1 6.00");
+}
+
+TEST_CASE("a healthy host is not blamed for its first fetch, which nothing can hide") {
+  JobScript job(2);
+  job.data_parallel(4, [&](int rank, int step) {
+    job.fetch(rank, 3, rank == 1 || step == 1 ? 3 : 0);
+    job.compute_with_gaps(rank, 10, rank == 1 ? 8 : 0);
+  });
+  const auto analysis = job.diagnose();
+  REQUIRE(analysis.findings_size() == 1);
+  CHECK_CONTAINS(findings_of(analysis), "host_bound 1 ");
+}
+
+TEST_CASE("steps that a host ahead cut in the wrong places are compared as a whole") {
+  const auto with_backlog = [](double second_rank_ms) {
+    JobScript job(2);
+    for (const int batches : {0, 0, 3}) {
+      for (int batch = 0; batch < batches; ++batch) {
+        job.compute(0, 10);
+        job.compute(1, second_rank_ms);
+        job.meet({0, 1}, "world", 2);
+      }
+      for (const int rank : {0, 1}) job.compute(rank, 1);
+      job.end_step();
+    }
+    for (const int rank : {0, 1}) {
+      for (digest::Step& step : *job.digest(rank).mutable_steps()) {
+        step.set_host_start_ns(step.start_ns());
+      }
+    }
+    return job.diagnose();
+  };
+  CHECK(findings_of(with_backlog(10)) == "");
+  CHECK_CONTAINS(findings_of(with_backlog(13)), "slow_compute 1 ");
+  CHECK_CONTAINS(limit_of(with_backlog(13), "blurred_steps"), "no launches were recorded");
+}
+
+TEST_CASE("equal numbers with steady ends are believed when one rank's steps lag") {
+  JobScript job(2);
+  job.data_parallel(8, [&](int rank, int) { job.compute(rank, 10); });
+  constexpr std::int64_t step_ns = 12'000'000;
+  for (digest::Step& step : *job.digest(1).mutable_steps()) {
+    step.set_start_ns(step.start_ns() - step_ns);
+    step.set_end_ns(step.end_ns() - step_ns);
+  }
+  const auto analysis = job.diagnose();
+  CHECK(analysis.ranks(1).clock_offset_ns() == 0);
+  CHECK(limit_of(analysis, "shifted_sequence") == "");
+}
+
+TEST_CASE("a slow loader limits another fix even if operations end just after their step") {
+  // Rank 0's host needs 20 ms for each batch. Its device waits for 2, and then computes for 16.
+  // Faster kernels only let rank 1 end the last of four steps 6 ms sooner.
+  JobScript job(2);
+  job.data_parallel(4, [&](int rank, int) {
+    rank == 0 ? job.fetch(rank, 20, 2) : job.fetch(rank, 1, 0);
+    job.compute(rank, rank == 0 ? 16 : 10);
+  });
+  digest::Digest& starved = job.digest(0);
+  for (digest::Step& step : *starved.mutable_steps()) step.set_host_start_ns(step.start_ns());
+  CHECK(findings_of(job.diagnose()) == "data_wait 0 2.00; slow_compute 0 0.75");
+
+  for (auto& duration : *starved.mutable_communication()->mutable_duration_ns()) duration += 100;
+  CHECK(findings_of(job.diagnose()) == "data_wait 0 2.00; slow_compute 0 0.75");
+}
+
 TEST_CASE("a cause that another hides is reported with what it will cost") {
   JobScript job(4);
   job.data_parallel(3, [&](int rank, int) {
