@@ -28,6 +28,9 @@ std::optional<std::uint64_t> parse_common(std::string_view text) {
   for (; at != end && is_digit(*at); ++at) value = value * 10 + (*at - '0');
   if (at == text.data() || at - text.data() > 16) return std::nullopt;
   if (at != end && *at++ != '.') return std::nullopt;
+  if (end - at == decimals && is_digit(at[0]) && is_digit(at[1]) && is_digit(at[2])) {
+    return value * 1000 + (at[0] - '0') * 100 + (at[1] - '0') * 10 + (at[2] - '0');
+  }
   for (int place = 0; place < decimals; ++place) {
     value *= 10;
     if (at != end && is_digit(*at)) value += *at++ - '0';
@@ -52,7 +55,7 @@ std::optional<std::int64_t> parse_exponent(std::string_view text) {
   return std::clamp(*exponent, -beyond_any_time, beyond_any_time);
 }
 
-std::optional<std::uint64_t> parse_any(std::string_view text) {
+[[gnu::noinline]] std::optional<std::uint64_t> parse_any(std::string_view text) {
   const std::string_view whole = take_digits(text);
   std::string_view fraction;
   if (text.starts_with('.')) {

@@ -26,7 +26,7 @@ constexpr std::uint64_t ascii_zeros = 0x3030'3030'3030'3030;
 
 /// A byte for each decimal digit of a number below 10^8, the first in the lowest. Each step splits
 /// all the lanes of the word at once, dividing by multiplying.
-std::uint64_t eight_digits(std::uint64_t number) {
+[[gnu::always_inline]] inline std::uint64_t eight_digits(std::uint64_t number) {
   const std::uint64_t fours = number / 10'000 | (number % 10'000) << 32U;
   const std::uint64_t hundreds = (fours * 10'486 >> 20U) & 0x0000'007F'0000'007FU;
   const std::uint64_t twos = hundreds | (fours - 100 * hundreds) << 16U;

@@ -14,7 +14,7 @@
 namespace tracemill {
 namespace {
 
-std::uint32_t hash_of(std::string_view text) {
+[[gnu::flatten]] std::uint32_t hash_of(std::string_view text) {
   return static_cast<std::uint32_t>(XXH3_64bits(text.data(), text.size()));
 }
 

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include <fast_float/fast_float.h>
 #include <xxhash.h>
 
 #include "stages/formats/json_text.hpp"
@@ -27,6 +28,10 @@ std::optional<std::int64_t> short_number(std::string_view text) {
   constexpr unsigned base = 10;
   if (text.size() > std::numeric_limits<std::int64_t>::digits10) return std::nullopt;
   std::int64_t number = 0;
+  for (; text.size() >= 8 && fast_float::is_made_of_eight_digits_fast(text.data());
+       text.remove_prefix(8)) {
+    number = number * 100'000'000 + fast_float::parse_eight_digits_unrolled(text.data());
+  }
   for (const char c : text) {
     const unsigned digit = c - '0';
     if (digit >= base) return std::nullopt;

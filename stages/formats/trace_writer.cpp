@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstring>
 
 #include "engine/base/json_writer.hpp"
 #include "engine/base/numbers.hpp"
@@ -157,7 +158,8 @@ class Writer {
     if (event.args_tail == 0 || event.args_tail >= text.size()) return false;
     if (!added.starts_with("{\"") || !added.ends_with('}') || contains(added, ",")) return false;
     const std::string_view key = added.substr(2, added.find('"', 2) - 2);
-    if (contains(text, key)) return false;
+    // Unlike string_view::find, memmem does not stop at each occurrence of the first letter.
+    if (memmem(text.data(), text.size(), key.data(), key.size()) != nullptr) return false;
 
     const std::string_view head = text.substr(0, text.size() - event.args_tail);
     out_ += head;

@@ -5,7 +5,7 @@ namespace tracemill::timeline {
 void SliceStore::add(const Event& event) {
   if (event.phase == phase::slice) {
     const std::uint32_t lane = lane_of(event);
-    if (lane_is_wanted_[lane]) keep({event.start, event.duration, event.name, lane});
+    if (lane_is_wanted_[lane]) keep(event, lane);
   } else if (event.phase == phase::metadata) {
     layers_.learn(event);
     if (event.name != "process_name" || is_wanted(event.pid)) return;
@@ -33,14 +33,14 @@ bool SliceStore::is_wanted(std::int64_t pid) const {
   return layers_.name(pid).empty() || wanted_(layers_.kind(pid));
 }
 
-void SliceStore::keep(const Slice& slice) {
+void SliceStore::keep(const Event& slice, std::uint32_t lane) {
   constexpr std::size_t slices_per_chunk = 8192;
   if (latest_.size() == latest_.capacity()) {
     earlier_.add(std::exchange(latest_, {}));
     latest_.reserve(slices_per_chunk);
   }
-  latest_.push_back(slice);
-  ++lane_sizes_[slice.lane];
+  latest_.emplace_back(slice.start, slice.duration, slice.name, lane);
+  ++lane_sizes_[lane];
 }
 
 std::vector<Slice> SliceStore::take(const std::function<bool(std::uint32_t)>& chosen) {

@@ -44,7 +44,7 @@ class SliceStore {
 
  private:
   bool is_wanted(std::int64_t pid) const;
-  void keep(const Slice& slice);
+  void keep(const Event& slice, std::uint32_t lane);
 
   const Context* context_;
   bool (*wanted_)(Layer);
