@@ -73,13 +73,6 @@ class Graph::Flow final : public Scheduler {
     return [this] { graph_.release_wait(); };
   }
 
-  void end_pass(Pass& pass) override {
-    --open_passes_;
-    if (pass.workspace->capture() == nullptr) return;
-    end_capture(pass.workspace);
-    admit_captures();
-  }
-
   std::size_t window() const override {
     // Enough for one capture's reader to keep every thread busy, shared out among the captures.
     return 2 + 2 * runtime_.threads / std::max<std::size_t>(1, admission_.running());
@@ -102,9 +95,13 @@ class Graph::Flow final : public Scheduler {
   /// False if no stage has anything to do.
   bool start_pass(const std::shared_ptr<Workspace>& workspace) {
     const Capture* capture = workspace->capture();
-    const auto pass =
-        std::make_shared<Pass>(phase_, workspace, backlog_limit(capture, runtime_.memory));
     const std::vector<bool> taking_part = nodes_taking_part(nodes_, phase_, capture);
+    if (std::ranges::count(taking_part, true) == 0) return false;
+
+    ++open_passes_;
+    const std::shared_ptr<Pass> pass(
+        new Pass(phase_, workspace, backlog_limit(capture, runtime_.memory)),
+        [this](Pass* ended) { end_pass(std::unique_ptr<Pass>(ended)); });
     pass->stages.resize(nodes_.size());
     for (std::size_t index = 0; index < nodes_.size(); ++index) {
       if (!taking_part[index]) continue;
@@ -113,12 +110,23 @@ class Graph::Flow final : public Scheduler {
       pass->stages[index]->connect();
       ++pass->unfinished;
     }
-    if (pass->unfinished == 0) return false;
-    ++open_passes_;
     for (std::size_t index = nodes_.size(); index-- > 0;) {
       if (taking_part[index]) wake(pass, index);
     }
     return true;
+  }
+
+  /// Runs when the last message of a pass has gone, rather than when its last stage ends. A worker
+  /// takes its newest task first, so messages left under the next capture's would keep this one in
+  /// memory until the end of the run.
+  void end_pass(std::unique_ptr<Pass> pass) {
+    if (pass->unfinished != 0) return;
+    --open_passes_;
+    std::shared_ptr<Workspace> workspace = pass->workspace;
+    pass.reset();
+    if (workspace->capture() == nullptr) return;
+    end_capture(std::exchange(workspace, {}));
+    admit_captures();
   }
 
   void wait() {

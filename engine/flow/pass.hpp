@@ -35,7 +35,6 @@ class Scheduler {
   virtual void spawn(std::function<void()> work) = 0;
   /// Keeps the graph waiting for something outside it, until the returned function is called.
   virtual std::function<void()> await_outside() = 0;
-  virtual void end_pass(Pass& pass) = 0;
   /// How many batches and pieces of work one stage may have under way.
   virtual std::size_t window() const = 0;
 };

@@ -314,7 +314,7 @@ void StageRun::end() {
   }
   scheduler_->broadcast({pass_->shared_from_this(),
                          failed_ ? Message::Kind::failure : Message::Kind::end, index_, sent_});
-  if (--pass_->unfinished == 0) scheduler_->end_pass(*pass_);
+  --pass_->unfinished;
 }
 
 }  // namespace tracemill::engine

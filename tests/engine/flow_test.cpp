@@ -107,6 +107,27 @@ TEST_CASE("captures that do not fit the budget together run one at a time") {
   CHECK(captures_running.most == 1);
 }
 
+TEST_CASE("a capture's scratch files, and so its memory, are gone before the next one starts") {
+  static std::size_t most_files = 0;
+  static std::string staging;
+  struct Scribbler {
+    explicit Scribbler(Context& context) {
+      context.create_scratch_file("notes").append("x");
+      most_files = std::max(most_files, engine::list_folder(staging).size());
+      context.emit(std::vector<Number>(1));
+    }
+  };
+  ToyJob job(20);
+  job.settings.threads = 1;
+  staging = job.folder.path("out/.tracemill/staging/run");
+  job.registry.add<Scribbler>("scribbler", Scope::capture, "").output<Number>("");
+  job.registry.add<Sip>("sip", Scope::capture, "").input("numbers", &Sip::take, "");
+  job.run(
+      "readers: {a: {type: scribbler}}\nsinks: {s: {type: sip, inputs: a}, t: {type: sip, inputs: "
+      "a}}");
+  CHECK(most_files == 1);
+}
+
 TEST_CASE("a failure costs what requires that stage on that capture, and nothing else") {
   ToyJob job(2);
   const auto report = job.run(R"(

@@ -23,9 +23,11 @@ with tempfile.TemporaryDirectory() as scratch:
     for ranks in ("16", "256"):
         subprocess.run([TRACEMILL, "synth", f"{scratch}/{ranks}", "--ranks", ranks, "--layers", "8",
                         "--quiet"], check=True)
-    few, many = peak_mib(f"{scratch}/16", "mindspore"), peak_mib(f"{scratch}/256", "mindspore")
-    full = peak_mib(f"{scratch}/256", "full")
+    peaks = {pipeline: [peak_mib(f"{scratch}/{ranks}", pipeline) for ranks in ("16", "256")]
+             for pipeline in ("mindspore", "full")}
 
-print(f"peak MiB: 16 ranks {few:.0f}, 256 ranks {many:.0f}, 256 ranks with -p full {full:.0f}")
-assert many <= few * 1.5
-assert max(many, full) <= BUDGET_MIB
+print("peak MiB for 16 and 256 ranks:", peaks)
+# The job-wide stages of `full` hold a digest for each rank.
+for pipeline, allowed_growth in (("mindspore", 1.5), ("full", 2.5)):
+    few, many = peaks[pipeline]
+    assert many <= min(few * allowed_growth, BUDGET_MIB), pipeline
