@@ -5,6 +5,7 @@
 
 #include <fast_float/fast_float.h>
 
+#include "engine/base/characters.hpp"
 #include "engine/base/numbers.hpp"
 
 namespace tracemill {
@@ -12,10 +13,6 @@ namespace {
 
 constexpr std::int64_t decimals = 3;
 constexpr std::uint64_t largest = std::numeric_limits<Nanoseconds>::max();
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 
 /// The spelling of nearly every time: up to 16 digits, then up to three decimals.
 std::optional<std::uint64_t> parse_common(std::string_view text) {

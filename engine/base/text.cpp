@@ -5,12 +5,10 @@
 
 #include <fmt/core.h>
 
+#include "engine/base/characters.hpp"
+
 namespace tracemill {
 namespace {
-
-bool starts_number(char c) {
-  return c >= '0' && c <= '9';
-}
 
 /// Takes a run of digits from the front of `text`, and returns it without leading zeros.
 std::string_view take_number(std::string_view& text) {
@@ -77,7 +75,7 @@ std::string to_lower(std::string_view text) {
 bool natural_less(std::string_view a, std::string_view b) {
   const bool plainly_less = a < b;  // breaks the tie between "07" and "7"
   while (!a.empty() && !b.empty()) {
-    if (starts_number(a.front()) && starts_number(b.front())) {
+    if (is_digit(a.front()) && is_digit(b.front())) {
       const std::string_view first = take_number(a);
       const std::string_view second = take_number(b);
       if (first.size() != second.size()) return first.size() < second.size();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/epoch.hpp"
 #include "engine/files/decode.hpp"
 
 namespace tracemill::engine {
@@ -55,8 +56,6 @@ Scratch& Workspace::create_scratch(std::string name) {
 }
 
 void Workspace::observe_time(Nanoseconds time) {
-  // September 2001. A clock that counts from boot would need 31 years to get there.
-  constexpr Nanoseconds earliest_epoch_time = 1'000'000'000'000'000'000;
   if (time < earliest_epoch_time) return;
   const std::lock_guard lock(mutex_);
   results_.epoch_ns = std::min(results_.epoch_ns.value_or(time), time);

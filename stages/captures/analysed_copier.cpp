@@ -4,11 +4,11 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/number_set.hpp"
 #include "stages/captures/file_name.hpp"
 #include "stages/captures/stages.hpp"
 #include "stages/formats/json_document.hpp"
 #include "stages/formats/source_window.hpp"
+#include "stages/timeline/steps_option.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/stage.hpp"
 
@@ -114,12 +114,6 @@ class AnalysedCopier {
   std::set<std::string> copied_;  // a file may be there both plain and compressed
 };
 
-void check_steps(Check& check) {
-  if (!NumberSet::parse(check.options().text("steps"))) {
-    check.error("steps", "steps must be numbers and ranges, such as 3-5,9");
-  }
-}
-
 }  // namespace
 
 void register_analysed_copier(Registry& registry) {
@@ -129,7 +123,7 @@ void register_analysed_copier(Registry& registry) {
                            "analysed, by reflink where the file system can.")
       .option({.name = "steps",
                .help = "set by --steps; the files are still copied whole, and a note says so"})
-      .check(check_steps)
+      .check(timeline::check_steps_option)
       .only_if(is_analysed);
 }
 

@@ -5,6 +5,7 @@
 #include <fast_float/fast_float.h>
 #include <xxhash.h>
 
+#include "engine/base/epoch.hpp"
 #include "stages/formats/json_text.hpp"
 
 namespace tracemill::trace {

@@ -9,9 +9,6 @@
 
 namespace tracemill::trace {
 
-/// In 2001. Clocks that count from boot never get here.
-constexpr Nanoseconds earliest_epoch_time = 1'000'000'000'000'000'000;
-
 /// Something wrong with the text at one place.
 struct Flaw {
   enum Kind { malformed, rounded_time, replaced_characters, replaced_numbers };

@@ -5,6 +5,7 @@
 
 #include <simdjson.h>
 
+#include "engine/base/characters.hpp"
 #include "stages/formats/json_text.hpp"
 #include "stages/formats/trace_scanner.hpp"
 
@@ -20,10 +21,6 @@ namespace ondemand = simdjson::ondemand;
 template <std::size_t Size>
 bool starts_with(const char* text, const char (&prefix)[Size]) {
   return std::memcmp(text, prefix, Size - 1) == 0;
-}
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
 }
 
 /// Skips one digit or more.

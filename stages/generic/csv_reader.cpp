@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <fnmatch.h>
 
+#include "engine/base/epoch.hpp"
 #include "engine/base/text.hpp"
 #include "stages/formats/csv_table.hpp"
 #include "stages/generic/cell_kinds.hpp"
@@ -17,9 +18,6 @@ namespace tracemill::generic {
 namespace {
 
 constexpr ProblemKind no_file_matches{"csv_no_file_matches", Severity::note};
-
-/// An exponent in a time above this is a spreadsheet's rounding. Below, 1e3 may be just a duration.
-constexpr Nanoseconds earliest_epoch_time = 1'000'000'000'000'000'000;
 
 std::string without_compression_suffix(const std::string& name) {
   const bool compressed = name.ends_with(".gz") || name.ends_with(".zst");
@@ -84,6 +82,7 @@ ValueKind spool_cell(CsvRows& rows, const Origin& origin, std::string& cells) {
       cell_as(rows.text(origin.position), origin.declared).is_null()) {
     rows.reject(origin.position, fmt::format("is not of kind {}", kind_name(origin.declared)));
   }
+  // Only in an epoch time is an exponent a spreadsheet's rounding; 1e3 may be just a duration.
   const bool is_rounded_off =
       kind == ValueKind::time &&
       parse_microseconds(rows.text(origin.position)) > earliest_epoch_time &&

@@ -3,8 +3,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/base/epoch.hpp"
 #include "stages/formats/csv_table.hpp"
-#include "stages/formats/trace_fields.hpp"
 #include "stages/kernels/op_summary_columns.hpp"
 #include "stages/kernels/register.hpp"
 #include "stages/tables/capture_tables.hpp"
@@ -138,7 +138,7 @@ class OpSummaryReader {
   void take(Piece piece) {
     for (std::size_t index = 0; !has_epoch_times_ && index < piece.kernels.size(); ++index) {
       const Nanoseconds start = piece.kernels[index].start;
-      has_epoch_times_ = start >= trace::earliest_epoch_time;
+      has_epoch_times_ = start >= earliest_epoch_time;
       if (has_epoch_times_) context_.observe_time(start);
     }
     zero_starts_.insert(zero_starts_.end(), piece.zero_starts.begin(), piece.zero_starts.end());

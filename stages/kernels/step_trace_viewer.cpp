@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "engine/base/number_set.hpp"
 #include "stages/kernels/mindinsight.hpp"
 #include "stages/kernels/register.hpp"
+#include "stages/timeline/steps_option.hpp"
 #include "tracemill/ascend/kernels.hpp"
 #include "tracemill/stage.hpp"
 
@@ -33,7 +33,7 @@ std::vector<Nanoseconds> times_of(const Iteration& iteration, std::size_t reduct
 class StepTraceViewer {
  public:
   explicit StepTraceViewer(Context& context)
-      : context_(context), selected_(NumberSet::parse(context.options().text("steps")).value()) {}
+      : context_(context), selected_(timeline::chosen_steps(context)) {}
 
   void take_iterations(const Batch<Iteration>& iterations) {
     for (const Iteration& iteration : iterations) {
@@ -97,11 +97,6 @@ class StepTraceViewer {
   std::vector<std::string> reduction_names_;
 };
 
-void check_steps(Check& check) {
-  if (NumberSet::parse(check.options().text("steps"))) return;
-  check.error("steps", "'steps' must be numbers or ranges, such as 3-5,9");
-}
-
 }  // namespace
 
 void register_step_trace_viewer(Registry& registry) {
@@ -114,7 +109,7 @@ void register_step_trace_viewer(Registry& registry) {
              "to name the reductions of a 2023 export after its communication operators",
              Need::optional)
       .option({.name = "steps", .help = "the iterations to keep, such as 3-5; all by default"})
-      .check(check_steps)
+      .check(timeline::check_steps_option)
       .only_if(mindinsight::has_tables);
 }
 

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/base/characters.hpp"
+
 namespace tracemill::report {
 namespace {
 
@@ -20,10 +22,6 @@ std::string quote_whole(std::string_view text) {
     }
   }
   return safe;
-}
-
-bool continues_character(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/base/epoch.hpp"
 #include "engine/base/numbers.hpp"
 #include "stages/formats/trace_file.hpp"
 #include "stages/timeline/stages.hpp"
@@ -138,7 +139,7 @@ class MsprofTimelineReader {
   void observe_times(const std::vector<Event>& events) {
     if (has_epoch_times_) return;
     const auto dated = std::ranges::find_if(
-        events, [](const Event& event) { return event.start >= trace::earliest_epoch_time; });
+        events, [](const Event& event) { return event.start >= earliest_epoch_time; });
     has_epoch_times_ = dated != events.end();
     if (has_epoch_times_) context_.observe_time(dated->start);
   }

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/base/characters.hpp"
 #include "stages/generic/mistakes.hpp"
 
 namespace tracemill::generic {
@@ -14,16 +15,9 @@ namespace {
 constexpr auto signs = std::to_array<std::string_view>(
     {"==", "!=", "<=", ">=", "=~", "!~", "<", ">", "+", "-", "*", "/", "%", "(", ")", ","});
 
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 bool is_ascii(char c) {
   return static_cast<unsigned char>(c) < 0x80;
 }
-bool continues_character(char c) {
-  return (static_cast<unsigned char>(c) & 0xC0) == 0x80;
-}
-
 bool is_word_part(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || is_digit(c) ||
          !is_ascii(c);
