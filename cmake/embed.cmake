@@ -2,9 +2,9 @@
 #
 #   std::span<const tracemill::EmbeddedFile> tracemill::embedded::FUNCTION();
 #
-# which the user declares for itself; EmbeddedFile is in engine/base/embedded_file.hpp.
+# which the user declares for itself; EmbeddedFile is in tracemill/built_in.hpp.
 function(tracemill_embed target function)
-  set(code "#include <span>\n#include \"engine/base/embedded_file.hpp\"\n")
+  set(code "#include <span>\n#include \"tracemill/built_in.hpp\"\n")
   set(entries "")
   set(files "")
   foreach(pair IN LISTS ARGN)

@@ -11,13 +11,13 @@ sinks:
   verdict:        {type: verdict, inputs: [diagnosis]}
   report:         {type: report, inputs: {digests: digest, analysis: diagnosis}}
   profile_file:   {type: run_profile_writer, inputs: [profile]}
-  cluster_groups: {type: communication_group_viewer, inputs: [comm_groups]}
+  cluster_groups: {type: communication_group_writer, inputs: [comm_groups]}
   cluster_step_times:
-    type: cluster_step_trace_time_viewer
+    type: cluster_step_trace_time_writer
     inputs: {groups: comm_groups, times: step_times}
   cluster_communication:
-    type: cluster_communication_viewer
+    type: cluster_communication_writer
     inputs: {groups: comm_groups, operators: packed_ops}
   cluster_matrix:
-    type: cluster_communication_matrix_viewer
+    type: cluster_communication_matrix_writer
     inputs: {groups: comm_groups, links: packed_links}

@@ -10,9 +10,9 @@ sinks:
   evidence_files: {type: perfetto_writer, inputs: {plan: evidence, chunks: evidence_packets}}
   report:         {inputs: {digests: digest, analysis: diagnosis, evidence: evidence_files}}
 
-  aicore_detail:   {type: aicore_detail_viewer, inputs: [kernels]}
-  aicore_type:     {type: aicore_type_viewer, inputs: [op_statistics]}
-  aicpu:           {type: aicpu_viewer, inputs: [kernels]}
-  framework:       {type: framework_viewer, inputs: [kernels]}
-  output_timeline: {type: output_timeline_viewer, inputs: [kernels]}
-  step_trace:      {type: step_trace_viewer, inputs: {iterations: iterations, kernels: kernels}}
+  aicore_detail:   {type: aicore_detail_writer, inputs: [kernels]}
+  aicore_type:     {type: aicore_type_writer, inputs: [op_statistics]}
+  aicpu:           {type: aicpu_writer, inputs: [kernels]}
+  framework:       {type: framework_writer, inputs: [kernels]}
+  output_timeline: {type: output_timeline_writer, inputs: [kernels]}
+  step_trace:      {type: step_trace_writer, inputs: {iterations: iterations, kernels: kernels}}

@@ -16,6 +16,36 @@
 #include "stages/timeline/register.hpp"
 
 namespace tracemill {
+namespace {
+
+/// The first release named these writers after MindSpore's classes.
+void register_viewer_aliases(Registry& registry) {
+  for (const std::string file : {"aicore_detail",
+                                 "aicore_type",
+                                 "aicpu",
+                                 "cluster_communication_matrix",
+                                 "cluster_communication",
+                                 "cluster_step_trace_time",
+                                 "communication_group",
+                                 "communication_matrix",
+                                 "communication",
+                                 "dataset",
+                                 "framework",
+                                 "kernel_details",
+                                 "memory_record",
+                                 "minddata_raw",
+                                 "minddata_summary",
+                                 "operator_details",
+                                 "operator_memory",
+                                 "output_timeline",
+                                 "step_trace_time",
+                                 "step_trace",
+                                 "trace"}) {
+    registry.add_alias(file + "_viewer", file + "_writer");
+  }
+}
+
+}  // namespace
 
 void register_builtin_stages(Registry& registry) {
   register_captures_stages(registry);
@@ -32,6 +62,7 @@ void register_builtin_stages(Registry& registry) {
   register_perfetto_stages(registry);
   register_history_stages(registry);
   register_generic_stages(registry);
+  register_viewer_aliases(registry);
 }
 
 }  // namespace tracemill

@@ -1,9 +1,9 @@
-#include "engine/base/json_writer.hpp"
+#include "tracemill/json_writer.hpp"
 
 #include <cmath>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <fast_float/fast_float.h>
 
-#include "engine/base/characters.hpp"
-#include "engine/base/numbers.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {

@@ -1,9 +1,7 @@
-#include "engine/base/number_set.hpp"
-
 #include <algorithm>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 

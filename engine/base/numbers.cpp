@@ -1,4 +1,4 @@
-#include "engine/base/numbers.hpp"
+#include "tracemill/numbers.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,7 +10,7 @@
 #include <fast_float/fast_float.h>
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {

@@ -1,11 +1,9 @@
-#include "engine/base/text.hpp"
+#include "tracemill/text.hpp"
 
 #include <algorithm>
 #include <numeric>
 
 #include <fmt/core.h>
-
-#include "engine/base/characters.hpp"
 
 namespace tracemill {
 namespace {

@@ -1,6 +1,6 @@
 #include <simdjson.h>
 
-#include "engine/base/text.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {

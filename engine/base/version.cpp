@@ -1,4 +1,4 @@
-#include "engine/base/version.hpp"
+#include "tracemill/built_in.hpp"
 
 namespace tracemill {
 

@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
 #include "engine/files/file.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::engine {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "engine/base/embedded_file.hpp"
 #include "engine/config/yaml.hpp"
+#include "tracemill/built_in.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::engine {

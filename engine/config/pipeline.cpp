@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
 #include "engine/config/draft.hpp"
 #include "engine/config/option_values.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::engine {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "engine/config/document.hpp"
-#include "engine/run/capture_source.hpp"
+#include "tracemill/discovery.hpp"
 
 namespace tracemill::engine {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
 #include "engine/config/draft.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::engine {
 namespace {
@@ -60,7 +60,8 @@ class Wiring {
       draft.complain(*errors_, draft.body->position,
                      fmt::format("the input '{}' is required ({})", input.name, input.help));
     }
-    if (producers.size() > 1 && input.need != Need::one_or_more) {
+    // Records of one type make one stream, whoever sends them. Tables may differ in their columns.
+    if (producers.size() > 1 && input.need != Need::one_or_more && input.type == nullptr) {
       draft.complain(
           *errors_, written->position,
           fmt::format("the input '{}' takes one stage, not {}", input.name, producers.size()));

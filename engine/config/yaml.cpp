@@ -10,8 +10,8 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
-#include "engine/base/json_writer.hpp"
-#include "engine/base/text.hpp"
+#include "tracemill/json_writer.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::engine {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill {
 

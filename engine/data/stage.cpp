@@ -11,7 +11,7 @@ const Options::Entry& Options::find(std::string_view name) const {
   throw std::logic_error(fmt::format("the stage declares no option '{}'", name));
 }
 
-std::optional<Pause> Steps::advance() {
+std::optional<Pause> Routine::advance() {
   while (handle_ && !handle_.done()) {
     promise_type& promise = handle_.promise();
     if (promise.inner != nullptr) {
@@ -22,6 +22,19 @@ std::optional<Pause> Steps::advance() {
     if (!handle_.done() && promise.inner == nullptr) return promise.pause;
   }
   return std::nullopt;
+}
+
+// Plugins built when a Routine was called Steps look for `advance` under this symbol.
+std::optional<Pause> advance_steps(Routine* self) asm("_ZN9tracemill5Steps7advanceEv");
+std::optional<Pause> advance_steps(Routine* self) {
+  return self->advance();
+}
+
+void Registry::add_alias(std::string_view alias, std::string_view name) {
+  if (find(name) == nullptr) {
+    throw std::invalid_argument(fmt::format("there is no stage type '{}' to alias", name));
+  }
+  add_type(alias, Scope::capture, name).output_help = StageType::alias_mark;
 }
 
 StageType& Registry::add_type(std::string_view name, Scope scope, std::string_view help) {
@@ -35,7 +48,7 @@ StageType& Registry::add_type(std::string_view name, Scope scope, std::string_vi
 
 const StageType* Registry::find(std::string_view name) const {
   for (const StageType& type : types_) {
-    if (type.name == name) return &type;
+    if (type.name == name) return type.is_alias() ? find(type.help) : &type;
   }
   return nullptr;
 }

@@ -1,6 +1,6 @@
 #include "tracemill/value.hpp"
 
-#include "engine/base/numbers.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill {
 

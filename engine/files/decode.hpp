@@ -24,8 +24,4 @@ bool is_utf16(const Source& source);
 /// had to be replaced.
 std::uint64_t transcode_utf16(const Source& source, const ByteSink& sink);
 
-/// A small file as UTF-8, whatever was done to it, for use outside a stage. Stops reading soon
-/// after `max_size` bytes. Throws InputError.
-std::string read_small_text(const InputFile& file, std::size_t max_size);
-
 }  // namespace tracemill::engine

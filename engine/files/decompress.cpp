@@ -5,8 +5,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "engine/base/numbers.hpp"
 #include "engine/files/decode.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::engine {
 namespace {

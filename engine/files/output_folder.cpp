@@ -9,9 +9,9 @@
 #include <google/protobuf/util/delimited_message_util.h>
 #include <unistd.h>
 
-#include "engine/base/text.hpp"
 #include "engine/files/stored.hpp"
-#include "engine/run/capture_source.hpp"
+#include "tracemill/discovery.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::engine {
 namespace {

@@ -2,8 +2,9 @@
 
 #include "engine/files/decode.hpp"
 #include "engine/files/sources.hpp"
+#include "tracemill/discovery.hpp"
 
-namespace tracemill::engine {
+namespace tracemill {
 namespace {
 
 class MemorySource final : public Source {
@@ -25,7 +26,7 @@ std::string decompress_start(const Source& source, std::size_t max_size) {
   struct Enough {};
   std::string bytes;
   try {
-    const auto problem = decompress(source, [&](std::string_view piece) {
+    const auto problem = engine::decompress(source, [&](std::string_view piece) {
       bytes += piece;
       if (bytes.size() > max_size) throw Enough();
     });
@@ -40,9 +41,9 @@ std::string decompress_start(const Source& source, std::size_t max_size) {
 
 std::string read_small_text(const InputFile& file, std::size_t max_size) {
   std::atomic<std::uint64_t> progress = 0;
-  const InputSource stored(file, progress);
+  const engine::InputSource stored(file, progress);
   std::string bytes;
-  if (is_compressed(stored)) {
+  if (engine::is_compressed(stored)) {
     bytes = decompress_start(stored, max_size);
   } else {
     bytes.resize(std::min<std::uint64_t>(stored.size(), max_size + 1));
@@ -50,10 +51,10 @@ std::string read_small_text(const InputFile& file, std::size_t max_size) {
   }
 
   const MemorySource plain(file.name, bytes);
-  if (!is_utf16(plain)) return bytes;
+  if (!engine::is_utf16(plain)) return bytes;
   std::string text;
-  transcode_utf16(plain, [&](std::string_view piece) { text += piece; });
+  engine::transcode_utf16(plain, [&](std::string_view piece) { text += piece; });
   return text;
 }
 
-}  // namespace tracemill::engine
+}  // namespace tracemill

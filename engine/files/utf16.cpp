@@ -1,8 +1,8 @@
 #include <array>
 #include <bit>
 
-#include "engine/base/text.hpp"
 #include "engine/files/decode.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::engine {
 namespace {

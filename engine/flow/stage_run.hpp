@@ -108,7 +108,7 @@ class StageRun {
   std::deque<StagedFile> files_;
   Context context_{*this};
   std::shared_ptr<void> stage_;
-  Steps finish_;
+  Routine finish_;
   Pause pause_ = Pause::until_room;
 };
 

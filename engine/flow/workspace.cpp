@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/base/epoch.hpp"
 #include "engine/files/decode.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::engine {
 

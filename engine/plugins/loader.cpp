@@ -10,10 +10,10 @@
 #include <fmt/core.h>
 #include <link.h>
 
-#include "engine/base/text.hpp"
-#include "engine/base/version.hpp"
-#include "engine/run/capture_source.hpp"
+#include "tracemill/built_in.hpp"
+#include "tracemill/discovery.hpp"
 #include "tracemill/plugin.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {

@@ -45,7 +45,7 @@ struct Replay {
   const RecordType* type;
   const JobState& job;
 
-  Steps finish() {
+  Routine finish() {
     for (const CaptureOutcome& outcome : job.outcomes) {
       if (!outcome.in_job) continue;
       const auto& files = job.files.at(outcome.capture);
@@ -82,7 +82,7 @@ struct Hold {
   HeldRows& held;
 
   void take(const Rows& rows) { held.batches.push_back(rows); }
-  Steps finish() {
+  Routine finish() {
     held.complete = true;
     return {};
   }
@@ -92,7 +92,7 @@ struct Recall {
   Context& context;
   const HeldRows& held;
 
-  Steps finish() {
+  Routine finish() {
     for (const Rows& rows : held.batches) {
       if (context.in_job_scope() || is_for(rows, context.capture())) context.emit(rows);
       co_yield Pause::until_room;

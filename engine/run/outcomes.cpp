@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/number_set.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::engine {
 namespace {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "engine/base/heap_tracking.hpp"
-#include "engine/base/number_set.hpp"
 #include "engine/files/staged_file.hpp"
 #include "engine/run/later_phases.hpp"
 #include "engine/run/outcomes.hpp"
@@ -12,6 +11,7 @@
 #include "engine/run/summary.hpp"
 #include "engine/store/manifest.hpp"
 #include "engine/system/event_loop.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::engine {
 namespace {

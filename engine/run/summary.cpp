@@ -1,7 +1,7 @@
 #include "engine/run/summary.hpp"
 
-#include "engine/base/json_writer.hpp"
-#include "engine/base/version.hpp"
+#include "tracemill/built_in.hpp"
+#include "tracemill/json_writer.hpp"
 
 namespace tracemill::engine {
 namespace {

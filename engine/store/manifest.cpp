@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
-#include "engine/base/version.hpp"
 #include "engine/config/option_values.hpp"
 #include "engine/files/stored.hpp"
+#include "tracemill/built_in.hpp"
 
 namespace tracemill::engine {
 namespace {

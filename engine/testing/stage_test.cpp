@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
 #include "engine/run/run.hpp"
 #include "tracemill/testing.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {

@@ -44,7 +44,7 @@ class LossLogReader {
   explicit LossLogReader(Context& context)
       : context_(context), name_(context.options().text("file")) {}
 
-  Steps finish() {
+  Routine finish() {
     const std::vector<InputFile>& files = context_.capture().files;
     const auto file = std::ranges::find(files, name_, &InputFile::name);
     if (file == files.end()) {

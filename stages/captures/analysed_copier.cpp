@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "stages/captures/file_name.hpp"
-#include "stages/captures/stages.hpp"
+#include "stages/captures/register.hpp"
 #include "stages/formats/json_document.hpp"
 #include "stages/formats/source_window.hpp"
 #include "stages/timeline/steps_option.hpp"
@@ -71,7 +71,7 @@ class AnalysedCopier {
  public:
   explicit AnalysedCopier(Context& context) : context_(context) {}
 
-  Steps finish() {
+  Routine finish() {
     const std::string& steps = context_.options().text("steps");
     if (!steps.empty()) {
       context_.report(steps_not_applied, {},
@@ -124,7 +124,7 @@ void register_analysed_copier(Registry& registry) {
       .option({.name = "steps",
                .help = "set by --steps; the files are still copied whole, and a note says so"})
       .check(timeline::check_steps_option)
-      .only_if(is_analysed);
+      .only_if(has<Supply::results>);
 }
 
 }  // namespace tracemill::captures

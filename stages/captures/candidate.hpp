@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "engine/run/capture_source.hpp"
 #include "stages/captures/file_name.hpp"
 #include "stages/captures/tree.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/discovery.hpp"
 
 namespace tracemill::captures {
 

@@ -4,8 +4,8 @@
 
 #include <re2/re2.h>
 
-#include "engine/base/numbers.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill {
 namespace {
@@ -80,6 +80,15 @@ void set_info(Capture& capture, const CaptureInfo& info) {
 
 bool is_analysed(const Capture& capture) {
   return capture.attribute("kind") == name_of(CaptureKind::analysed);
+}
+
+bool supplies(const Capture& capture, Supply supply) {
+  switch (supply) {
+    case Supply::results:
+    case Supply::whole_timeline:
+      return is_analysed(capture);
+  }
+  return false;
 }
 
 bool is_not_analysed(const Capture& capture) {

@@ -6,10 +6,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/number_set.hpp"
-#include "engine/base/numbers.hpp"
 #include "stages/captures/layout.hpp"
 #include "stages/captures/msprof_commands.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::captures {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
-#include "engine/files/decode.hpp"
 #include "stages/captures/file_name.hpp"
 #include "stages/formats/csv_header.hpp"
+#include "tracemill/discovery.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::captures {
 
@@ -16,7 +16,7 @@ std::optional<int> first_row_device(const InputFile& table) {
   const CsvSpec spec{.columns = {{.name = "Device_id", .required = true}}};
   csv::Sample sample;
   try {
-    sample = csv::take_sample(engine::read_small_text(table, table_head_bytes), spec);
+    sample = csv::take_sample(read_small_text(table, table_head_bytes), spec);
   } catch (const InputError&) {
     return std::nullopt;  // the table's reader will say what is wrong
   }

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/files/decode.hpp"
 #include "stages/captures/device_column.hpp"
 #include "stages/formats/json_document.hpp"
+#include "tracemill/discovery.hpp"
 
 namespace tracemill::captures {
 namespace {
@@ -28,7 +28,7 @@ void fill(std::string& field, JsonValue value) {
 }
 
 JsonDocument load_object(const InputFile& file) {
-  JsonDocument document(engine::read_small_text(file, JsonDocument::max_bytes), file.name);
+  JsonDocument document(read_small_text(file, JsonDocument::max_bytes), file.name);
   if (!document.root().is_object()) throw InputError({file.name}, "is not a JSON object");
   return document;
 }

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "engine/base/json_writer.hpp"
 #include "stages/captures/layout.hpp"
 #include "stages/captures/metadata.hpp"
-#include "stages/captures/stages.hpp"
+#include "stages/captures/register.hpp"
+#include "tracemill/json_writer.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::captures {
@@ -49,7 +49,7 @@ void register_metadata_copier(Registry& registry) {
   registry.add<MetadataCopier>(
       "metadata_copier", Scope::capture,
       "Copies profiler_info*.json and profiler_metadata.json. Without the first it writes a "
-      "minimal profiler_info_<rank>.json, since viewers take the rank from that name.");
+      "minimal profiler_info_<rank>.json, since writers take the rank from that name.");
 }
 
 }  // namespace tracemill::captures

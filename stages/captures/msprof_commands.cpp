@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/base/text.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::captures {
 namespace {

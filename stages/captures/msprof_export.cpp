@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "engine/base/text.hpp"
 #include "stages/captures/msprof_commands.hpp"
-#include "stages/captures/stages.hpp"
+#include "stages/captures/register.hpp"
 #include "tracemill/stage.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::captures {
 namespace {
@@ -38,7 +38,7 @@ class MsprofExport {
  public:
   explicit MsprofExport(Context& context) : context_(context) {}
 
-  Steps finish() {
+  Routine finish() {
     if (!start()) co_return;
     for (const Command& command : commands_) {
       launch(command);

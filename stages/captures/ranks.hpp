@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/run/capture_source.hpp"
+#include "tracemill/discovery.hpp"
 
 namespace tracemill::captures {
 

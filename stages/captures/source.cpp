@@ -5,11 +5,11 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
 #include "stages/captures/checks.hpp"
 #include "stages/captures/msprof_commands.hpp"
 #include "stages/captures/ranks.hpp"
 #include "stages/captures/recognise.hpp"
+#include "tracemill/text.hpp"
 #include "tracemill/value.hpp"
 
 namespace tracemill {

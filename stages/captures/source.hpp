@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/run/capture_source.hpp"
+#include "tracemill/discovery.hpp"
 
 namespace tracemill {
 

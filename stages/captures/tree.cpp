@@ -12,9 +12,9 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "engine/base/text.hpp"
-#include "engine/run/capture_source.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/discovery.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::captures {
 namespace {

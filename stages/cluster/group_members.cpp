@@ -1,12 +1,12 @@
 #include <set>
 
-#include "engine/base/numbers.hpp"
 #include "stages/cluster/records.hpp"
 #include "stages/cluster/register.hpp"
 #include "stages/communication/names.hpp"
 #include "stages/communication/ordered_map.hpp"
 #include "stages/formats/json_document.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::cluster {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "tracemill/capture.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::cluster {
 namespace {

@@ -3,8 +3,8 @@
 #include "stages/cluster/records.hpp"
 #include "stages/cluster/register.hpp"
 #include "stages/communication/fields.hpp"
-#include "stages/communication/json_text.hpp"
 #include "stages/communication/names.hpp"
+#include "stages/communication/record_json.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::cluster {
@@ -95,7 +95,7 @@ void register_operator_packer(Registry& registry) {
   registry
       .add<OperatorPacker>("cluster_operator_packer", Scope::capture,
                            "Packs a rank's communication operators, and their totals, for "
-                           "cluster_communication_viewer.")
+                           "cluster_communication_writer.")
       .input("operators", &OperatorPacker::take, "the operators")
       .output<OperatorBlock>("their text, by group and step");
 }
@@ -103,7 +103,7 @@ void register_operator_packer(Registry& registry) {
 void register_link_packer(Registry& registry) {
   registry
       .add<LinkPacker>("cluster_link_packer", Scope::batch,
-                       "Packs a rank's link records for cluster_communication_matrix_viewer.")
+                       "Packs a rank's link records for cluster_communication_matrix_writer.")
       .map("picks", &LinkPacker::pack, "the picks and totals, from link_picks")
       .output<LinkBlock>("the records, by group and step");
 }

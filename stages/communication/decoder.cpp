@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
 #include "stages/communication/record_parser.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::communication {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "engine/base/numbers.hpp"
 #include "stages/communication/decoder.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::communication {
 namespace {
@@ -45,7 +45,7 @@ class FileReader : public std::enable_shared_from_this<FileReader<Record>> {
   FileReader(const Context& context, const InputFile& file, const TakeRecords<Record>& take)
       : context_(context), file_(file), take_(take) {}
 
-  Steps read() {
+  Routine read() {
     const Source& source = context_.open_text(file_);
     std::uint64_t offset = 0;
     for (bool last = false; !last;) {
@@ -120,16 +120,16 @@ class FileReader : public std::enable_shared_from_this<FileReader<Record>> {
 }  // namespace
 
 template <class Record>
-Steps read_files(const Context& context, std::string_view role, TakeRecords<Record> take) {
+Routine read_files(const Context& context, std::string_view role, TakeRecords<Record> take) {
   const std::vector<const InputFile*> files = context.capture().files_of(role);
   for (const InputFile* file : files) {
     const auto reader = std::make_shared<FileReader<Record>>(context, *file, take);
-    Steps reading = reader->read();
+    Routine reading = reader->read();
     co_yield reading;
   }
 }
 
-template Steps read_files(const Context&, std::string_view, TakeRecords<CommunicationOperator>);
-template Steps read_files(const Context&, std::string_view, TakeRecords<LinkTransfer>);
+template Routine read_files(const Context&, std::string_view, TakeRecords<CommunicationOperator>);
+template Routine read_files(const Context&, std::string_view, TakeRecords<LinkTransfer>);
 
 }  // namespace tracemill::communication

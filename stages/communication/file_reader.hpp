@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tracemill/context.hpp"
-#include "tracemill/steps.hpp"
+#include "tracemill/routine.hpp"
 
 namespace tracemill::communication {
 
@@ -17,6 +17,6 @@ using TakeRecords = std::function<void(std::vector<Record>&& records, bool have_
 /// `take` gets the records in order, as one of the stage's own calls. For CommunicationOperator
 /// and LinkTransfer.
 template <class Record>
-Steps read_files(const Context& context, std::string_view role, TakeRecords<Record> take);
+Routine read_files(const Context& context, std::string_view role, TakeRecords<Record> take);
 
 }  // namespace tracemill::communication

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "stages/communication/json_text.hpp"
 #include "stages/communication/ordered_map.hpp"
+#include "stages/communication/record_json.hpp"
 #include "stages/communication/register.hpp"
 #include "tracemill/stage.hpp"
 
@@ -72,7 +72,7 @@ class LinkPicks {
     context_.emit(std::move(picked_already));
   }
 
-  Steps finish() {
+  Routine finish() {
     std::vector<LinkTransfer> picks;
     for (auto& [key, series] : series_) {
       add_picks(series.first, std::move(series.samples), picks);

@@ -27,7 +27,7 @@ class LinkReader {
     }
   }
 
-  Steps finish() {
+  Routine finish() {
     return read_files<LinkTransfer>(context_, role::communication_matrix,
                                     [this](std::vector<LinkTransfer>&& links, bool have_steps) {
                                       for (LinkTransfer& link : links) {

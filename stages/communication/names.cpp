@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/base/numbers.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::communication {
 namespace {

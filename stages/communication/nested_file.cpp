@@ -1,6 +1,6 @@
 #include "stages/communication/nested_file.hpp"
 
-#include "engine/base/json_writer.hpp"
+#include "tracemill/json_writer.hpp"
 
 namespace tracemill::communication {
 

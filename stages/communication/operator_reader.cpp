@@ -15,7 +15,7 @@ class OperatorReader {
 
   void take_steps(const Batch<StepWindow>& steps) { steps_.add(steps); }
 
-  Steps finish() {
+  Routine finish() {
     return read_files<CommunicationOperator>(
         context_, role::communication,
         [this](std::vector<CommunicationOperator>&& operators, bool have_steps) {

@@ -6,10 +6,10 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "stages/communication/fields.hpp"
-#include "stages/communication/json_text.hpp"
+#include "stages/communication/record_json.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::communication {
 namespace {

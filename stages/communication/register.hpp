@@ -1,18 +1,25 @@
 #pragma once
 
+#include "tracemill/stage.hpp"
+
 namespace tracemill {
-
-class Registry;
-
-void register_communication_stages(Registry& registry);
 
 namespace communication {
 
 void register_operator_reader(Registry& registry);
 void register_link_reader(Registry& registry);
 void register_link_picks(Registry& registry);
-void register_operator_viewer(Registry& registry);
-void register_matrix_viewer(Registry& registry);
+void register_operator_writer(Registry& registry);
+void register_matrix_writer(Registry& registry);
 
 }  // namespace communication
+
+inline void register_communication_stages(Registry& registry) {
+  communication::register_operator_reader(registry);
+  communication::register_link_reader(registry);
+  communication::register_link_picks(registry);
+  communication::register_operator_writer(registry);
+  communication::register_matrix_writer(registry);
+}
+
 }  // namespace tracemill

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::communication {
 namespace {

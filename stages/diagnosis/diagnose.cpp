@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "stages/diagnosis/accounts.hpp"
 #include "stages/diagnosis/analysis_record.hpp"
 #include "stages/diagnosis/compute_causes.hpp"
 #include "stages/diagnosis/evidence.hpp"
 #include "stages/diagnosis/idle_causes.hpp"
-#include "stages/diagnosis/limits.hpp"
+#include "stages/diagnosis/job_description.hpp"
 #include "stages/diagnosis/link_causes.hpp"
+#include "stages/diagnosis/not_judged.hpp"
 #include "stages/diagnosis/pricing.hpp"
 #include "stages/diagnosis/wording.hpp"
 

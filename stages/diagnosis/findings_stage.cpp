@@ -1,8 +1,8 @@
-#include "engine/base/number_set.hpp"
-#include "engine/base/text.hpp"
 #include "stages/diagnosis/analysis_record.hpp"
 #include "stages/diagnosis/register.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {

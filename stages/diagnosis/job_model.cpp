@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "engine/base/text.hpp"
 #include "stages/digest/digest_record.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::diagnosis {
 namespace {

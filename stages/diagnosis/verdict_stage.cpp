@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/json_writer.hpp"
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "stages/diagnosis/analysis_record.hpp"
 #include "stages/diagnosis/phrases.hpp"
 #include "stages/diagnosis/register.hpp"
+#include "tracemill/json_writer.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/number_set.hpp"
-#include "engine/base/text.hpp"
 #include "stages/diagnosis/operator_excess.hpp"
 #include "stages/diagnosis/phrases.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::diagnosis {
 namespace {

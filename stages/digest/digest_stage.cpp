@@ -1,4 +1,3 @@
-#include "engine/base/text.hpp"
 #include "stages/digest/communication_summary.hpp"
 #include "stages/digest/digest_record.hpp"
 #include "stages/digest/kernel_summary.hpp"
@@ -7,6 +6,7 @@
 #include "stages/digest/step_summary.hpp"
 #include "tracemill/ascend/minddata.hpp"
 #include "tracemill/stage.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {

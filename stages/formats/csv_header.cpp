@@ -6,9 +6,9 @@
 #include <optional>
 #include <tuple>
 
-#include "engine/base/text.hpp"
 #include "stages/formats/csv_numbers.hpp"
 #include "stages/formats/csv_tokenizer.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::csv {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "stages/formats/csv_spec.hpp"
+#include "tracemill/csv_reader.hpp"
 
 namespace tracemill::csv {
 

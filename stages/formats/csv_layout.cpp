@@ -5,11 +5,11 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "stages/formats/csv_header.hpp"
 #include "stages/formats/csv_problems.hpp"
 #include "stages/formats/csv_tokenizer.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::csv {
 namespace {

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "stages/formats/csv_numbers.hpp"
-#include "stages/formats/csv_spec.hpp"
 #include "tracemill/capture.hpp"
+#include "tracemill/csv_reader.hpp"
 
 namespace tracemill::csv {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
-#include "stages/formats/csv_spec.hpp"
+#include "tracemill/csv_reader.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::csv {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "stages/formats/csv_problems.hpp"
 #include "stages/formats/csv_standard.hpp"
-#include "stages/formats/csv_writer.hpp"
+#include "tracemill/csv_writer.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::csv {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "stages/formats/csv_spec.hpp"
+#include "tracemill/csv_reader.hpp"
 #include "tracemill/problem.hpp"
 
 namespace tracemill::csv {

@@ -1,11 +1,10 @@
-#include "stages/formats/csv_rows.hpp"
-
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "stages/formats/csv_piece.hpp"
 #include "stages/formats/csv_problems.hpp"
+#include "tracemill/csv_reader.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {

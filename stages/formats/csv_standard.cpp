@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "stages/formats/csv_delimiters.hpp"
-#include "stages/formats/csv_writer.hpp"
+#include "tracemill/csv_writer.hpp"
 
 namespace tracemill::csv {
 namespace {

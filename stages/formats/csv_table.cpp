@@ -1,13 +1,12 @@
-#include "stages/formats/csv_table.hpp"
-
 #include <algorithm>
 #include <mutex>
 
-#include "engine/base/numbers.hpp"
 #include "stages/formats/csv_header.hpp"
 #include "stages/formats/csv_piece.hpp"
 #include "stages/formats/csv_problems.hpp"
-#include "stages/formats/csv_writer.hpp"
+#include "tracemill/csv_reader.hpp"
+#include "tracemill/csv_writer.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill {
 
@@ -112,7 +111,7 @@ std::size_t CsvTable::column(std::string_view name) const {
   return found == header_.end() ? absent_column : found - header_.begin();
 }
 
-Steps CsvTable::read_pieces(PieceParser parse) {
+Routine CsvTable::read_pieces(PieceParser parse) {
   const std::uint64_t piece_size = std::max<std::size_t>(context_.piece_size(), 1);
   for (const std::unique_ptr<File>& owner : files_) {
     File* const file = owner.get();

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/base/text.hpp"
-#include "stages/formats/csv_spec.hpp"
 #include "stages/formats/csv_standard.hpp"
 #include "stages/formats/csv_tokenizer.hpp"
+#include "tracemill/csv_reader.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::csv {
 

@@ -1,10 +1,10 @@
-#include "stages/formats/csv_writer.hpp"
+#include "tracemill/csv_writer.hpp"
 
 #include <algorithm>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "stages/formats/csv_delimiters.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {
@@ -92,6 +92,16 @@ void CsvWriter::end_row() {
 void CsvWriter::row(std::initializer_list<std::string_view> cells) {
   for (const std::string_view cell : cells) text(cell);
   end_row();
+}
+
+void CsvOutput::write(std::string_view rows) {
+  if (rows.empty()) return;
+  if (file_ == nullptr) {
+    file_ =
+        folder_ == Folder::job ? &context_->create_job_file(path_) : &context_->create_file(path_);
+    file_->write(header_ + '\n');
+  }
+  file_->write(rows);
 }
 
 }  // namespace tracemill

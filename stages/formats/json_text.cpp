@@ -4,7 +4,7 @@
 
 #include <simdjson.h>
 
-#include "engine/base/text.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 
-#include "engine/base/json_writer.hpp"
-#include "engine/base/text.hpp"
+#include "tracemill/json_writer.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::op_range {
 namespace {

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "stages/formats/tlv.hpp"
 #include "tracemill/ascend/timeline.hpp"
+#include "tracemill/tlv_reader.hpp"
 
 namespace tracemill::op_range {
 

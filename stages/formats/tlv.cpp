@@ -1,9 +1,8 @@
-#include "stages/formats/tlv.hpp"
-
 #include <algorithm>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
+#include "tracemill/tlv_reader.hpp"
 
 namespace tracemill {
 namespace {

@@ -1,8 +1,8 @@
-#include "stages/formats/tlv_reader.hpp"
+#include "tracemill/tlv_reader.hpp"
 
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill {
 namespace {
@@ -36,8 +36,8 @@ bool next_sound_record(const Context& context, const InputFile& file, TlvRecord&
   return false;
 }
 
-Steps read_tlv_pieces(Context& context, const InputFile& file,
-                      std::function<Rows(const TlvPiece&)> decode) {
+Routine read_tlv_pieces(Context& context, const InputFile& file,
+                        std::function<Rows(const TlvPiece&)> decode) {
   const Source& source = context.open(file);
   const auto kept = std::make_shared<std::uint64_t>(0);
   TlvSplitter splitter(source);

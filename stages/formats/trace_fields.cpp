@@ -5,8 +5,8 @@
 #include <fast_float/fast_float.h>
 #include <xxhash.h>
 
-#include "engine/base/epoch.hpp"
 #include "stages/formats/json_text.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::trace {
 namespace {

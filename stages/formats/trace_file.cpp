@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "stages/formats/json_text.hpp"
 #include "stages/formats/source_window.hpp"
 #include "stages/formats/trace_scanner.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::trace {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <simdjson.h>
 
-#include "engine/base/characters.hpp"
 #include "stages/formats/json_text.hpp"
 #include "stages/formats/trace_scanner.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::trace {
 namespace {

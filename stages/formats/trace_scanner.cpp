@@ -5,8 +5,8 @@
 #include <bitset>
 #include <charconv>
 
-#include "engine/base/text.hpp"
 #include "stages/formats/json_text.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::trace {
 namespace {

@@ -5,11 +5,11 @@
 #include <charconv>
 #include <cstring>
 
-#include "engine/base/json_writer.hpp"
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "stages/formats/json_text.hpp"
 #include "stages/formats/trace_fields.hpp"
+#include "tracemill/json_writer.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::trace {
 namespace {

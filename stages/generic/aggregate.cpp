@@ -78,7 +78,7 @@ class Aggregate {
     }
   }
 
-  Steps finish() {
+  Routine finish() {
     if (groups_.size() == 0) {
       if (!context_.options().list("by").empty()) co_return;
       // The whole input is a group even if it is empty: its count is 0.

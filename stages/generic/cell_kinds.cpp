@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "stages/generic/values.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::generic {
 namespace {

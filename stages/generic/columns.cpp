@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
 #include "stages/generic/values.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::generic {
 

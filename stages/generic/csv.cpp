@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "stages/formats/csv_writer.hpp"
 #include "stages/generic/columns.hpp"
 #include "stages/generic/file_option.hpp"
 #include "stages/generic/register.hpp"
+#include "tracemill/csv_writer.hpp"
 
 namespace tracemill::generic {
 namespace {

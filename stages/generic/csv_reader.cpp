@@ -1,18 +1,19 @@
 // A column's kind is known only once all its cells have been seen, so the cells are first spooled
 // to a scratch file, and become rows from there.
+#include "tracemill/csv_reader.hpp"
+
 #include <cstring>
 #include <map>
 
 #include <fmt/core.h>
 #include <fnmatch.h>
 
-#include "engine/base/epoch.hpp"
-#include "engine/base/text.hpp"
-#include "stages/formats/csv_table.hpp"
 #include "stages/generic/cell_kinds.hpp"
 #include "stages/generic/columns.hpp"
 #include "stages/generic/register.hpp"
 #include "stages/generic/values.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::generic {
 namespace {
@@ -122,7 +123,7 @@ class CsvReader {
   explicit CsvReader(Context& context)
       : context_(context), columns_(declared_columns(context.options(), Mistakes())) {}
 
-  Steps finish() {
+  Routine finish() {
     const std::vector<std::string>& patterns = context_.options().list("files");
     const std::vector<const InputFile*> files = matching_files(context_.capture(), patterns);
     if (files.empty()) {
@@ -134,8 +135,8 @@ class CsvReader {
     choose_columns(table);
 
     spool_ = &context_.create_scratch_file(context_.stage_name());
-    Steps reading = table.read([this](CsvRows& rows) { return spool_rows(rows, origins_); },
-                               [this](const Piece& piece) { keep(piece); });
+    Routine reading = table.read([this](CsvRows& rows) { return spool_rows(rows, origins_); },
+                                 [this](const Piece& piece) { keep(piece); });
     co_yield reading;
 
     for (const Extent& extent : extents_) {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
-#include "engine/run/capture_source.hpp"
 #include "stages/generic/mistakes.hpp"
+#include "tracemill/discovery.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::generic {
 namespace {

@@ -1,6 +1,6 @@
-#include "engine/base/json_writer.hpp"
 #include "stages/generic/file_option.hpp"
 #include "stages/generic/register.hpp"
+#include "tracemill/json_writer.hpp"
 
 namespace tracemill::generic {
 namespace {

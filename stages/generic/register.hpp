@@ -1,10 +1,8 @@
 #pragma once
 
+#include "tracemill/stage.hpp"
+
 namespace tracemill {
-
-class Registry;
-
-void register_generic_stages(Registry& registry);
 
 namespace generic {
 
@@ -19,4 +17,17 @@ void register_jsonl(Registry& registry);
 void register_sqlite(Registry& registry);
 
 }  // namespace generic
+
+inline void register_generic_stages(Registry& registry) {
+  generic::register_csv_reader(registry);
+  generic::register_filter(registry);
+  generic::register_select(registry);
+  generic::register_aggregate(registry);
+  generic::register_top(registry);
+  generic::register_join(registry);
+  generic::register_csv(registry);
+  generic::register_jsonl(registry);
+  generic::register_sqlite(registry);
+}
+
 }  // namespace tracemill

@@ -3,10 +3,10 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
 #include "stages/generic/database.hpp"
 #include "stages/generic/file_option.hpp"
 #include "stages/generic/register.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::generic {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
 #include "stages/generic/mistakes.hpp"
 #include "stages/generic/values.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::generic {
 

@@ -50,7 +50,7 @@ class Top {
     keep_new_candidates(rows, std::move(changed_groups));
   }
 
-  Steps finish() {
+  Routine finish() {
     std::shared_ptr<const Rows> source;
     std::vector<std::size_t> run;  // the next rows to emit, all from `source`
     for (const std::size_t group : groups_.sorted()) {

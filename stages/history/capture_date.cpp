@@ -5,11 +5,11 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "engine/base/text.hpp"
-#include "engine/files/decode.hpp"
 #include "stages/captures/file_name.hpp"
 #include "stages/history/names.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/discovery.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::history {
 namespace {
@@ -34,8 +34,7 @@ std::string date_in_data(const Capture& capture) {
     for (const InputFile* file : capture.files_of(timed)) {
       try {
         std::int64_t time = 0;
-        if (RE2::PartialMatch(engine::read_small_text(*file, bytes_searched), epoch_microseconds,
-                              &time)) {
+        if (RE2::PartialMatch(read_small_text(*file, bytes_searched), epoch_microseconds, &time)) {
           return utc_date(time * nanoseconds_per_microsecond);
         }
       } catch (const InputError&) {

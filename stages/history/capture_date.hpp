@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "engine/run/capture_source.hpp"
+#include "tracemill/discovery.hpp"
 
 namespace tracemill::history {
 

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/number_set.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::history {
 namespace {

@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/number_set.hpp"
 #include "stages/history/causes.hpp"
 #include "stages/history/comparability.hpp"
 #include "stages/history/noise.hpp"
@@ -13,6 +12,7 @@
 #include "stages/history/trends.hpp"
 #include "stages/history/typical_step.hpp"
 #include "stages/history/wording.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::history {
 namespace {

@@ -5,7 +5,7 @@
 #include "stages/history/names.hpp"
 #include "stages/history/profile_record.hpp"
 #include "stages/history/publish.hpp"
-#include "stages/history/stages.hpp"
+#include "stages/history/register.hpp"
 #include "stages/history/store.hpp"
 #include "stages/history/wording.hpp"
 

@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/embedded_file.hpp"
-#include "engine/base/text.hpp"
+#include "tracemill/built_in.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::embedded {
 std::span<const EmbeddedFile> history_page();

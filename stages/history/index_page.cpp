@@ -6,10 +6,10 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "stages/history/html_template.hpp"
 #include "stages/history/wording.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::history {
 namespace {

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "engine/base/text.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::history {
 namespace {

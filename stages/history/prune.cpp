@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "engine/files/file.hpp"
-#include "engine/run/capture_source.hpp"
 #include "stages/history/names.hpp"
+#include "tracemill/discovery.hpp"
 
 namespace tracemill::history {
 namespace {

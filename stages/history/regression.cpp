@@ -1,8 +1,8 @@
 #include "stages/history/regression.hpp"
 
-#include "engine/base/json_writer.hpp"
-#include "engine/base/numbers.hpp"
 #include "stages/history/wording.hpp"
+#include "tracemill/json_writer.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::history {
 namespace {

@@ -1,6 +1,6 @@
 #include "stages/history/profile_record.hpp"
+#include "stages/history/register.hpp"
 #include "stages/history/run_profile.hpp"
-#include "stages/history/stages.hpp"
 
 namespace tracemill::history {
 namespace {

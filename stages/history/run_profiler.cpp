@@ -2,8 +2,8 @@
 #include "stages/digest/digest_record.hpp"
 #include "stages/history/profile_builder.hpp"
 #include "stages/history/profile_record.hpp"
+#include "stages/history/register.hpp"
 #include "stages/history/run_profile.hpp"
-#include "stages/history/stages.hpp"
 
 namespace tracemill::history {
 namespace {

@@ -5,11 +5,11 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
 #include "stages/history/comparison.hpp"
 #include "stages/history/names.hpp"
 #include "stages/history/schema.hpp"
 #include "stages/history/wording.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::history {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/base/text.hpp"
 #include "stages/formats/csv_numbers.hpp"
 #include "stages/formats/csv_standard.hpp"
-#include "stages/formats/csv_writer.hpp"
 #include "stages/kernels/op_summary_columns.hpp"
 #include "stages/tables/capture_tables.hpp"
+#include "tracemill/csv_writer.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::mindinsight {
 

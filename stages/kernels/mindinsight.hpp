@@ -6,8 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "stages/formats/csv_output.hpp"
-#include "stages/formats/csv_writer.hpp"
+#include "tracemill/csv_writer.hpp"
 
 namespace tracemill::mindinsight {
 

@@ -1,8 +1,8 @@
-#include "stages/formats/csv_table.hpp"
 #include "stages/kernels/register.hpp"
 #include "stages/tables/capture_tables.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/kernels.hpp"
+#include "tracemill/csv_reader.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill {
@@ -38,11 +38,11 @@ class OpStatisticReader {
  public:
   explicit OpStatisticReader(Context& context) : context_(context) {}
 
-  Steps finish() {
+  Routine finish() {
     const Capture& capture = context_.capture();
     CsvTable table(context_, capture.files_of(role::op_statistic),
                    export_spec(capture, StatisticColumns::known()));
-    Steps reading = table.emit(StatisticColumns(table));
+    Routine reading = table.emit(StatisticColumns(table));
     co_yield reading;
   }
 

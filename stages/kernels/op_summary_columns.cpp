@@ -1,6 +1,6 @@
 #include "stages/kernels/op_summary_columns.hpp"
 
-#include "engine/base/text.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::op_summary {
 namespace {

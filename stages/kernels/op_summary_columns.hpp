@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "stages/formats/csv_spec.hpp"
+#include "tracemill/csv_reader.hpp"
 
 namespace tracemill::op_summary {
 

@@ -3,13 +3,13 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/epoch.hpp"
-#include "stages/formats/csv_table.hpp"
 #include "stages/kernels/op_summary_columns.hpp"
 #include "stages/kernels/register.hpp"
 #include "stages/tables/capture_tables.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/kernels.hpp"
+#include "tracemill/csv_reader.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill {
@@ -97,14 +97,14 @@ class OpSummaryReader {
  public:
   explicit OpSummaryReader(Context& context) : context_(context) {}
 
-  Steps finish() {
+  Routine finish() {
     const Capture& capture = context_.capture();
     const auto files =
         capture.files_of(is_analysed(capture) ? role::kernel_details : role::op_summary);
     CsvTable table(context_, files, export_spec(capture, op_summary::known_columns()));
     const KernelColumns columns(table, context_.symbols());
-    Steps reading = table.read([&](CsvRows& rows) { return parse(rows, columns); },
-                               [this](Piece piece) { take(std::move(piece)); });
+    Routine reading = table.read([&](CsvRows& rows) { return parse(rows, columns); },
+                                 [this](Piece piece) { take(std::move(piece)); });
     co_yield reading;
     if (has_epoch_times_) report_zero_starts();
   }

@@ -2,13 +2,13 @@
 #include <array>
 #include <set>
 
-#include "engine/base/text.hpp"
-#include "stages/formats/csv_table.hpp"
 #include "stages/kernels/register.hpp"
 #include "stages/tables/capture_tables.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/kernels.hpp"
+#include "tracemill/csv_reader.hpp"
 #include "tracemill/stage.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {
@@ -105,12 +105,12 @@ class StepTraceReader {
  public:
   explicit StepTraceReader(Context& context) : context_(context) {}
 
-  Steps finish() {
+  Routine finish() {
     std::vector<Iteration> fullest;
     for (const Files& files : versions()) {
       CsvTable table(context_, files, step_trace_spec(context_.capture()));
       std::vector<Iteration> iterations;
-      Steps reading = table.read_into(iterations, IterationColumns(table));
+      Routine reading = table.read_into(iterations, IterationColumns(table));
       co_yield reading;
       if (iterations.size() > fullest.size()) fullest = std::move(iterations);
     }

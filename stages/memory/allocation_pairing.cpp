@@ -23,7 +23,7 @@ class AllocationPairing {
     event_count_ += events.size();
   }
 
-  Steps finish() {
+  Routine finish() {
     const std::vector<Pair> pairs = pair_events();
     const std::size_t batch_size = context_.piece_size() / sizeof(Allocation) + 1;
     for (std::size_t from = 0; from < pairs.size(); from += batch_size) {

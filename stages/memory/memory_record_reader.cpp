@@ -12,30 +12,30 @@ class MemoryRecordReader {
  public:
   explicit MemoryRecordReader(Context& context) : context_(context) {}
 
-  Steps finish() { return is_analysed(context_.capture()) ? read_analysed() : read_export(); }
+  Routine finish() { return is_analysed(context_.capture()) ? read_analysed() : read_export(); }
 
  private:
   using Samples = std::vector<MemorySample>;
 
-  Steps read(const memory::SampleSource& source, std::function<void(Samples)> take) {
+  Routine read(const memory::SampleSource& source, std::function<void(Samples)> take) {
     const Capture& capture = context_.capture();
     CsvTable table(context_, capture.files_of(source.role), memory::spec_of(source, capture));
-    Steps reading =
+    Routine reading =
         table.read_records(memory::SampleColumns(source, table, context_), std::move(take));
     co_yield reading;
   }
 
-  Steps read_analysed() {
+  Routine read_analysed() {
     return read(memory::analysed_samples,
                 [this](Samples samples) { context_.emit(std::move(samples)); });
   }
 
-  Steps read_export() {
+  Routine read_export() {
     Samples merged;
     const auto merge = [&](const Samples& samples) {
       merged.insert(merged.end(), samples.begin(), samples.end());
     };
-    Steps steps = read(memory::graph_engine_samples, merge);
+    Routine steps = read(memory::graph_engine_samples, merge);
     co_yield steps;
     steps = read(memory::framework_samples, merge);
     co_yield steps;
@@ -51,7 +51,7 @@ class MemoryRecordReader {
   }
 
   /// Follows each sample by the sum of the graph engine's latest and the latest other.
-  Steps emit_with_sums(Samples samples) {
+  Routine emit_with_sums(Samples samples) {
     const Symbol both = context_.symbols().intern("MindSpore+GE");
     MemorySample engine;
     MemorySample other;

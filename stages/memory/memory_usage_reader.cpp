@@ -1,11 +1,11 @@
 #include <limits>
 
-#include "stages/formats/tlv_reader.hpp"
 #include "stages/memory/register.hpp"
 #include "stages/memory/sizes.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/memory.hpp"
 #include "tracemill/stage.hpp"
+#include "tracemill/tlv_reader.hpp"
 
 namespace tracemill {
 namespace {
@@ -47,13 +47,13 @@ class MemoryUsageReader {
   explicit MemoryUsageReader(Context& context)
       : context_(context), info_(info_of(context.capture())) {}
 
-  Steps finish() {
+  Routine finish() {
     const std::vector<const InputFile*> files = context_.capture().files_of(role::memory_usage);
     for (const InputFile* file : files) {
-      Steps reading = read_tlv<PoolEvent>(context_, *file, fixed_size,
-                                          [this, file](TlvRecord& record, Interner& intern) {
-                                            return decode(*file, record, intern);
-                                          });
+      Routine reading = read_tlv<PoolEvent>(context_, *file, fixed_size,
+                                            [this, file](TlvRecord& record, Interner& intern) {
+                                              return decode(*file, record, intern);
+                                            });
       co_yield reading;
     }
   }

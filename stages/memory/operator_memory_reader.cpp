@@ -1,9 +1,9 @@
-#include "engine/base/numbers.hpp"
-#include "stages/formats/csv_table.hpp"
 #include "stages/memory/register.hpp"
 #include "stages/memory/sizes.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/memory.hpp"
+#include "tracemill/csv_reader.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill {
@@ -55,10 +55,10 @@ class OperatorMemoryReader {
  public:
   explicit OperatorMemoryReader(Context& context) : context_(context) {}
 
-  Steps finish() {
+  Routine finish() {
     CsvTable table(context_, context_.capture().files_of(role::operator_memory),
                    AllocationColumns::spec());
-    Steps reading = table.emit(AllocationColumns(table));
+    Routine reading = table.emit(AllocationColumns(table));
     co_yield reading;
   }
 

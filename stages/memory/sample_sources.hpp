@@ -3,9 +3,9 @@
 
 #include <string_view>
 
-#include "stages/formats/csv_table.hpp"
 #include "stages/memory/sizes.hpp"
 #include "tracemill/ascend/memory.hpp"
+#include "tracemill/csv_reader.hpp"
 
 namespace tracemill::memory {
 

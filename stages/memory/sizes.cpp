@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "engine/base/numbers.hpp"
-#include "stages/formats/csv_rows.hpp"
+#include "tracemill/csv_reader.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::memory {
 namespace {

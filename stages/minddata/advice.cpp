@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
 #include "stages/minddata/operators.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::minddata {
 namespace {

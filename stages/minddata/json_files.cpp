@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
 #include "stages/formats/json_document.hpp"
 #include "stages/minddata/operators.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::minddata {
 namespace {

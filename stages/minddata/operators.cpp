@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::minddata {
 

@@ -3,7 +3,7 @@
 #include "stages/formats/json_document.hpp"
 #include "stages/minddata/batch_times.hpp"
 #include "stages/minddata/json_files.hpp"
-#include "stages/minddata/stages.hpp"
+#include "stages/minddata/register.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/stage.hpp"
 

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
 #include "stages/minddata/advice.hpp"
 #include "stages/minddata/operators.hpp"
-#include "stages/minddata/stages.hpp"
+#include "stages/minddata/register.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::minddata {

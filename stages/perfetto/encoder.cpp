@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
 #include "stages/formats/json_text.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::perfetto {
 namespace {
@@ -85,7 +85,7 @@ void TraceEncoder::add_meetings() {
   }
 }
 
-Steps TraceEncoder::finish() {
+Routine TraceEncoder::finish() {
   add_meetings();
   waiting_.add(std::exchange(filling_, {}));
   layout_.settle();
@@ -109,15 +109,15 @@ Steps TraceEncoder::finish() {
     writer.order_processes();
     for (const Track& track : layout_.tracks()) writer.declare(track);
   });
-  Steps ends = encode_ends();
+  Routine ends = encode_ends();
   co_yield ends;
-  Steps entries = encode_entries();
+  Routine entries = encode_entries();
   co_yield entries;
   co_yield Pause::until_settled;
   deliver_({.file = plan_.file});
 }
 
-Steps TraceEncoder::encode_ends() {
+Routine TraceEncoder::encode_ends() {
   for (const Layout::Thread& thread : layout_.threads()) {
     for (std::span<const Layout::Slice> rest = thread.slices; !rest.empty();) {
       const auto slices = rest.first(std::min(rest.size(), events_per_piece));
@@ -134,7 +134,7 @@ Steps TraceEncoder::encode_ends() {
   }
 }
 
-Steps TraceEncoder::encode_entries() {
+Routine TraceEncoder::encode_entries() {
   bool any_put_off = true;
   for (int round = 0; std::exchange(any_put_off, false); ++round) {
     Entries due = std::exchange(waiting_, Entries(context_));

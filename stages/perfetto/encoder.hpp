@@ -10,7 +10,7 @@
 
 #include "stages/perfetto/layout.hpp"
 #include "stages/timeline/stash.hpp"
-#include "tracemill/steps.hpp"
+#include "tracemill/routine.hpp"
 
 namespace tracemill::perfetto {
 
@@ -25,7 +25,7 @@ class TraceEncoder {
 
   void add(const Batch<Event>& events);
   /// Delivers nothing if there is nothing to show.
-  Steps finish();
+  Routine finish();
 
  private:
   /// What an event's packet needs beyond the layout.
@@ -45,8 +45,8 @@ class TraceEncoder {
   bool is_wanted(const Event& event) const;
   void keep(const Event& event, std::uint32_t number);
   void add_meetings();
-  Steps encode_ends();
-  Steps encode_entries();
+  Routine encode_ends();
+  Routine encode_entries();
   void defer_writing(std::function<void(WritersByStep&)> write);
   void write_entries(const std::vector<Entry>& entries, WritersByStep& writers) const;
   std::int64_t step_at(Nanoseconds time) const;

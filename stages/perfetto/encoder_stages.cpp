@@ -25,8 +25,8 @@ class CaptureTrace {
 
   void take(const Batch<Event>& events) { encoder_.add(events); }
 
-  Steps finish() {
-    Steps encoding = encoder_.finish();
+  Routine finish() {
+    Routine encoding = encoder_.finish();
     co_yield encoding;
     if (file_ != nullptr) co_return;
     context_.report(no_events, {},
@@ -64,9 +64,9 @@ class PlannedTraces {
     for (TraceEncoder& encoder : encoders_) encoder.add(events);
   }
 
-  Steps finish() {
+  Routine finish() {
     for (; !encoders_.empty(); encoders_.pop_front()) {
-      Steps encoding = encoders_.front().finish();
+      Routine encoding = encoders_.front().finish();
       co_yield encoding;
     }
   }

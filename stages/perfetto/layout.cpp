@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::perfetto {
 namespace {

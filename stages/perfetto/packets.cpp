@@ -5,10 +5,10 @@
 #include <libdeflate.h>
 #include <xxhash.h>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "proto/perfetto.pb.h"
 #include "stages/formats/json_text.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::perfetto {
 namespace {

@@ -5,11 +5,11 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/number_set.hpp"
 #include "stages/diagnosis/analysis_record.hpp"
 #include "stages/perfetto/records.hpp"
 #include "stages/perfetto/register.hpp"
 #include "stages/timeline/steps_option.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::perfetto {
 namespace {

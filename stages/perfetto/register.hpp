@@ -1,12 +1,8 @@
 #pragma once
 
-#include "tracemill/options.hpp"
+#include "tracemill/stage.hpp"
 
 namespace tracemill {
-
-class Registry;
-
-void register_perfetto_stages(Registry& registry);
 
 namespace perfetto {
 
@@ -14,7 +10,18 @@ void register_encoders(Registry& registry);
 void register_planners(Registry& registry);
 void register_writer(Registry& registry);
 
-Option layers_option();
+inline Option layers_option() {
+  return {.name = "layers",
+          .kind = OptionKind::list,
+          .help = "Only these layers, by name in any case, such as [Ascend Hardware, HCCL]."};
+}
 
 }  // namespace perfetto
+
+inline void register_perfetto_stages(Registry& registry) {
+  perfetto::register_encoders(registry);
+  perfetto::register_planners(registry);
+  perfetto::register_writer(registry);
+}
+
 }  // namespace tracemill

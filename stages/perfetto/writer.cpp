@@ -3,11 +3,10 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/number_set.hpp"
-#include "engine/base/numbers.hpp"
 #include "stages/perfetto/evidence_file.hpp"
 #include "stages/perfetto/records.hpp"
 #include "stages/perfetto/register.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::perfetto {
@@ -57,7 +56,7 @@ class TraceWriter {
     }
   }
 
-  Steps finish() {
+  Routine finish() {
     drop_unfinished_ranks();
     cut_to_size();
     std::vector<EvidenceFile> evidence;

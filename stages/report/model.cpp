@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/base/number_set.hpp"
-#include "engine/base/version.hpp"
+#include "tracemill/built_in.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::report {
 namespace {

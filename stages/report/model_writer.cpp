@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/characters.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::report {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/base/json_writer.hpp"
+#include "tracemill/json_writer.hpp"
 
 namespace tracemill::report {
 

@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "engine/base/embedded_file.hpp"
-#include "engine/base/text.hpp"
 #include "stages/diagnosis/analysis_record.hpp"
 #include "stages/digest/digest_record.hpp"
 #include "stages/perfetto/evidence_file.hpp"
 #include "stages/report/model.hpp"
 #include "stages/report/register.hpp"
+#include "tracemill/built_in.hpp"
 #include "tracemill/stage.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "stages/formats/csv_output.hpp"
-#include "stages/formats/csv_spec.hpp"
+#include "tracemill/csv_reader.hpp"
+#include "tracemill/csv_writer.hpp"
 
 namespace tracemill {
 

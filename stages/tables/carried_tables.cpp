@@ -1,12 +1,12 @@
 #include <array>
 
-#include "engine/base/text.hpp"
 #include "stages/formats/csv_numbers.hpp"
-#include "stages/formats/csv_table.hpp"
 #include "stages/tables/capture_tables.hpp"
 #include "stages/tables/register.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/csv_reader.hpp"
 #include "tracemill/stage.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {
@@ -67,15 +67,15 @@ class CarriedTables {
  public:
   explicit CarriedTables(Context& context) : context_(context) {}
 
-  Steps finish() {
+  Routine finish() {
     const Capture& capture = context_.capture();
     for (const CarriedTable& carried : carried_tables) {
       CsvTable table(context_, capture.files_of(carried.role),
                      export_spec(capture, columns_of(carried)));
       CsvOutput output = result_table(context_, carried.file, table.header_row());
       const std::vector<std::size_t> timestamps = timestamp_columns(table.header());
-      Steps copying = table.read([&](CsvRows& rows) { return copy_rows(rows, timestamps); },
-                                 [&](const std::string& rows) { output.write(rows); });
+      Routine copying = table.read([&](CsvRows& rows) { return copy_rows(rows, timestamps); },
+                                   [&](const std::string& rows) { output.write(rows); });
       co_yield copying;
     }
   }
@@ -92,7 +92,7 @@ void register_carried_tables(Registry& registry) {
           "carried_tables", Scope::capture,
           "Carries msprof's op_statistic, api_statistic, npu_module_mem, l2_cache, static_op_mem, "
           "hbm, nic, roce, pcie, hccs and aicpu tables over, with their slices joined.")
-      .only_if(is_not_analysed);
+      .only_if(lacks<Supply::results>);
 }
 
 }  // namespace tracemill

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "stages/formats/csv_table.hpp"
 #include "stages/tables/register.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/timeline.hpp"
+#include "tracemill/csv_reader.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill {
@@ -59,11 +59,11 @@ class StepTraceTimeReader {
  public:
   explicit StepTraceTimeReader(Context& context) : context_(context) {}
 
-  Steps finish() {
+  Routine finish() {
     CsvTable table(context_, context_.capture().files_of(role::step_trace_time),
                    StepTimeColumns::spec());
     std::vector<StepTime> times;
-    Steps reading = table.read_into(times, StepTimeColumns(table));
+    Routine reading = table.read_into(times, StepTimeColumns(table));
     co_yield reading;
     // MindSpore writes step 10 before step 9.
     std::ranges::stable_sort(times, {}, &StepTime::step);

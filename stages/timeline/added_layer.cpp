@@ -1,6 +1,6 @@
 #include "stages/timeline/added_layer.hpp"
 
-#include "engine/base/json_writer.hpp"
+#include "tracemill/json_writer.hpp"
 
 namespace tracemill::timeline {
 namespace {

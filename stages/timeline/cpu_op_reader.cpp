@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "stages/formats/source_window.hpp"
 #include "stages/formats/trace_fields.hpp"
-#include "stages/timeline/stages.hpp"
+#include "stages/timeline/register.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::timeline {
 namespace {
@@ -112,7 +112,7 @@ class CpuOpReader {
  public:
   explicit CpuOpReader(Context& context) : context_(context) {}
 
-  Steps finish() {
+  Routine finish() {
     for (const InputFile* file : context_.capture().files_of(role::cpu_ops)) {
       const Source& source = context_.open_text(*file);
       if (source.size() == 0) context_.report(runs_cut_short, {.file = file->name}, "is empty");

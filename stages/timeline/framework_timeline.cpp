@@ -1,5 +1,5 @@
 #include "stages/timeline/added_layer.hpp"
-#include "stages/timeline/stages.hpp"
+#include "stages/timeline/register.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::timeline {

@@ -1,10 +1,10 @@
-#include "engine/base/text.hpp"
 #include "stages/timeline/added_layer.hpp"
 #include "stages/timeline/host_spans.hpp"
+#include "stages/timeline/register.hpp"
 #include "stages/timeline/slice_store.hpp"
-#include "stages/timeline/stages.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/stage.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::timeline {
 namespace {
@@ -63,7 +63,7 @@ class LaunchLinker {
     }
   }
 
-  Steps finish() {
+  Routine finish() {
     report_absences();
     launches_.index(context_);
     marks_.index(context_);

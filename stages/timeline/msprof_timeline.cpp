@@ -1,9 +1,9 @@
 #include <set>
 
-#include "engine/base/numbers.hpp"
-#include "stages/timeline/stages.hpp"
+#include "stages/timeline/register.hpp"
 #include "stages/timeline/stash.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::timeline {
@@ -25,7 +25,7 @@ class MsprofTimeline {
     waiting_.add(events);
   }
 
-  Steps finish() {
+  Routine finish() {
     while (const std::optional<Batch<Event>> events = waiting_.take()) {
       emit_own(*events);
       co_yield Pause::until_room;

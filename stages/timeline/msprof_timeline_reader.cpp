@@ -3,12 +3,11 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/epoch.hpp"
-#include "engine/base/numbers.hpp"
 #include "stages/formats/trace_file.hpp"
-#include "stages/timeline/stages.hpp"
+#include "stages/timeline/register.hpp"
 #include "stages/timeline/stash.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::timeline {
@@ -34,9 +33,9 @@ class MsprofTimelineReader {
  public:
   explicit MsprofTimelineReader(Context& context) : context_(context), at_zero_(context) {}
 
-  Steps finish() {
+  Routine finish() {
     for (const InputFile* input : context_.capture().files_of(role::timeline)) {
-      Steps reading = read(*input);
+      Routine reading = read(*input);
       co_yield reading;
     }
     if (has_epoch_times_) {
@@ -61,7 +60,7 @@ class MsprofTimelineReader {
     bool ended = false;
   };
 
-  Steps read(const InputFile& input) {
+  Routine read(const InputFile& input) {
     const Source& source = context_.open_text(input);
     Progress& progress = files_.emplace_back(Progress{&input, open(source)});
     if (!progress.file.first_position()) {

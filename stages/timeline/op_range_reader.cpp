@@ -1,10 +1,10 @@
 #include "stages/formats/op_range.hpp"
-#include "stages/formats/tlv_reader.hpp"
 #include "stages/formats/trace_fields.hpp"
 #include "stages/timeline/host_clock.hpp"
-#include "stages/timeline/stages.hpp"
+#include "stages/timeline/register.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/stage.hpp"
+#include "tracemill/tlv_reader.hpp"
 
 namespace tracemill::timeline {
 namespace {
@@ -18,12 +18,12 @@ class OpRangeReader {
  public:
   explicit OpRangeReader(Context& context) : context_(context) {}
 
-  Steps finish() {
+  Routine finish() {
     const auto files = files_with_layouts();
     if (files.empty()) co_return;
     clock_ = HostClock::of_capture(context_);
     for (const auto& entry : files) {
-      Steps reading = read(*entry.first, entry.second);
+      Routine reading = read(*entry.first, entry.second);
       co_yield reading;
     }
   }
@@ -44,7 +44,7 @@ class OpRangeReader {
     return files;
   }
 
-  Steps read(const InputFile& file, Layout layout) {
+  Routine read(const InputFile& file, Layout layout) {
     return read_tlv<HostRange>(context_, file, op_range::fixed_size(layout),
                                [this, &file, layout](TlvRecord& record, Interner& intern) {
                                  return in_time(op_range::decode(record, layout, intern), file,

@@ -1,8 +1,8 @@
-#include "stages/formats/tlv_reader.hpp"
-#include "stages/timeline/stages.hpp"
+#include "stages/timeline/register.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/timeline.hpp"
 #include "tracemill/stage.hpp"
+#include "tracemill/tlv_reader.hpp"
 
 namespace tracemill::timeline {
 namespace {
@@ -18,9 +18,9 @@ class RecordShapesReader {
  public:
   explicit RecordShapesReader(Context& context) : context_(context) {}
 
-  Steps finish() {
+  Routine finish() {
     for (const InputFile* file : context_.capture().files_of(role::record_shapes)) {
-      Steps reading = read_tlv<OperatorShapes>(context_, *file, 0, &decode);
+      Routine reading = read_tlv<OperatorShapes>(context_, *file, 0, &decode);
       co_yield reading;
     }
   }

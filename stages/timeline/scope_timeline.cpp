@@ -1,11 +1,11 @@
 #include <absl/container/node_hash_map.h>
 
-#include "engine/base/text.hpp"
 #include "stages/timeline/added_layer.hpp"
 #include "stages/timeline/launch_index.hpp"
-#include "stages/timeline/stages.hpp"
+#include "stages/timeline/register.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/stage.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::timeline {
 namespace {
@@ -54,7 +54,7 @@ class ScopeTimeline {
     }
   }
 
-  Steps finish() {
+  Routine finish() {
     std::erase_if(slices_, [this](const ScopedSlice& slice) {
       return !slice.on_cpu && layers_.kind(slice.pid) != Layer::hardware;
     });
@@ -153,7 +153,7 @@ void register_scope_timeline(Registry& registry) {
              Need::optional)
       .input("cpu", &ScopeTimeline::take_cpu, "the CPU OP layer", Need::optional)
       .input("device", &ScopeTimeline::take_device, "msprof's layers", Need::optional)
-      .only_if(is_not_analysed)
+      .only_if(lacks<Supply::whole_timeline>)
       .output<Event>("the layer, with a thread for each depth");
 }
 

@@ -1,7 +1,7 @@
 #include <re2/re2.h>
 
+#include "stages/timeline/register.hpp"
 #include "stages/timeline/slice_store.hpp"
-#include "stages/timeline/stages.hpp"
 #include "stages/timeline/steps_option.hpp"
 #include "tracemill/ascend/capture.hpp"
 

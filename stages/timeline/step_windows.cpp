@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "stages/timeline/stages.hpp"
+#include "stages/timeline/register.hpp"
 #include "stages/timeline/steps_option.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/step_index.hpp"

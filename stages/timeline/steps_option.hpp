@@ -1,7 +1,7 @@
 // The option `steps`, which --steps sets.
 #pragma once
 
-#include "engine/base/number_set.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::timeline {

@@ -4,7 +4,7 @@
 #include "stages/timeline/chosen_times.hpp"
 #include "stages/timeline/flows.hpp"
 #include "stages/timeline/launch_index.hpp"
-#include "stages/timeline/stages.hpp"
+#include "stages/timeline/register.hpp"
 #include "stages/timeline/stash.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/stage.hpp"
@@ -86,7 +86,7 @@ class TimelineAssembler {
     context_.emit(std::move(exported));
   }
 
-  Steps finish() {
+  Routine finish() {
     const bool layers_move = pids_.settle();
     while (const std::optional<Batch<Event>> events = added_.take()) {
       context_.emit(layers_move ? moved(*events) : *events);

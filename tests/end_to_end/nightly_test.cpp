@@ -7,10 +7,10 @@
 
 #include <simdjson.h>
 
-#include "engine/base/text.hpp"
 #include "stages/history/database.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/command.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::test {
 namespace {

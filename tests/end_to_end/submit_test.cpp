@@ -2,10 +2,10 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "engine/base/text.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/command.hpp"
 #include "tools/cli/sbatch.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::test {
 namespace {

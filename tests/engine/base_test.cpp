@@ -2,12 +2,11 @@
 
 #include <rapidcheck.h>
 
-#include "engine/base/json_writer.hpp"
-#include "engine/base/number_set.hpp"
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "tests/support/check.hpp"
+#include "tracemill/json_writer.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/symbol.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::test {
 namespace {

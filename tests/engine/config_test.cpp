@@ -1,5 +1,5 @@
-#include "engine/base/text.hpp"
 #include "tests/engine/toy_job.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::test {
 namespace {

@@ -37,7 +37,7 @@ struct Flood {
   explicit Flood(Context& context) : context(context) { captures_running.up(); }
   ~Flood() { --captures_running.now; }
 
-  Steps finish() {
+  Routine finish() {
     for (int index = 0; index < 300; ++index) {
       unconsumed.up();
       context.emit(std::vector<Number>(1));
@@ -213,7 +213,7 @@ TEST_CASE("the parallel sort keeps ties in order") {
 struct Interrupter {
   explicit Interrupter(Context& context) : context(context) {}
 
-  Steps finish() {
+  Routine finish() {
     context.emit(std::vector<Number>(1));
     if (context.capture().rank != 1) co_return;
     std::raise(SIGTERM);

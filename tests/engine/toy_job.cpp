@@ -7,7 +7,7 @@ class Count {
  public:
   explicit Count(Context& context) : context_(context) {}
 
-  Steps finish() {
+  Routine finish() {
     for (std::int64_t index = 0; index < context_.options().integer("to"); ++index) {
       context_.defer([this, index] { return make(index); },
                      [this](std::vector<Number> numbers) { context_.emit(std::move(numbers)); });

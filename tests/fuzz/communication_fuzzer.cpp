@@ -6,7 +6,7 @@
 #include <simdjson.h>
 
 #include "stages/communication/decoder.hpp"
-#include "stages/communication/json_text.hpp"
+#include "stages/communication/record_json.hpp"
 
 namespace {
 

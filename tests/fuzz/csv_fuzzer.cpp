@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "engine/base/text.hpp"
 #include "stages/formats/csv_piece.hpp"
-#include "stages/formats/csv_rows.hpp"
+#include "tracemill/csv_reader.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {

@@ -1,9 +1,9 @@
 // Any bytes, read as a TLV file in each layout, give valid text and account for every byte read.
 #include <cstdlib>
 
-#include "engine/base/text.hpp"
 #include "stages/formats/op_range.hpp"
 #include "tests/stages/timeline/memory_source.hpp"
+#include "tracemill/text.hpp"
 
 namespace {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/run/capture_source.hpp"
+#include "tracemill/discovery.hpp"
 
 namespace tracemill::cli {
 

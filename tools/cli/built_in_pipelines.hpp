@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "engine/base/embedded_file.hpp"
+#include "tracemill/built_in.hpp"
 
 namespace tracemill::embedded {
 

@@ -6,9 +6,8 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 
-#include "engine/base/number_set.hpp"
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::cli {
 namespace {

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
-#include "engine/base/numbers.hpp"
 #include "engine/files/file.hpp"
 #include "engine/run/run.hpp"
 #include "stages/history/comparison.hpp"
 #include "stages/history/wording.hpp"
 #include "tools/cli/history_commands.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::cli {
 namespace {

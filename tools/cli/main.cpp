@@ -4,8 +4,6 @@
 #include <fmt/core.h>
 #include <malloc.h>
 
-#include "engine/base/text.hpp"
-#include "engine/base/version.hpp"
 #include "engine/config/pipeline.hpp"
 #include "tools/cli/history_commands.hpp"
 #include "tools/cli/new_plugin_command.hpp"
@@ -14,6 +12,8 @@
 #include "tools/cli/stages_command.hpp"
 #include "tools/cli/submit_command.hpp"
 #include "tools/synth/command.hpp"
+#include "tracemill/built_in.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::cli {
 namespace {

@@ -7,10 +7,10 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "engine/base/embedded_file.hpp"
-#include "engine/base/text.hpp"
 #include "engine/files/file.hpp"
 #include "stages/builtin.hpp"
+#include "tracemill/built_in.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::embedded {
 std::span<const EmbeddedFile> plugin_template();

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
 #include "stages/captures/source.hpp"
 #include "stages/history/capture_date.hpp"
 #include "stages/history/names.hpp"
@@ -13,6 +12,7 @@
 #include "tools/cli/history_commands.hpp"
 #include "tools/cli/run_command.hpp"
 #include "tools/cli/run_flags.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::cli {
 namespace {

@@ -4,14 +4,14 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "engine/store/shard_plan.hpp"
 #include "stages/captures/source.hpp"
 #include "tools/cli/closing_report.hpp"
 #include "tools/cli/progress_display.hpp"
 #include "tools/cli/run_flags.hpp"
 #include "tools/cli/workbench.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::cli {
 namespace {

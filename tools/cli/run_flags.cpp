@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/number_set.hpp"
-#include "engine/base/numbers.hpp"
 #include "engine/system/limits.hpp"
 #include "tools/cli/workbench.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::cli {
 namespace {

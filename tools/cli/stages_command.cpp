@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
 #include "engine/plugins/loader.hpp"
 #include "stages/builtin.hpp"
 #include "tools/cli/stages_reference.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::cli {
 namespace {

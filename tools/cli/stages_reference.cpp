@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/text.hpp"
 #include "stages/generic/values.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::cli {
 namespace {
@@ -28,7 +28,7 @@ std::vector<const StageType*> types_in(const Registry& registry, std::string_vie
     const bool is_sink = type.output == StageType::Output::none;
     const std::string_view its_family =
         is_sink ? "Sinks" : (type.inputs.empty() ? "Readers" : "Transforms");
-    if (its_family == family) types.push_back(&type);
+    if (its_family == family && !type.is_alias()) types.push_back(&type);
   }
   std::ranges::sort(types, {}, &StageType::name);
   return types;

@@ -6,12 +6,11 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/number_set.hpp"
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "engine/files/file.hpp"
 #include "tools/cli/run_flags.hpp"
 #include "tools/cli/sbatch.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::cli {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/number_set.hpp"
 #include "stages/builtin.hpp"
 #include "tools/cli/built_in_pipelines.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::cli {
 

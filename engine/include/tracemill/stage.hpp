@@ -4,7 +4,7 @@
 //    public:
 //     explicit LongestKernel(Context& context);
 //     void take(const Batch<Kernel>& kernels);
-//     void finish();  // optional; may return Steps
+//     void finish();  // optional; may return a Routine
 //   };
 //
 //   registry.add<LongestKernel>("longest_kernel", Scope::capture, "Keeps the longest kernel.")
@@ -25,7 +25,7 @@
 #include <vector>
 
 #include "tracemill/context.hpp"
-#include "tracemill/steps.hpp"
+#include "tracemill/routine.hpp"
 
 namespace tracemill {
 
@@ -78,8 +78,12 @@ struct StageType {
   void (*check)(Check&) = nullptr;
   bool (*applies_to)(const Capture&) = nullptr;
   std::function<std::shared_ptr<void>(Context&)> create;
-  Steps (*finish)(void* stage) = nullptr;
+  Routine (*finish)(void* stage) = nullptr;
   std::string plugin;  // the file it came from; empty if built in
+
+  /// An alias is a marked entry whose `help` names the real type, since plugins fix this layout.
+  static constexpr std::string_view alias_mark = "(alias)";
+  bool is_alias() const { return output_help == alias_mark; }
 };
 
 template <class Stage>
@@ -180,6 +184,10 @@ class Registry {
   /// The untyped form of `add`: the caller fills in the rest.
   StageType& add_type(std::string_view name, Scope scope, std::string_view help);
 
+  /// Lets pipelines call the type `name` by a former name too.
+  void add_alias(std::string_view alias, std::string_view name);
+
+  /// Follows aliases.
   const StageType* find(std::string_view name) const;
   const std::deque<StageType>& types() const { return types_; }
 
@@ -188,7 +196,7 @@ class Registry {
 
  private:
   template <class Stage>
-  static Steps finish(void* erased) {
+  static Routine finish(void* erased) {
     auto& stage = *static_cast<Stage*>(erased);
     if constexpr (std::is_void_v<decltype(stage.finish())>) {
       stage.finish();

@@ -4,11 +4,11 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "stages/generic/expression/operations.hpp"
 #include "stages/generic/mistakes.hpp"
 #include "stages/generic/values.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::generic {
 namespace {

@@ -5,11 +5,11 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "engine/base/numbers.hpp"
-#include "engine/base/text.hpp"
 #include "stages/generic/expression/expression.hpp"
 #include "stages/generic/expression/tokens.hpp"
 #include "stages/generic/mistakes.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::generic {
 namespace {

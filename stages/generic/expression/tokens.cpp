@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/characters.hpp"
 #include "stages/generic/mistakes.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::generic {
 namespace {

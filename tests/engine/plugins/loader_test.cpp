@@ -3,9 +3,9 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "engine/run/capture_source.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/command.hpp"
+#include "tracemill/discovery.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::test {

@@ -19,9 +19,9 @@ transforms:
   packed_operators: {type: cluster_operator_packer, inputs: [operators]}
   packed_links: {type: cluster_link_packer, inputs: [picks]}
 sinks:
-  a: {type: communication_group_viewer, inputs: [groups]}
-  b: {type: cluster_communication_viewer, inputs: {groups: groups, operators: packed_operators}}
-  c: {type: cluster_communication_matrix_viewer, inputs: {groups: groups, links: packed_links}}
+  a: {type: communication_group_writer, inputs: [groups]}
+  b: {type: cluster_communication_writer, inputs: {groups: groups, operators: packed_operators}}
+  c: {type: cluster_communication_matrix_writer, inputs: {groups: groups, links: packed_links}}
 )";
 
 class ClusterJob {

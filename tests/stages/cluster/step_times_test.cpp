@@ -17,7 +17,7 @@ constexpr std::string_view header =
     "Bubble,Communication(Not Overlapped and Exclude Receive)";
 
 struct StepTimeTest : StageTest {
-  StepTimeTest() : StageTest(register_cluster_stages, "cluster_step_trace_time_viewer") {}
+  StepTimeTest() : StageTest(register_cluster_stages, "cluster_step_trace_time_writer") {}
 
   /// Step 9, in which computing rises with the rank and free time falls.
   void add_rank(int number, std::optional<Nanoseconds> preparing = 9) {

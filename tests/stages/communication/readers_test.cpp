@@ -1,9 +1,9 @@
-#include "engine/base/numbers.hpp"
 #include "stages/communication/register.hpp"
 #include "tests/stages/communication/samples.hpp"
 #include "tests/support/check.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/communication.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/testing.hpp"
 
 namespace tracemill::test {

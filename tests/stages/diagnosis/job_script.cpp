@@ -6,9 +6,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/number_set.hpp"
-#include "engine/base/text.hpp"
 #include "stages/diagnosis/diagnose.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::test {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <rapidcheck.h>
 
-#include "stages/formats/csv_spec.hpp"
-#include "stages/formats/csv_writer.hpp"
 #include "tests/stages/formats/csv_probe.hpp"
 #include "tests/support/check.hpp"
+#include "tracemill/csv_reader.hpp"
+#include "tracemill/csv_writer.hpp"
 
 namespace tracemill::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "stages/formats/csv_table.hpp"
+#include "tracemill/csv_reader.hpp"
 #include "tracemill/testing.hpp"
 
 namespace tracemill::test {
@@ -23,13 +23,13 @@ class Probe {
  public:
   explicit Probe(Context& context) : context_(context) {}
 
-  Steps finish() {
+  Routine finish() {
     CsvSpec spec;
     if (context_.options().flag("knows_columns")) {
       spec.columns = {{"Name", "Op Name", true}, {.name = "Time(us)", .required = true}};
     }
     CsvTable table(context_, context_.capture().files_of("table"), spec);
-    Steps reading = table.emit([&](CsvRows& row, Interner& intern) {
+    Routine reading = table.emit([&](CsvRows& row, Interner& intern) {
       return ProbedRow{intern(table.header_row()), intern(row.text(table.column("Name"))),
                        row.timestamp(table.column("Time(us)")).value_or(0), row.span()};
     });

@@ -1,4 +1,4 @@
-#include "stages/formats/csv_writer.hpp"
+#include "tracemill/csv_writer.hpp"
 
 #include "stages/formats/csv_standard.hpp"
 #include "tests/support/check.hpp"

@@ -2,11 +2,11 @@
 
 #include <initializer_list>
 
-#include "engine/base/text.hpp"
 #include "stages/generic/cell_kinds.hpp"
 #include "stages/generic/register.hpp"
 #include "tests/support/check.hpp"
 #include "tracemill/testing.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::test {
 

@@ -2,11 +2,11 @@
 
 #include <random>
 
-#include "engine/base/text.hpp"
 #include "stages/history/statistics.hpp"
 #include "stages/history/wording.hpp"
 #include "tests/stages/history/nights.hpp"
 #include "tests/support/check.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::history::test {
 namespace {

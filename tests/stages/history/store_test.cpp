@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <thread>
 
-#include "engine/base/text.hpp"
 #include "engine/files/file.hpp"
 #include "stages/history/names.hpp"
 #include "stages/history/prune.hpp"
@@ -13,6 +12,7 @@
 #include "tests/stages/history/nights.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/folder.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::history::test {
 namespace {

@@ -11,29 +11,29 @@ namespace {
 const std::string source_header = "Op Name,Task Start Time(us),Task Duration(us)\n";
 const std::string header = "Name,Start Time(us),Duration(us)\n";
 
-/// The viewer, fed with what the reader makes of an op_summary.
+/// The writer, fed with what the reader makes of an op_summary.
 struct Details {
   explicit Details(const std::string& op_summary)
       : kernels(
             reader.file("op_summary.csv", op_summary, role::op_summary).run().records<Kernel>()) {}
 
   void launch(std::string_view name, Nanoseconds start, std::string_view by, Nanoseconds at = 0) {
-    launches.push_back({.name = viewer.intern(name),
+    launches.push_back({.name = writer.intern(name),
                         .start = start,
-                        .launch_name = viewer.intern(by),
+                        .launch_name = writer.intern(by),
                         .launch_start = at});
   }
 
   /// The file, or "absent".
   std::string write() {
-    viewer.feed("steps", steps).feed("launches", launches).feed("kernels", kernels);
-    const StageResult result = viewer.run();
+    writer.feed("steps", steps).feed("launches", launches).feed("kernels", kernels);
+    const StageResult result = writer.run();
     const auto file = result.files.find("rank_0/ASCEND_PROFILER_OUTPUT/kernel_details.csv");
     return file == result.files.end() ? "absent" : file->second;
   }
 
   StageTest reader{register_kernels_stages, "op_summary_reader"};
-  StageTest viewer{register_kernels_stages, "kernel_details_viewer"};
+  StageTest writer{register_kernels_stages, "kernel_details_writer"};
   std::vector<Kernel> kernels;
   std::vector<Launch> launches;
   std::vector<StepWindow> steps;
@@ -53,7 +53,7 @@ TEST_CASE("kernel_details: columns are renamed, Device_id goes, and cells are un
 
 TEST_CASE("kernel_details: Level0 has fewer columns") {
   Details details(full_summary);
-  set_info(details.viewer.capture(), {.profiler_level = "Level0"});
+  set_info(details.writer.capture(), {.profiler_level = "Level0"});
   CHECK(
       details.write() ==
       "Name,Type,Accelerator Core,Start Time(us),Duration(us),Wait Time(us),Block Num,my_counter\n"
@@ -62,10 +62,10 @@ TEST_CASE("kernel_details: Level0 has fewer columns") {
 
 TEST_CASE("kernel_details: not written at LevelNone, for an analysed capture, or without rows") {
   Details level_none(full_summary);
-  set_info(level_none.viewer.capture(), {.profiler_level = "LevelNone"});
+  set_info(level_none.writer.capture(), {.profiler_level = "LevelNone"});
   CHECK(level_none.write() == "absent");
   Details analysed(full_summary);
-  set_info(analysed.viewer.capture(), {.kind = CaptureKind::analysed});
+  set_info(analysed.writer.capture(), {.kind = CaptureKind::analysed});
   CHECK(analysed.write() == "absent");
   CHECK(Details(source_header).write() == "absent");
 }
@@ -126,9 +126,9 @@ TEST_CASE("kernel_details: no Step ID unless the steps split the tables") {
 
 TEST_CASE("kernel_details: a stage in between takes effect") {
   Details details(source_header + "a,1.76E+15,1\nb,2,1\nc,3,1\n");
-  details.kernels[1].name = details.viewer.intern("renamed");
+  details.kernels[1].name = details.writer.intern("renamed");
   details.kernels[1].duration = 7;
-  details.kernels[2] = {.name = details.viewer.intern("made"), .start = 4000, .duration = 5000};
+  details.kernels[2] = {.name = details.writer.intern("made"), .start = 4000, .duration = 5000};
   CHECK(details.write() == header + "a,1.76E+15,1\nrenamed,2,0.007\nmade,4.000,5.000\n");
 }
 

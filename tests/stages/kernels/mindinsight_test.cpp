@@ -32,25 +32,25 @@ std::string written_by(const char* type, const char* file) {
   return test.rank(3).feed("kernels", some_kernels(test)).run().files.at(file);
 }
 
-TEST_CASE("aicore_detail_viewer: names by bytes, with their mean and their first row's core") {
-  CHECK(written_by("aicore_detail_viewer", "profiler/aicore_intermediate_3_detail.csv") ==
+TEST_CASE("aicore_detail_writer: names by bytes, with their mean and their first row's core") {
+  CHECK(written_by("aicore_detail_writer", "profiler/aicore_intermediate_3_detail.csv") ==
         "full_op_name,task_duration,execution_frequency,task_type\n"
         "Z,0.25,1,AI_CPU\na/b/c,1.5,2,AI_CORE\n");
 }
 
-TEST_CASE("aicpu_viewer: the AI_CPU rows") {
-  CHECK(written_by("aicpu_viewer", "profiler/aicpu_intermediate_3.csv") ==
+TEST_CASE("aicpu_writer: the AI_CPU rows") {
+  CHECK(written_by("aicpu_writer", "profiler/aicpu_intermediate_3.csv") ==
         "serial_number,op_type,total_time,dispatch_time,execution_time,run_start,run_end\n"
         "1,T,0.2505,0.0005,0.25,2.0,2.2505\n2,T,2.0005,0.0005,2.0,3.0,5.0005\n");
 }
 
-TEST_CASE("output_timeline_viewer: the AI_CORE rows, exactly, in milliseconds") {
-  CHECK(written_by("output_timeline_viewer", "profiler/output_timeline_data_3.txt") ==
+TEST_CASE("output_timeline_writer: the AI_CORE rows, exactly, in milliseconds") {
+  CHECK(written_by("output_timeline_writer", "profiler/output_timeline_data_3.txt") ==
         "op_name,stream_id,start_time(us),duration(ms)\na/b/c,2,1760000000000.000001,1.0\n");
 }
 
 TEST_CASE("MindInsight's tables: none for an analysed or a superseded capture") {
-  StageTest test(register_kernels_stages, "aicpu_viewer");
+  StageTest test(register_kernels_stages, "aicpu_writer");
   SUBCASE("analysed") {
     set_info(test.capture(), {.kind = CaptureKind::analysed});
   }
@@ -62,8 +62,8 @@ TEST_CASE("MindInsight's tables: none for an analysed or a superseded capture") 
                   .files.contains("profiler/aicpu_intermediate_0.csv"));
 }
 
-TEST_CASE("aicore_type_viewer: types summed over their rows") {
-  StageTest test(register_kernels_stages, "aicore_type_viewer");
+TEST_CASE("aicore_type_writer: types summed over their rows") {
+  StageTest test(register_kernels_stages, "aicore_type_writer");
   test.feed("statistics", std::vector<OperatorStatistic>{
                               {.type = test.intern("Mul"), .count = 1, .total = 1'000'000},
                               {.type = test.intern("Add"), .count = 2, .total = 1'000'000},
@@ -76,13 +76,13 @@ const std::string framework_header =
     "task_id,stream_id,block_dim,full_op_name,op_name,op_type,subgraph,op_info,model_id,kernel_"
     "type\n";
 
-TEST_CASE("framework_viewer: each name's first row, with its real block_dim") {
-  CHECK(written_by("framework_viewer", "profiler/framework_raw_3.csv") ==
+TEST_CASE("framework_writer: each name's first row, with its real block_dim") {
+  CHECK(written_by("framework_writer", "profiler/framework_raw_3.csv") ==
         framework_header + "0,0,0,Z,Z,T,Z,{},0,AI_CPU\n7,2,16,a/b/c,c,T,a,{},1,AI_CORE\n");
 }
 
-TEST_CASE("framework_viewer: dynamic_shapes lists every row in order") {
-  StageTest test(register_kernels_stages, "framework_viewer");
+TEST_CASE("framework_writer: dynamic_shapes lists every row in order") {
+  StageTest test(register_kernels_stages, "framework_writer");
   test.option("dynamic_shapes", "true").feed("kernels", some_kernels(test));
   CHECK(test.run().files.at("profiler/framework_raw_0.csv") ==
         framework_header +
@@ -90,8 +90,8 @@ TEST_CASE("framework_viewer: dynamic_shapes lists every row in order") {
             "c,c,T,a,{},0,AI_CPU\n");
 }
 
-TEST_CASE("framework_viewer: op_info, without a side whose first shape is empty or N/A") {
-  StageTest test(register_kernels_stages, "framework_viewer");
+TEST_CASE("framework_writer: op_info, without a side whose first shape is empty or N/A") {
+  StageTest test(register_kernels_stages, "framework_writer");
   Kernel kernel{.input_shapes = test.intern("4,2;"),
                 .input_types = test.intern("DT_BF16;INT8"),
                 .input_formats = test.intern("FRACTAL_NZ;ND"),
@@ -124,8 +124,8 @@ Iteration iteration_at(std::int64_t number, Nanoseconds start, Nanoseconds data_
           .reductions = {{start + 19, 19}, {start + 100, 10}}};
 }
 
-TEST_CASE("step_trace_viewer: ticks of 10 ns, the mean, and reductions named after operators") {
-  StageTest test(register_kernels_stages, "step_trace_viewer");
+TEST_CASE("step_trace_writer: ticks of 10 ns, the mean, and reductions named after operators") {
+  StageTest test(register_kernels_stages, "step_trace_writer");
   test.feed("iterations", std::vector{iteration_at(1, 1000, 0), iteration_at(2, 1190, 31)});
   const Symbol hccl = test.intern("HCCL");
   test.feed(
@@ -143,8 +143,8 @@ TEST_CASE("step_trace_viewer: ticks of 10 ns, the mean, and reductions named aft
         "-,107,124,17,109,119,1,10,5,1,110,112,1,119,120\n");
 }
 
-TEST_CASE("step_trace_viewer: a single iteration keeps its number") {
-  StageTest test(register_kernels_stages, "step_trace_viewer");
+TEST_CASE("step_trace_writer: a single iteration keeps its number") {
+  StageTest test(register_kernels_stages, "step_trace_writer");
   test.option("steps", "7")
       .feed("iterations", std::vector{iteration_at(6, 0, 0), iteration_at(7, 1000, 0)});
   CHECK(test.run()
@@ -154,8 +154,8 @@ TEST_CASE("step_trace_viewer: a single iteration keeps its number") {
                        "-,100,115,15,100,110,0,10,5,1,101,103,1,110,111\n"));
 }
 
-TEST_CASE("step_trace_viewer: the mean of many epoch times does not overflow") {
-  StageTest test(register_kernels_stages, "step_trace_viewer");
+TEST_CASE("step_trace_writer: the mean of many epoch times does not overflow") {
+  StageTest test(register_kernels_stages, "step_trace_writer");
   test.feed("iterations", std::vector(100, iteration_at(1, 1760000000000000000, 0)));
   CHECK_CONTAINS(test.run().files.at(step_trace_file), "\n-,176000000000000000,");
 }

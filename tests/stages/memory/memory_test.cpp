@@ -107,8 +107,8 @@ const std::string operator_memory =
     "1.00048828125,1.0,9.0,1.0,77,NPU:4\n"
     "'@b,0.0009765625,3.000,N/A,N/A,N/A,N/A,2.0,8.0,2.0,N/A,N/A,N/A,0,NPU:4\n";
 
-TEST_CASE("operator_memory_viewer: exact times, units of 1024 and N/A where unreleased") {
-  StageTest test(register_memory_stages, "operator_memory_viewer");
+TEST_CASE("operator_memory_writer: exact times, units of 1024 and N/A where unreleased") {
+  StageTest test(register_memory_stages, "operator_memory_writer");
   const Symbol device = test.intern("NPU:4");
   test.feed("allocations",
             std::vector<Allocation>{
@@ -171,8 +171,8 @@ TEST_CASE("memory_record_reader: an analysed file") {
                  "line 4: 'Total Allocated(MB)' is '1e300', which is too large");
 }
 
-TEST_CASE("memory_record_viewer: an MB is 1024 KB") {
-  StageTest test(register_memory_stages, "memory_record_viewer");
+TEST_CASE("memory_record_writer: an MB is 1024 KB") {
+  StageTest test(register_memory_stages, "memory_record_writer");
   test.feed("samples", std::vector<MemorySample>{{test.intern("GE"), test.intern("NPU:4"), 1500,
                                                   megabyte, megabyte / 4, 0}});
   CHECK(test.run().files.at("rank_0/ASCEND_PROFILER_OUTPUT/memory_record.csv") ==

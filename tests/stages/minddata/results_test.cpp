@@ -43,7 +43,7 @@ Summaries summarize(const std::vector<Link>& links) {
 }
 
 std::map<std::string, std::string> summary_files(Summaries summaries) {
-  StageTest test(register_minddata_stages, "minddata_summary_viewer");
+  StageTest test(register_minddata_stages, "minddata_summary_writer");
   return test.feed("operators", std::move(summaries)).run().files;
 }
 
@@ -53,7 +53,7 @@ TEST_CASE("the raw MindData table goes breadth first, past operators without a q
   operators[0].children = {1, 3};
   operators[2].children.clear();
   operators[5].queue_samples.clear();
-  StageTest test(register_minddata_stages, "minddata_raw_viewer");
+  StageTest test(register_minddata_stages, "minddata_raw_writer");
   CHECK(test.feed("operators", operators)
             .run()
             .files.at("rank_0/ASCEND_PROFILER_OUTPUT/minddata_pipeline_raw_0.csv") ==

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
-#include "engine/base/text.hpp"
 #include "stages/diagnosis/analysis_record.hpp"
 #include "stages/digest/digest_record.hpp"
 #include "stages/perfetto/evidence_file.hpp"
@@ -11,6 +10,7 @@
 #include "tests/stages/diagnosis/job_script.hpp"
 #include "tests/support/check.hpp"
 #include "tracemill/testing.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::report {
 namespace {

@@ -122,7 +122,7 @@ TEST_CASE("slices count in the window where they start, but free time is clipped
           activity(communication, 140, 205) + activity(not_overlapped, 150, 205) +
           activity(idle, 195, 230) + activity(communication, 230, 240));
   CHECK(
-      result_file(chain.run("step_trace_time_viewer", {{"times", times}}), "step_trace_time.csv") ==
+      result_file(chain.run("step_trace_time_writer", {{"times", times}}), "step_trace_time.csv") ==
       "Step,Computing,Communication(Not Overlapped),Overlapped,Communication,Free,Stage,Bubble,"
       "Communication(Not Overlapped and Exclude Receive),Preparing\n"
       "9,40.000,55.000,10.000,65.000,15.000,0.000,0.000,55.000,10.000\n"

@@ -105,8 +105,27 @@ CaptureInfo info_of(const Capture& capture);
 /// Stores `info` as the capture's attributes.
 void set_info(Capture& capture, const CaptureInfo& info);
 
+/// What a capture may bring ready made. Stages ask for this rather than for its kind, so that a new
+/// kind of capture changes none of them.
+enum class Supply {
+  results,         // the files of `results_folder`, which are carried over instead of written
+  whole_timeline,  // a timeline that holds the host's layers and the launch flows already
+};
+
+bool supplies(const Capture& capture, Supply supply);
+
+// For Declaration::only_if.
+
+template <Supply supply>
+bool has(const Capture& capture) {
+  return supplies(capture, supply);
+}
+template <Supply supply>
+bool lacks(const Capture& capture) {
+  return !supplies(capture, supply);
+}
+
 bool is_analysed(const Capture& capture);
-/// For Declaration::only_if.
 bool is_not_analysed(const Capture& capture);
 
 /// The iteration in a 2023 file's name, <name>_<device>_<model>_<iteration>.<extension>.

@@ -1,0 +1,57 @@
+// Discovery: where the engine gets its captures from.
+#pragma once
+
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "tracemill/capture.hpp"
+
+namespace tracemill {
+
+/// The command line or the pipeline is wrong: exit status 2.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The folder in OUT that holds the engine's own files, and so marks it as an OUT.
+constexpr const char* state_folder_name = ".tracemill";
+
+struct FoundCapture {
+  enum class State {
+    ready,
+    needs_preparing,  // fails, as if unusable, unless a preparing stage makes it ready
+    unusable,         // fails; its problems say why
+  };
+
+  Capture capture;
+  State state = State::ready;
+  std::vector<Problem> problems;
+};
+
+struct Discovery {
+  std::vector<FoundCapture> captures;  // by rank, then by name
+  std::vector<int> missing_ranks;
+  std::vector<Problem> problems;  // of no one capture
+};
+
+class CaptureSource {
+ public:
+  virtual ~CaptureSource() = default;
+
+  /// Finds at least one capture, or throws: UsageError for a wrong command line, and any other
+  /// exception to fail the run. The result depends on the files alone, since shards must agree.
+  virtual Discovery discover(std::span<const std::string> inputs,
+                             const std::string& output_folder) const = 0;
+
+  /// Sees all outcomes before job-scope stages run. It may add problems, and clear `in_job`.
+  virtual void review(std::span<CaptureOutcome> outcomes) const = 0;
+};
+
+/// A small file as UTF-8, whatever was done to it, for use outside a stage. Stops reading soon
+/// after `max_size` bytes. Throws InputError.
+std::string read_small_text(const InputFile& file, std::size_t max_size);
+
+}  // namespace tracemill

@@ -1,0 +1,116 @@
+#include <map>
+
+#include "stages/communication/fields.hpp"
+#include "stages/communication/names.hpp"
+#include "stages/communication/nested_file.hpp"
+#include "stages/communication/record_json.hpp"
+#include "stages/communication/register.hpp"
+#include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/timeline.hpp"
+#include "tracemill/stage.hpp"
+
+namespace tracemill::communication {
+namespace {
+
+struct Entry {
+  Symbol name;
+  Symbol group;
+  Span text;
+};
+
+std::string format_entries(std::span<const Entry> entries) {
+  std::string out;
+  SpanReader read;
+  for (const Entry& entry : entries) {
+    if (!out.empty()) out += ',';
+    append_json_string(out, join_key(entry.name.view(), entry.group.view()));
+    out += ':';
+    append_record(out, read(entry.text));
+  }
+  return out;
+}
+
+class OperatorWriter {
+ public:
+  explicit OperatorWriter(Context& context)
+      : context_(context),
+        file_(context, std::string(results_folder) + "/communication.json",
+              NestedFile::IfEmpty::list) {}
+
+  void take_steps(const Batch<StepWindow>& steps) {
+    for (const StepWindow& window : steps) {
+      if (window.marked && window.splits_tables && window.selected) steps_[window.step];
+    }
+  }
+
+  void take(const Batch<CommunicationOperator>& operators) {
+    has_operators_ = true;
+    for (const CommunicationOperator& op : operators) {
+      if (!op.selected) continue;
+      Step& step = steps_[op.step];
+      Section& section = op.point_to_point ? step.point_to_point : step.collective;
+      section.entries.push_back({op.name, op.group, op.text});
+      section.total.add(op);
+    }
+  }
+
+  Routine finish() {
+    if (!has_operators_) co_return;
+    for (const auto& [number, step] : steps_) {
+      Routine point_to_point = write(step_key(number), class_key(true), step.point_to_point);
+      co_yield point_to_point;
+      Routine collective = write(step_key(number), class_key(false), step.collective);
+      co_yield collective;
+    }
+    co_yield Pause::until_settled;
+    file_.finish();
+  }
+
+ private:
+  struct Section {
+    std::vector<Entry> entries;
+    OperatorTotal total;
+  };
+  struct Step {
+    Section point_to_point;
+    Section collective;
+  };
+
+  Routine write(std::string step, const char* class_name, const Section& section) {
+    for (std::span<const Entry> left = section.entries; !left.empty();) {
+      std::size_t count = 0;
+      for (std::size_t bytes = 0; count < left.size() && bytes < context_.piece_size(); ++count) {
+        bytes += left[count].text.size();
+      }
+      file_.add(step, class_name, [piece = left.first(count)] { return format_entries(piece); });
+      left = left.subspan(count);
+      co_yield Pause::until_room;
+    }
+    file_.add(step, class_name, [&section] {
+      std::string out;
+      if (!section.entries.empty()) JsonWriter(out).key(field::total).raw(section.total.json());
+      return out;
+    });
+    co_yield Pause::until_room;
+  }
+
+  Context& context_;
+  NestedFile file_;
+  std::map<std::int64_t, Step> steps_;
+  bool has_operators_ = false;
+};
+
+}  // namespace
+
+void register_operator_writer(Registry& registry) {
+  registry
+      .add<OperatorWriter>("communication_writer", Scope::capture,
+                           "Writes communication.json: the operators by step and class, with "
+                           "their totals. An analysed capture keeps its own.")
+      .input("steps", &OperatorWriter::take_steps, "the steps to list even if they are empty",
+             Need::optional)
+      .input("operators", &OperatorWriter::take, "the operators")
+      .only_if(lacks<Supply::results>);
+}
+
+}  // namespace tracemill::communication

@@ -1,0 +1,49 @@
+// The pieces of JSON that the per-capture and the cluster files have in common.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "stages/communication/ordered_map.hpp"
+#include "tracemill/ascend/communication.hpp"
+#include "tracemill/json_writer.hpp"
+
+namespace tracemill::communication {
+
+/// To 4 places; 0 for a divisor of 0.
+double quotient(double dividend, double divisor);
+
+/// Appends CommunicationOperator::text without its spaces, and as valid UTF-8.
+void append_record(std::string& out, std::string_view text);
+
+/// "0-1"
+std::string link_key(std::int64_t source, std::int64_t target);
+
+/// A "Total Op Info" record.
+class OperatorTotal {
+ public:
+  void add(const CommunicationOperator& op);
+  std::string json() const;
+
+ private:
+  struct Sum {
+    double amount = 0;
+    double transit_ms = 0;
+  };
+  struct Transport {
+    Sum whole;
+    OrderedMap<Symbol, Sum> by_packet_size;
+  };
+
+  static void write(JsonWriter& json, const Transport& transport);
+
+  double elapse_ms_ = 0;
+  double transit_ms_ = 0;
+  double wait_ms_ = 0;
+  double synchronization_ms_ = 0;
+  double idle_ms_ = 0;
+  OrderedMap<Symbol, Transport> transports_;
+};
+
+}  // namespace tracemill::communication

@@ -1,0 +1,105 @@
+#include <map>
+
+#include "stages/formats/op_range.hpp"
+#include "stages/timeline/register.hpp"
+#include "tracemill/ascend/capture.hpp"
+#include "tracemill/csv_writer.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/stage.hpp"
+
+namespace tracemill::timeline {
+namespace {
+
+constexpr std::string_view prefix = "Dataset::";
+constexpr std::string_view separator = "::";
+
+/// As Python prints a string, so that scripts can read the cell with ast.literal_eval.
+void append_python_string(std::string& out, std::string_view text) {
+  out += '\'';
+  for (const char c : text) {
+    if (c == '\n' || c == '\r') {
+      out += c == '\n' ? "\\n" : "\\r";
+      continue;
+    }
+    if (c == '\'' || c == '\\') out += '\\';
+    out += c;
+  }
+  out += '\'';
+}
+
+std::string as_python_dict(std::string_view custom_info) {
+  std::string dict;
+  for (const auto& [key, value] : op_range::custom_entries(custom_info)) {
+    dict += dict.empty() ? "{" : ", ";
+    append_python_string(dict, key);
+    dict += ": ";
+    append_python_string(dict, value);
+  }
+  if (!dict.empty()) dict += '}';
+  return dict;
+}
+
+class DatasetWriter {
+ public:
+  explicit DatasetWriter(Context& context)
+      : table_(context, CsvOutput::Folder::capture, std::string(results_folder) + "/dataset.csv",
+               "Operation,Stage,Occurrences,Avg. time (us),Custom Info") {}
+
+  void take(const Batch<HostRange>& ranges) {
+    for (const HostRange& range : ranges) {
+      if (range.duration > 0 && range.name.view().starts_with(prefix)) add(range);
+    }
+  }
+
+  void finish() {
+    constexpr double nanoseconds_per_microsecond = 1000;
+    std::string rows;
+    CsvWriter csv(rows);
+    for (const Group& group : groups_) {
+      const double mean = group.total / nanoseconds_per_microsecond / group.count;
+      csv.text(group.operation).text(group.stage).integer(group.count).real(round_to(mean, 2));
+      csv.text(group.custom_info).end_row();
+    }
+    table_.write(rows);
+  }
+
+ private:
+  struct Group {
+    std::string_view operation;
+    std::string_view stage;
+    std::string custom_info;
+    std::int64_t count = 0;
+    double total = 0;
+  };
+
+  void add(const HostRange& range) {
+    const std::string_view rest = range.name.view().substr(prefix.size());
+    const std::size_t split = rest.find(separator);
+    if (split == std::string_view::npos) return;
+    std::string info = as_python_dict(range.custom_info.view());
+    const auto [entry, is_new] = indexes_.try_emplace({rest, info}, groups_.size());
+    if (is_new) {
+      groups_.push_back(
+          {rest.substr(0, split), rest.substr(split + separator.size()), std::move(info)});
+    }
+    ++groups_[entry->second].count;
+    groups_[entry->second].total += range.duration;
+  }
+
+  CsvOutput table_;
+  std::vector<Group> groups_;
+  std::map<std::pair<std::string_view, std::string>, std::size_t> indexes_;
+};
+
+}  // namespace
+
+void register_dataset_writer(Registry& registry) {
+  registry
+      .add<DatasetWriter>("dataset_writer", Scope::capture,
+                          "Writes dataset.csv: how often each stage of the input pipeline ran, and "
+                          "for how long on average.")
+      .input("ranges", &DatasetWriter::take, "the host events")
+      .only_if(lacks<Supply::results>);
+}
+
+}  // namespace tracemill::timeline
