@@ -1,6 +1,6 @@
+#include "stages/generic/aggregate_functions.hpp"
 #include "stages/generic/groups.hpp"
 #include "stages/generic/register.hpp"
-#include "stages/generic/statistics.hpp"
 #include "stages/generic/values.hpp"
 
 namespace tracemill::generic {

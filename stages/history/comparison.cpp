@@ -8,11 +8,11 @@
 #include "stages/history/causes.hpp"
 #include "stages/history/comparability.hpp"
 #include "stages/history/noise.hpp"
-#include "stages/history/statistics.hpp"
 #include "stages/history/trends.hpp"
 #include "stages/history/typical_step.hpp"
 #include "stages/history/wording.hpp"
 #include "tracemill/numbers.hpp"
+#include "tracemill/statistics.hpp"
 
 namespace tracemill::history {
 namespace {

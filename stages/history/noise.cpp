@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "stages/history/statistics.hpp"
+#include "tracemill/statistics.hpp"
 
 namespace tracemill::history {
 namespace {
@@ -13,7 +13,7 @@ constexpr double night_deviations = 3;
 
 /// With one degree of freedom t is 12.7, behind which any regression could hide.
 double standard_errors(std::size_t degrees_of_freedom) {
-  return student_t_95(std::max<std::size_t>(degrees_of_freedom, 2));
+  return student_t(0.975, std::max(static_cast<double>(degrees_of_freedom), 2.0));
 }
 
 /// A run that varies far more than the other has changed, and must not hide behind its own

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "stages/history/run_profile.hpp"
-#include "stages/history/statistics.hpp"
+#include "tracemill/statistics.hpp"
 
 namespace tracemill::history {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "stages/history/noise.hpp"
-#include "stages/history/statistics.hpp"
+#include "tracemill/statistics.hpp"
 
 namespace tracemill::history {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "stages/history/statistics.hpp"
+#include "tracemill/statistics.hpp"
 
 namespace tracemill::history {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <random>
 
-#include "stages/history/statistics.hpp"
 #include "stages/history/wording.hpp"
 #include "tests/stages/history/nights.hpp"
 #include "tests/support/check.hpp"
@@ -266,11 +265,6 @@ TEST_CASE("names from captures stay text in Markdown and on a terminal") {
   CHECK(markdown.starts_with("## my_job, n2\n\n**Slower by 10.0%"));
   CHECK_CONTAINS(markdown, R"(- \<b\>\[x\](y)\_ a_b)");
   CHECK_FALSE(contains(markdown + told(nights), "\x1b"));
-}
-
-TEST_CASE("Student's t matches its table") {
-  CHECK(student_t_95(6) == Approx(2.447).epsilon(0.006));
-  CHECK(student_t_95(30) == Approx(2.042).epsilon(0.001));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "stages/generic/statistics.hpp"
+#include "stages/generic/aggregate_functions.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,6 +7,7 @@
 
 #include "stages/generic/mistakes.hpp"
 #include "stages/generic/values.hpp"
+#include "tracemill/statistics.hpp"
 #include "tracemill/text.hpp"
 
 namespace tracemill::generic {
@@ -90,38 +91,24 @@ class Mean : public OverDistances {
   std::int64_t count_ = 0;
 };
 
-/// Of a sample, by Welford's method.
 class StandardDeviation : public OverDistances {
  public:
   Value result() override {
-    return count_ < 2 ? Value() : length(std::sqrt(squares_ / (count_ - 1)));
+    return running_.count() < 2 ? Value() : length(std::sqrt(running_.variance()));
   }
 
  private:
-  void add_distance(double distance) override {
-    const double from_old_mean = distance - mean_;
-    mean_ += from_old_mean / ++count_;
-    squares_ += from_old_mean * (distance - mean_);
-  }
+  void add_distance(double distance) override { running_.add(distance); }
 
-  double mean_ = 0;
-  double squares_ = 0;
-  std::int64_t count_ = 0;
+  RunningVariance running_;
 };
 
-/// Interpolates linearly between the two nearest values, as NumPy does by default.
 class Percentile : public OverDistances {
  public:
   explicit Percentile(double percent) : percent_(percent) {}
 
   Value result() override {
-    if (distances_.empty()) return {};
-    const double place = percent_ * (distances_.size() - 1) / all_percent;
-    const auto below = distances_.begin() + static_cast<std::ptrdiff_t>(place);
-    std::nth_element(distances_.begin(), below, distances_.end());
-    const double fraction = place - std::floor(place);
-    if (fraction == 0) return at(*below);
-    return at(std::lerp(*below, *std::min_element(below + 1, distances_.end()), fraction));
+    return distances_.empty() ? Value() : at(percentile(distances_, percent_));
   }
 
  private:
