@@ -11,7 +11,7 @@
 #include "engine/run/run.hpp"
 #include "stages/builtin.hpp"
 #include "stages/captures/source.hpp"
-#include "tools/cli/built_in_pipelines.hpp"
+#include "tools/cli/workbench.hpp"
 #include "tools/synth/command.hpp"
 
 namespace tracemill {

@@ -1,4 +1,3 @@
-#include "engine/base/heap_tracking.hpp"
 
 #include <algorithm>
 #include <mutex>

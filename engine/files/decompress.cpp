@@ -5,7 +5,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "engine/files/decode.hpp"
+#include "engine/files/sources.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill::engine {

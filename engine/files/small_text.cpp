@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "engine/files/decode.hpp"
 #include "engine/files/sources.hpp"
 #include "tracemill/discovery.hpp"
 

@@ -1,8 +1,10 @@
-// The two kinds of Source: an input file as it lies, and a scratch file.
+// The two kinds of Source, an input file as it lies and a scratch file, and their decoding.
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <mutex>
+#include <optional>
 
 #include "engine/files/file.hpp"
 #include "tracemill/context.hpp"
@@ -48,5 +50,22 @@ class Scratch final : public ScratchFile, public Source {
   std::mutex append_mutex_;
   std::atomic<std::uint64_t> size_ = 0;
 };
+
+// Undoing what was done to a file on its way here: compression and UTF-16.
+
+using ByteSink = std::function<void(std::string_view)>;
+
+/// Judged by content, since a name may lie.
+bool is_compressed(const Source& source);
+
+/// Streams a gzip or zstd file into `sink`. If the file is cut short or corrupt, the sink gets what
+/// came before, and the problem is returned. Throws InputError if it expands past all reason.
+std::optional<Problem> decompress(const Source& source, const ByteSink& sink);
+
+bool is_utf16(const Source& source);
+
+/// Streams UTF-16 into `sink` as UTF-8 without a byte order mark, and returns how many code units
+/// had to be replaced.
+std::uint64_t transcode_utf16(const Source& source, const ByteSink& sink);
 
 }  // namespace tracemill::engine

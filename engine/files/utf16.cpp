@@ -1,7 +1,7 @@
 #include <array>
 #include <bit>
 
-#include "engine/files/decode.hpp"
+#include "engine/files/sources.hpp"
 #include "tracemill/text.hpp"
 
 namespace tracemill::engine {

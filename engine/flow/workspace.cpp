@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/files/decode.hpp"
+#include "engine/files/sources.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill::engine {

@@ -1,7 +1,8 @@
-// From what the phases left to the statuses of ranks and of the run.
+// From what the phases left to the statuses of ranks and of the run, a clean OUT and summary.json.
 #pragma once
 
 #include "engine/run/capture_phase.hpp"
+#include "engine/run/job_state.hpp"
 #include "engine/store/shard_plan.hpp"
 
 namespace tracemill::engine {
@@ -19,5 +20,13 @@ std::vector<Problem> mark_unfinished(std::span<const CaptureRun> captures, const
 
 RunStatus status_of(std::span<const CaptureOutcome> outcomes, std::span<const Problem> job_problems,
                     bool wrote_anything);
+
+/// Removes what earlier runs wrote and this one did not, among the stages and captures that it ran.
+void remove_stale_files(OutputFolder& out, std::span<const Node> nodes,
+                        std::span<const CaptureRun> captures, bool later_phases_ran);
+
+/// The text of summary.json. It holds no timings, so that equal runs give equal bytes.
+std::string summary_json(const Pipeline& pipeline, const RunSettings& settings, RunStatus status,
+                         const JobState& job);
 
 }  // namespace tracemill::engine

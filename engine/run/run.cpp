@@ -2,13 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "engine/base/heap_tracking.hpp"
+#include "engine/base/meter.hpp"
 #include "engine/files/staged_file.hpp"
 #include "engine/run/later_phases.hpp"
 #include "engine/run/outcomes.hpp"
 #include "engine/run/plan.hpp"
-#include "engine/run/stale_files.hpp"
-#include "engine/run/summary.hpp"
 #include "engine/store/manifest.hpp"
 #include "engine/system/event_loop.hpp"
 #include "tracemill/numbers.hpp"

@@ -1,6 +1,5 @@
-#include "engine/run/stale_files.hpp"
-
 #include "engine/flow/pass.hpp"
+#include "engine/run/outcomes.hpp"
 
 namespace tracemill::engine {
 namespace {

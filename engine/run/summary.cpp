@@ -1,5 +1,4 @@
-#include "engine/run/summary.hpp"
-
+#include "engine/run/outcomes.hpp"
 #include "tracemill/built_in.hpp"
 #include "tracemill/json_writer.hpp"
 

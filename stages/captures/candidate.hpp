@@ -1,8 +1,10 @@
-// A capture while discovery works on it.
+// A capture while discovery works on it, and the steps of that work.
 #pragma once
 
 #include <algorithm>
+#include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -64,5 +66,69 @@ inline Problem discovery_problem(const ProblemKind& kind, Place place, std::stri
 inline void Candidate::report(const ProblemKind& kind, Place place, std::string message) {
   problems.push_back(discovery_problem(kind, std::move(place), std::move(message)));
 }
+
+// Listing its files, and giving each the role that its name and its place allow: files.cpp.
+
+constexpr ProblemKind folder_unreadable{"folder_unreadable", Severity::damage};
+
+/// Adds the files directly in `folder`. Only those of the given origins get a role.
+void add_files(Candidate& candidate, const Folder& folder, std::initializer_list<Origin> origins);
+
+/// Like add_files, and adds the files in the folders below, without roles.
+void add_tree(Candidate& candidate, const Folder& folder,
+              std::initializer_list<Origin> origins = {});
+
+/// Adds what is below `candidate.prof`, and the files directly in it unless it is the capture.
+void add_prof_folder(Candidate& candidate);
+
+/// Of a file that is there both plain and compressed, leaves the role to the plain one.
+void prefer_plain_files(Candidate& candidate);
+
+// The small files in which it says whose it is and how it was recorded: metadata.cpp.
+
+/// Marks a profiler_info file that tracemill made up, so that a rerun does not take it for input.
+constexpr std::string_view written_by_key = "written_by";
+constexpr std::string_view written_by_value = "tracemill";
+
+/// Fills in the rank, device, host and settings, as far as the files give them.
+void read_metadata(Candidate& candidate);
+
+/// Reads only the profiler_info and profiler_metadata files, from index `first` on.
+void read_settings(Candidate& candidate, std::size_t first);
+
+/// The device that the framework's process used.
+std::optional<int> framework_device(const Candidate& candidate);
+
+// Folders that hold more than one rank's files: split.cpp.
+
+/// A candidate for each device, with the files that are that device's or are shared.
+std::vector<Candidate> split_by_device(Candidate whole);
+
+/// The devices of one process all declare its rank. It stays with the first.
+void separate_device_ranks(std::span<Candidate> devices);
+
+/// A candidate for each rank that the names of loose files mention.
+std::vector<Candidate> split_by_rank(Candidate loose);
+
+/// Moves the files that lie beside PROF folders to the captures of the ranks in their names.
+void hand_out_by_rank(Candidate& loose, std::span<Candidate> below);
+
+// What it has twice, and what it lacks: checks.cpp.
+
+/// Leaves a role only to the newest export of each table or timeline, and reports missing slices.
+void choose_exports(Candidate& candidate);
+
+/// Decides whether the capture can be read, and reports files that its settings promise in vain.
+void check_contents(Candidate& candidate);
+
+// All of the above, for every folder: recognise.cpp.
+
+struct Recognised {
+  std::vector<Candidate> candidates;
+  std::vector<Problem> problems;  // of no one capture
+};
+
+/// The captures in and below an input, with their files and whatever their metadata says.
+Recognised recognise(const Folder& input);
 
 }  // namespace tracemill::captures

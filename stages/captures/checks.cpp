@@ -1,13 +1,11 @@
-#include "stages/captures/checks.hpp"
-
 #include <map>
 #include <set>
 #include <tuple>
 
 #include <fmt/core.h>
 
+#include "stages/captures/candidate.hpp"
 #include "stages/captures/layout.hpp"
-#include "stages/captures/msprof_commands.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill::captures {
@@ -83,7 +81,7 @@ bool explain_missing_export(Candidate& candidate) {
         capture_raw, {},
         fmt::format("holds {}, which only CANN's msprof can read. To export text, run: {}",
                     database == nullptr ? "only raw data" : "only a database export and raw data",
-                    as_shell_text(msprof_commands("msprof", candidate.prof->path))));
+                    export_commands(candidate.prof->path)));
     return true;
   }
   if (database == nullptr || (candidate.prof == nullptr && candidate.has_data())) return false;

@@ -1,5 +1,3 @@
-#include "stages/captures/files.hpp"
-
 #include <cerrno>
 #include <set>
 #include <system_error>
@@ -7,6 +5,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "stages/captures/candidate.hpp"
 #include "stages/captures/layout.hpp"
 
 namespace tracemill::captures {

@@ -20,6 +20,11 @@ bool has_current_export(const Folder& prof);
 bool has_2023_export(const Folder& prof);
 bool has_raw_data(const Folder& prof);
 
+/// The attribute of a raw capture that holds the path of its PROF folder.
+constexpr std::string_view prof_folder_attribute = "prof_folder";
+/// What a user would type to turn raw data into an export.
+std::string export_commands(const std::string& prof_folder);
+
 /// The PROF folders directly in `folder`: the newest of those with an export comes last.
 std::vector<const Folder*> prof_folders_in(const Folder& folder);
 

@@ -1,10 +1,13 @@
-#include "stages/captures/metadata.hpp"
+#include <algorithm>
 
 #include <fmt/core.h>
 
-#include "stages/captures/device_column.hpp"
+#include "stages/captures/candidate.hpp"
+#include "stages/formats/csv_header.hpp"
 #include "stages/formats/json_document.hpp"
 #include "tracemill/discovery.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::captures {
 namespace {
@@ -81,6 +84,27 @@ void read_info_files(Candidate& candidate, std::string_view info_role) {
     fill(candidate.host, document->root()["hostname"]);
     fill(candidate.device, number_in(document->root()["devices"]));
   }
+}
+
+/// The Device_id of a table's first row, if it has one.
+std::optional<int> first_row_device(const InputFile& table) {
+  // Holds a header and a row, even with every hardware counter and in UTF-16.
+  constexpr std::size_t table_head_bytes = 16 * 1024;
+  const CsvSpec spec{.columns = {{.name = "Device_id", .required = true}}};
+  csv::Sample sample;
+  try {
+    sample = csv::take_sample(read_small_text(table, table_head_bytes), spec);
+  } catch (const InputError&) {
+    return std::nullopt;  // the table's reader will say what is wrong
+  }
+  const std::vector<std::string> names = csv::standard_names(sample.header, spec);
+  const std::size_t column = std::find(names.begin(), names.end(), "Device_id") - names.begin();
+  if (column == names.size() || sample.rows.empty() || column >= sample.rows.front().size()) {
+    return std::nullopt;
+  }
+  const auto device = parse_integer(trim(sample.rows.front()[column]));
+  if (!device || *device < 0 || *device > max_rank) return std::nullopt;
+  return static_cast<int>(*device);
 }
 
 void read_device_column(Candidate& candidate) {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "stages/captures/candidate.hpp"
 #include "stages/captures/layout.hpp"
-#include "stages/captures/metadata.hpp"
 #include "stages/captures/register.hpp"
 #include "tracemill/json_writer.hpp"
 #include "tracemill/stage.hpp"

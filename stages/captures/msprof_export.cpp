@@ -1,10 +1,11 @@
+#include <algorithm>
 #include <cstdlib>
 
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "stages/captures/msprof_commands.hpp"
+#include "stages/captures/layout.hpp"
 #include "stages/captures/register.hpp"
 #include "tracemill/stage.hpp"
 #include "tracemill/text.hpp"
@@ -16,6 +17,37 @@ constexpr ProblemKind msprof_not_run{"msprof_not_run", Severity::damage};
 constexpr ProblemKind msprof_failed{"msprof_failed", Severity::damage};
 
 constexpr std::string_view log_name = "msprof.log";
+
+using Command = std::vector<std::string>;
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+           std::string_view("_-+=,./:@").find(c) != std::string_view::npos;
+  };
+  if (std::all_of(word.begin(), word.end(), is_plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word)
+    quoted += c == '\'' ? std::string_view(R"('\'')") : std::string_view(&c, 1);
+  return quoted + '\'';
+}
+
+/// To be run in order.
+std::vector<Command> msprof_commands(const std::string& program, const std::string& prof_folder) {
+  const std::string output = "--output=" + prof_folder;
+  return {{program, "--export=on", output},
+          {program, "--analyze=on", "--rule=communication,communication_matrix", output}};
+}
+
+/// As a user would type them.
+std::string as_shell_text(const std::vector<Command>& commands) {
+  std::vector<std::string> lines;
+  for (Command words : commands) {
+    std::transform(words.begin(), words.end(), words.begin(), shell_word);
+    lines.push_back(join(words, " "));
+  }
+  return join(lines, " && ");
+}
 
 bool is_program(const std::string& path) {
   struct stat status {};
@@ -109,6 +141,10 @@ class MsprofExport {
 };
 
 }  // namespace
+
+std::string export_commands(const std::string& prof_folder) {
+  return as_shell_text(msprof_commands("msprof", prof_folder));
+}
 
 void register_msprof_export(Registry& registry) {
   registry

@@ -1,11 +1,8 @@
-#include "stages/captures/recognise.hpp"
 
 #include <fmt/core.h>
 
-#include "stages/captures/files.hpp"
+#include "stages/captures/candidate.hpp"
 #include "stages/captures/layout.hpp"
-#include "stages/captures/metadata.hpp"
-#include "stages/captures/split.hpp"
 
 namespace tracemill::captures {
 namespace {

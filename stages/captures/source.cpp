@@ -5,10 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "stages/captures/checks.hpp"
-#include "stages/captures/msprof_commands.hpp"
+#include "stages/captures/candidate.hpp"
+#include "stages/captures/layout.hpp"
 #include "stages/captures/ranks.hpp"
-#include "stages/captures/recognise.hpp"
 #include "tracemill/text.hpp"
 #include "tracemill/value.hpp"
 

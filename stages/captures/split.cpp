@@ -1,10 +1,9 @@
-#include "stages/captures/split.hpp"
 
 #include <set>
 
 #include <fmt/core.h>
 
-#include "stages/captures/metadata.hpp"
+#include "stages/captures/candidate.hpp"
 
 namespace tracemill::captures {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "tests/support/check.hpp"
 #include "tests/support/command.hpp"
-#include "tools/cli/sbatch.hpp"
+#include "tools/cli/arguments.hpp"
 #include "tracemill/text.hpp"
 
 namespace tracemill::test {
@@ -92,9 +92,14 @@ TEST_CASE_FIXTURE(FakeSlurm, "submit fails if sbatch refuses, is missing, or dro
             .says("sbatch is not on the PATH"));
 }
 
-TEST_CASE("a log folder is taken literally") {
-  CHECK(cli::as_log_pattern("/a/100%j") == "/a/100%%j");
-  CHECK(cli::as_log_pattern(R"(/a\b%)") == R"(/a\\b%)");
+TEST_CASE_FIXTURE(FakeSlurm, "a log folder is taken literally") {
+  for (const char* out : {"100%j", R"(a\b%)"}) {
+    run_tracemill({"submit", input, "-o", folder.path(out), "--shards", "2"},
+                  {"PATH=" + folder.path("bin") + ":/usr/bin:/bin", "IDLE=1"});
+  }
+  const std::string arguments = folder.read("bin/sbatch.arguments");
+  CHECK_CONTAINS(arguments, "/100%%j/.tracemill/slurm/shard-%A_%a.log");
+  CHECK_CONTAINS(arguments, R"(/a\\b%/.tracemill/slurm/)");
 }
 
 }  // namespace

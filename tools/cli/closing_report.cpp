@@ -1,11 +1,10 @@
-#include "tools/cli/closing_report.hpp"
-
 #include <algorithm>
 #include <cstdio>
 
 #include <fmt/core.h>
 #include <sys/resource.h>
 
+#include "tools/cli/console.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
 

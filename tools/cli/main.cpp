@@ -5,12 +5,8 @@
 #include <malloc.h>
 
 #include "engine/config/pipeline.hpp"
+#include "tools/cli/commands.hpp"
 #include "tools/cli/history_commands.hpp"
-#include "tools/cli/new_plugin_command.hpp"
-#include "tools/cli/pipeline_commands.hpp"
-#include "tools/cli/run_command.hpp"
-#include "tools/cli/stages_command.hpp"
-#include "tools/cli/submit_command.hpp"
 #include "tools/synth/command.hpp"
 #include "tracemill/built_in.hpp"
 #include "tracemill/text.hpp"

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "engine/base/heap_tracking.hpp"
+#include "engine/base/meter.hpp"
 
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 

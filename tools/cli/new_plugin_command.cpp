@@ -1,5 +1,3 @@
-#include "tools/cli/new_plugin_command.hpp"
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -9,6 +7,7 @@
 
 #include "engine/files/file.hpp"
 #include "stages/builtin.hpp"
+#include "tools/cli/commands.hpp"
 #include "tracemill/built_in.hpp"
 #include "tracemill/text.hpp"
 

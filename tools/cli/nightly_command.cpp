@@ -9,9 +9,8 @@
 #include "stages/history/names.hpp"
 #include "stages/history/prune.hpp"
 #include "stages/history/publish.hpp"
+#include "tools/cli/commands.hpp"
 #include "tools/cli/history_commands.hpp"
-#include "tools/cli/run_command.hpp"
-#include "tools/cli/run_flags.hpp"
 #include "tracemill/text.hpp"
 
 namespace tracemill::cli {

@@ -1,7 +1,6 @@
-#include "tools/cli/pipeline_commands.hpp"
-
 #include <fmt/core.h>
 
+#include "tools/cli/commands.hpp"
 #include "tools/cli/workbench.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"

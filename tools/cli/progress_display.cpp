@@ -1,11 +1,11 @@
-#include "tools/cli/progress_display.hpp"
-
 #include <cstdio>
 #include <utility>
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+#include "tools/cli/console.hpp"
 
 namespace tracemill::cli {
 namespace {

@@ -1,14 +1,11 @@
-#include "tools/cli/run_command.hpp"
-
 #include <cstdlib>
 
 #include <fmt/core.h>
 
 #include "engine/store/shard_plan.hpp"
 #include "stages/captures/source.hpp"
-#include "tools/cli/closing_report.hpp"
-#include "tools/cli/progress_display.hpp"
-#include "tools/cli/run_flags.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/console.hpp"
 #include "tools/cli/workbench.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"

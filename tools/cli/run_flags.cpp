@@ -1,8 +1,7 @@
-#include "tools/cli/run_flags.hpp"
-
 #include <fmt/core.h>
 
 #include "engine/system/limits.hpp"
+#include "tools/cli/commands.hpp"
 #include "tools/cli/workbench.hpp"
 #include "tracemill/numbers.hpp"
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "stages/builtin.hpp"
-#include "tools/cli/built_in_pipelines.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill::cli {

@@ -1,8 +1,18 @@
 #pragma once
 
+#include <span>
+
 #include "engine/config/pipeline.hpp"
 #include "engine/plugins/loader.hpp"
 #include "tools/cli/arguments.hpp"
+#include "tracemill/built_in.hpp"
+
+namespace tracemill::embedded {
+
+/// The YAML files of configs/, by name.
+std::span<const EmbeddedFile> pipelines();
+
+}  // namespace tracemill::embedded
 
 namespace tracemill::cli {
 

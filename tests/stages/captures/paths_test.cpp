@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "stages/captures/recognise.hpp"
+#include "stages/captures/candidate.hpp"
 #include "tests/stages/captures/discovered.hpp"
 
 namespace tracemill::test {

@@ -1,10 +1,21 @@
-// The flags of `run`, which `merge` shares in part and `nightly` and `submit` take on its behalf.
+// The commands. Each takes the words after its name, and returns the exit status.
 #pragma once
 
 #include "engine/run/run.hpp"
 #include "tools/cli/arguments.hpp"
 
 namespace tracemill::cli {
+
+int run_command(const Words& words);
+int merge_command(const Words& words);
+int submit_command(const Words& words);
+
+int validate_command(const Words& words);
+int graph_command(const Words& words);
+int stages_command(const Words& words);
+int new_plugin_command(const Words& words);
+
+// The flags of `run`, which `merge` shares in part and `nightly` and `submit` take on its behalf.
 
 constexpr std::int64_t max_shards = 1'000'000;
 

@@ -1,8 +1,9 @@
+// What the console says while a run goes on, and when it ends.
 #pragma once
 
 #include <chrono>
 
-#include "engine/flow/graph.hpp"
+#include "engine/run/run.hpp"
 
 namespace tracemill::cli {
 
@@ -25,5 +26,14 @@ class ProgressDisplay {
   bool bar_showing_ = false;
   double next_line_seconds_;
 };
+
+/// On standard error: the damage by rank and, unless `damage_only`, the notes.
+void print_problems(const engine::RunReport& report, bool damage_only);
+
+/// On standard output: what was written, what the stages announced, and the status.
+void print_results(const engine::RunReport& report, const engine::RunSettings& settings,
+                   double seconds);
+
+void print_stats(const engine::RunReport& report);
 
 }  // namespace tracemill::cli
