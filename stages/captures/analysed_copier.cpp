@@ -8,8 +8,8 @@
 #include "stages/captures/register.hpp"
 #include "stages/formats/json_document.hpp"
 #include "stages/formats/source_window.hpp"
-#include "stages/timeline/steps_option.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/steps.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::captures {
@@ -121,9 +121,8 @@ void register_analysed_copier(Registry& registry) {
       .add<AnalysedCopier>("analysed_copier", Scope::capture,
                            "Copies the ASCEND_PROFILER_OUTPUT of a capture that its framework has "
                            "analysed, by reflink where the file system can.")
-      .option({.name = "steps",
-               .help = "set by --steps; the files are still copied whole, and a note says so"})
-      .check(timeline::check_steps_option)
+      .option(steps_option("set by --steps; the files are still copied whole, and a note says so"))
+      .check(check_steps_option)
       .only_if(has<Supply::results>);
 }
 

@@ -3,8 +3,8 @@
 #include "stages/cluster/groups.hpp"
 #include "stages/cluster/output.hpp"
 #include "stages/cluster/register.hpp"
-#include "stages/timeline/steps_option.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/steps.hpp"
 #include "tracemill/ascend/timeline.hpp"
 #include "tracemill/csv_writer.hpp"
 
@@ -61,7 +61,7 @@ class StepTimeWriter {
  public:
   explicit StepTimeWriter(Context& context)
       : context_(context),
-        chosen_(timeline::chosen_steps(context)),
+        chosen_(chosen_steps(context)),
         layout_(declared_layout(context.job())) {}
 
   void take_groups(const Batch<GroupMember>& members) { groups_.add(members); }
@@ -166,8 +166,8 @@ void register_step_time_writer(Registry& registry) {
       .input("groups", &StepTimeWriter::take_groups,
              "from communication_groups, to tell the pipeline stages", Need::optional)
       .input("times", &StepTimeWriter::take, "each rank's step times")
-      .option({.name = "steps", .help = "the steps to write, such as 3-5; by default all"})
-      .check(timeline::check_steps_option);
+      .option(steps_option())
+      .check(check_steps_option);
 }
 
 }  // namespace tracemill::cluster

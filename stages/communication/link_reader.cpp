@@ -4,10 +4,9 @@
 #include "stages/communication/file_reader.hpp"
 #include "stages/communication/names.hpp"
 #include "stages/communication/register.hpp"
-#include "stages/timeline/steps_option.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/communication.hpp"
-#include "tracemill/ascend/step_index.hpp"
+#include "tracemill/ascend/steps.hpp"
 
 namespace tracemill::communication {
 namespace {
@@ -16,8 +15,7 @@ constexpr ProblemKind unknown_operator{"communication_matrix_unknown_operator", 
 
 class LinkReader {
  public:
-  explicit LinkReader(Context& context)
-      : context_(context), chosen_(timeline::chosen_steps(context)) {}
+  explicit LinkReader(Context& context) : context_(context), chosen_(chosen_steps(context)) {}
 
   void take_steps(const Batch<StepWindow>& steps) { steps_.add(steps); }
 
@@ -81,8 +79,8 @@ void register_link_reader(Registry& registry) {
              Need::optional)
       .output<LinkTransfer>(
           "a record for each operator and link, or an analysed capture's picks and totals")
-      .option({.name = "steps", .help = "the steps to write, such as 3-5; by default all"})
-      .check(timeline::check_steps_option);
+      .option(steps_option())
+      .check(check_steps_option);
 }
 
 }  // namespace tracemill::communication

@@ -1,17 +1,15 @@
 #include "stages/communication/file_reader.hpp"
 #include "stages/communication/register.hpp"
-#include "stages/timeline/steps_option.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/communication.hpp"
-#include "tracemill/ascend/step_index.hpp"
+#include "tracemill/ascend/steps.hpp"
 
 namespace tracemill::communication {
 namespace {
 
 class OperatorReader {
  public:
-  explicit OperatorReader(Context& context)
-      : context_(context), chosen_(timeline::chosen_steps(context)) {}
+  explicit OperatorReader(Context& context) : context_(context), chosen_(chosen_steps(context)) {}
 
   void take_steps(const Batch<StepWindow>& steps) { steps_.add(steps); }
 
@@ -53,8 +51,8 @@ void register_operator_reader(Registry& registry) {
              "the windows that place msprof's operators; without them all are in step 0",
              Need::optional)
       .output<CommunicationOperator>("the operators, in the file's order")
-      .option({.name = "steps", .help = "the steps to write, such as 3-5; by default all"})
-      .check(timeline::check_steps_option);
+      .option(steps_option())
+      .check(check_steps_option);
 }
 
 }  // namespace tracemill::communication

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "proto/digest.pb.h"
-#include "stages/digest/intervals.hpp"
 #include "tracemill/ascend/communication.hpp"
+#include "tracemill/ascend/intervals.hpp"
 #include "tracemill/ascend/kernels.hpp"
 
 namespace tracemill::digest {

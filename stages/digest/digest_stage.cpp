@@ -34,7 +34,7 @@ class DigestStage {
 
   void take_kernels(const Batch<Kernel>& kernels) {
     for (const Kernel& kernel : kernels) {
-      const digest::Interval time{kernel.start, kernel.end()};
+      const Interval time{kernel.start, kernel.end()};
       if (kernel.step && kernel.start != 0) steps_.state(*kernel.step, time);
       if (kernel.is_communication()) {
         communication_.add(kernel);
@@ -108,9 +108,9 @@ class DigestStage {
   void finish() {
     digest_->set_format(digest_format);
     write_identity();
-    steps_.host_fetches = digest::merged(std::move(steps_.host_fetches));
-    steps_.device_fetches = digest::merged(std::move(steps_.device_fetches));
-    steps_.computing = digest::without(digest::merged(computing_times()), steps_.device_fetches);
+    steps_.host_fetches = merged(std::move(steps_.host_fetches));
+    steps_.device_fetches = merged(std::move(steps_.device_fetches));
+    steps_.computing = without(merged(computing_times()), steps_.device_fetches);
     steps_.communicating = communication_.busy_times();
     write_steps(steps_, *digest_);
     kernels_.write(*digest_);
@@ -130,7 +130,7 @@ class DigestStage {
   }
 
   /// msprof's own account if there is one, and otherwise the kernels'.
-  digest::Intervals computing_times() {
+  Intervals computing_times() {
     for (auto& [pid, times] : computing_by_pid_) {
       if (layers_.kind(pid) == Layer::overlap) return std::move(times);
     }
@@ -140,7 +140,7 @@ class DigestStage {
   Context& context_;
   std::shared_ptr<digest::Digest> digest_ = std::make_shared<digest::Digest>();
   Layers layers_;
-  std::map<std::int64_t, digest::Intervals> computing_by_pid_;
+  std::map<std::int64_t, Intervals> computing_by_pid_;
   digest::StepEvidence steps_;
   digest::KernelSummary kernels_;
   digest::CommunicationSummary communication_;

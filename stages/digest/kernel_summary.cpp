@@ -65,7 +65,7 @@ void KernelSummary::write(Digest& digest) const {
 void KernelSummary::write_steps(Digest& digest, const std::vector<int>& position_of_type) const {
   const Intervals windows = windows_of(digest);
   for (const Run& run : runs_) {
-    const std::optional<int> step = window_holding(windows, run.start);
+    const std::optional<int> step = index_holding(windows, run.start);
     if (!step) continue;
     OperatorType& type = *digest.mutable_operator_types(position_of_type[run.type]);
     ++(*type.mutable_step_calls())[*step];

@@ -7,7 +7,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "proto/digest.pb.h"
-#include "stages/digest/intervals.hpp"
+#include "tracemill/ascend/intervals.hpp"
 #include "tracemill/ascend/kernels.hpp"
 
 namespace tracemill::digest {

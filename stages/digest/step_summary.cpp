@@ -34,7 +34,7 @@ void write_launch_lags(const Intervals& launches, Digest& digest) {
   const Intervals windows = windows_of(digest);
   std::vector<std::vector<Nanoseconds>> lags(windows.size());
   for (const Interval launch : launches) {
-    if (const auto step = window_holding(windows, launch.end))
+    if (const auto step = index_holding(windows, launch.end))
       lags[*step].push_back(launch.length());
   }
   for (int step = 0; step < digest.steps_size(); ++step) {
@@ -112,12 +112,6 @@ Intervals windows_of(const Digest& digest) {
   Intervals windows;
   for (const Step& step : digest.steps()) windows.push_back({step.start_ns(), step.end_ns()});
   return windows;
-}
-
-std::optional<int> window_holding(const Intervals& windows, Nanoseconds time) {
-  const auto found = std::ranges::upper_bound(windows, time, {}, &Interval::end);
-  if (found == windows.end() || time < found->start) return std::nullopt;
-  return found - windows.begin();
 }
 
 }  // namespace tracemill::digest

@@ -2,11 +2,10 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <vector>
 
 #include "proto/digest.pb.h"
-#include "stages/digest/intervals.hpp"
+#include "tracemill/ascend/intervals.hpp"
 #include "tracemill/ascend/timeline.hpp"
 
 namespace tracemill::digest {
@@ -31,6 +30,5 @@ struct StepEvidence {
 void write_steps(const StepEvidence& evidence, Digest& digest);
 
 Intervals windows_of(const Digest& digest);
-std::optional<int> window_holding(const Intervals& windows, Nanoseconds time);
 
 }  // namespace tracemill::digest

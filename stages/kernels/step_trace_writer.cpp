@@ -2,8 +2,8 @@
 
 #include "stages/kernels/mindinsight.hpp"
 #include "stages/kernels/register.hpp"
-#include "stages/timeline/steps_option.hpp"
 #include "tracemill/ascend/kernels.hpp"
+#include "tracemill/ascend/steps.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill {
@@ -33,7 +33,7 @@ std::vector<Nanoseconds> times_of(const Iteration& iteration, std::size_t reduct
 class StepTraceWriter {
  public:
   explicit StepTraceWriter(Context& context)
-      : context_(context), selected_(timeline::chosen_steps(context)) {}
+      : context_(context), selected_(chosen_steps(context)) {}
 
   void take_iterations(const Batch<Iteration>& iterations) {
     for (const Iteration& iteration : iterations) {
@@ -108,8 +108,8 @@ void register_step_trace_writer(Registry& registry) {
       .input("kernels", &StepTraceWriter::take_kernels,
              "to name the reductions of a 2023 export after its communication operators",
              Need::optional)
-      .option({.name = "steps", .help = "the iterations to keep, such as 3-5; all by default"})
-      .check(timeline::check_steps_option)
+      .option(steps_option("the iterations to keep, such as 3-5; all by default"))
+      .check(check_steps_option)
       .only_if(mindinsight::has_tables);
 }
 

@@ -8,7 +8,7 @@
 #include "stages/diagnosis/analysis_record.hpp"
 #include "stages/perfetto/records.hpp"
 #include "stages/perfetto/register.hpp"
-#include "stages/timeline/steps_option.hpp"
+#include "tracemill/ascend/steps.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill::perfetto {
@@ -95,7 +95,7 @@ class JobTracePlanner {
     Members members = choose_members(analysis);
     if (members.empty()) return;
     add_labels(members);
-    const NumberSet steps = timeline::chosen_steps(context_);
+    const NumberSet steps = chosen_steps(context_);
     std::vector<int> unaligned;
     for (auto& [rank, member] : members) {
       TracePlan& plan = member.plan;
@@ -185,7 +185,7 @@ class JobTracePlanner {
 
 void check_job_trace(Check& check) {
   const Options& options = check.options();
-  timeline::check_steps_option(check);
+  check_steps_option(check);
   if (!NumberSet::parse(options.text("ranks"))) {
     check.error("ranks", "'" + options.text("ranks") + "' is not a list of ranks such as 0-7,16");
   }
@@ -249,7 +249,7 @@ void register_planners(Registry& registry) {
       .input("analysis", &JobTracePlanner::take, "the diagnosis")
       .option({.name = "ranks",
                .help = "The ranks to show, such as 0-7,16. The others still help to align them."})
-      .option({.name = "steps", .help = "The steps to show, such as 3-5."})
+      .option(steps_option("The steps to show, such as 3-5."))
       .option({.name = "from_ms",
                .kind = OptionKind::real,
                .help = "Start this long after the start of the first step shown.",

@@ -2,8 +2,8 @@
 
 #include "stages/timeline/register.hpp"
 #include "stages/timeline/slice_store.hpp"
-#include "stages/timeline/steps_option.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/steps.hpp"
 
 namespace tracemill::timeline {
 namespace {
@@ -110,7 +110,7 @@ void add_free_time(const Slice& slice, std::span<const StepWindow> steps,
     times.front().free += slice.duration;
     return;
   }
-  auto step = std::ranges::upper_bound(steps, slice.start, {}, &StepWindow::end);
+  auto step = first_ending_after(steps, slice.start);
   for (; step != steps.end() && step->start < slice.end(); ++step) {
     times[step - steps.begin()].free +=
         std::min(slice.end(), step->end) - std::max(slice.start, step->start);
@@ -180,7 +180,7 @@ void register_step_breakdown(Registry& registry) {
              "an analysed capture's own rows, which are passed on instead", Need::optional)
       .input("device", &StepBreakdown::take_device, "msprof's layers", Need::optional)
       .input("steps", &StepBreakdown::take_steps, "the windows; only selected ones get a row")
-      .option({.name = "steps", .help = "The steps, such as 3-5, to keep of the recorded rows."})
+      .option(steps_option("The steps, such as 3-5, to keep of the recorded rows."))
       .check(check_steps_option)
       .output<StepTime>("a row for each step");
 }

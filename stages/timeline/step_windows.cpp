@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include "stages/timeline/register.hpp"
-#include "stages/timeline/steps_option.hpp"
 #include "tracemill/ascend/capture.hpp"
-#include "tracemill/ascend/step_index.hpp"
+#include "tracemill/ascend/steps.hpp"
 
 namespace tracemill::timeline {
 namespace {
@@ -144,8 +143,8 @@ void register_step_windows(Registry& registry) {
              "read only in an analysed capture, whose trace holds its markers", Need::optional)
       .input("launches", &StepWindows::take_launches,
              "a window lasts until the work launched in its marker is done", Need::optional)
-      .option({.name = "steps",
-               .help = "The steps, such as 3-5, that traces and tables by step are limited to."})
+      .option(
+          steps_option("The steps, such as 3-5, that traces and tables by step are limited to."))
       .check(check_steps_option)
       .output<StepWindow>("every step by number; without markers, the one step 0");
 }

@@ -1,12 +1,12 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "stages/formats/json_text.hpp"
-#include "stages/timeline/chosen_times.hpp"
 #include "stages/timeline/flows.hpp"
 #include "stages/timeline/launch_index.hpp"
 #include "stages/timeline/register.hpp"
 #include "stages/timeline/stash.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/steps.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::timeline {

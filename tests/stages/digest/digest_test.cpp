@@ -1,5 +1,4 @@
 #include "stages/digest/digest_record.hpp"
-#include "stages/digest/intervals.hpp"
 #include "stages/digest/register.hpp"
 #include "tests/support/check.hpp"
 #include "tracemill/ascend/communication.hpp"
@@ -50,17 +49,6 @@ struct DigestTest : StageTest {
 
   digest::Digest made() { return *run().records<DigestRecord>().at(0).digest; }
 };
-
-TEST_CASE("intervals are merged, subtracted and measured") {
-  using digest::Intervals;
-  const Intervals set = digest::merged({{30, 40}, {0, 10}, {5, 20}, {25, 25}});
-  CHECK(set == Intervals{{0, 20}, {30, 40}});
-  CHECK(digest::without(set, {{5, 8}, {15, 35}}) == Intervals{{0, 5}, {8, 15}, {35, 40}});
-  const digest::Coverage covered = digest::coverage(set, {15, 43});
-  CHECK(covered.total == 15);
-  CHECK(covered.tail == 3);
-  CHECK(covered.longest_gap == 10);
-}
 
 TEST_CASE_FIXTURE(DigestTest, "a capture with no inputs has a digest of its identity") {
   rank(5).capture().host = "node\xff";

@@ -1,15 +1,8 @@
-#include "stages/digest/intervals.hpp"
+#include "tracemill/ascend/intervals.hpp"
 
 #include <algorithm>
 
-namespace tracemill::digest {
-namespace {
-
-Intervals::const_iterator first_ending_after(const Intervals& intervals, Nanoseconds time) {
-  return std::ranges::upper_bound(intervals, time, {}, &Interval::end);
-}
-
-}  // namespace
+namespace tracemill {
 
 Intervals merged(Intervals intervals) {
   if (!std::ranges::is_sorted(intervals)) std::ranges::sort(intervals);
@@ -54,4 +47,4 @@ Coverage coverage(const Intervals& intervals, Interval window) {
   return covered;
 }
 
-}  // namespace tracemill::digest
+}  // namespace tracemill

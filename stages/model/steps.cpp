@@ -1,7 +1,8 @@
-#include "tracemill/ascend/step_index.hpp"
+#include "tracemill/ascend/steps.hpp"
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace tracemill {
 
@@ -35,8 +36,8 @@ std::vector<StepIndex::Stretch> StepIndex::stretches(Bound start, Bound end) con
 }
 
 const StepWindow* StepIndex::find(const std::vector<Stretch>& stretches, Nanoseconds time) const {
-  const auto found = std::ranges::upper_bound(stretches, time, {}, &Stretch::end);
-  return found != stretches.end() && found->start <= time ? &steps_[found->step] : nullptr;
+  const auto found = index_holding(stretches, time);
+  return found ? &steps_[stretches[*found].step] : nullptr;
 }
 
 const StepWindow* StepIndex::by_marker(Nanoseconds time) const {
@@ -51,7 +52,7 @@ const StepWindow* StepIndex::by_window(Nanoseconds time) const {
 const StepWindow* StepIndex::nearest(Nanoseconds time) const {
   if (steps_.empty()) return nullptr;
   if (!has_markers() || windows_.empty()) return &steps_.front();
-  const auto after = std::ranges::upper_bound(windows_, time, {}, &Stretch::end);
+  const auto after = first_ending_after(windows_, time);
   if (after == windows_.begin()) return &steps_[after->step];
   const auto before = std::prev(after);
   const bool earlier =
@@ -62,6 +63,33 @@ const StepWindow* StepIndex::nearest(Nanoseconds time) const {
 const StepWindow* StepIndex::by_number(std::int64_t step) const {
   const auto found = std::ranges::lower_bound(steps_, step, {}, &StepWindow::step);
   return found != steps_.end() && found->step == step ? &*found : nullptr;
+}
+
+Option steps_option(std::string help) {
+  return {.name = "steps", .help = std::move(help)};
+}
+
+void check_steps_option(Check& check) {
+  const std::string& text = check.options().text("steps");
+  if (!NumberSet::parse(text)) {
+    check.error("steps", "'" + text + "' is not a list of steps such as 3-5,8");
+  }
+}
+
+NumberSet chosen_steps(const Context& context) {
+  return NumberSet::parse(context.options().text("steps")).value();
+}
+
+void ChosenTimes::add(const StepWindow& step) {
+  if (!step.selected) {
+    is_limited_ = true;
+    return;
+  }
+  Interval time{std::min(step.marker_start, step.start), step.end};
+  for (; !times_.empty() && times_.back().end >= time.start; times_.pop_back()) {
+    time = {std::min(time.start, times_.back().start), std::max(time.end, times_.back().end)};
+  }
+  times_.push_back(time);
 }
 
 }  // namespace tracemill
