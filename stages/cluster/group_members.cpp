@@ -2,10 +2,11 @@
 
 #include "stages/cluster/records.hpp"
 #include "stages/cluster/register.hpp"
-#include "stages/communication/names.hpp"
 #include "stages/communication/ordered_map.hpp"
 #include "stages/formats/json_document.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/communication.hpp"
+#include "tracemill/ascend/hccl.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
 
@@ -78,8 +79,7 @@ class GroupMembers {
     simdjson::dom::object groups;
     if (metadata.root()["parallel_group_info"].get(groups) != simdjson::SUCCESS) return;
     absl::flat_hash_map<std::string, simdjson::dom::key_value_pair> by_hash;
-    for (const auto group : groups)
-      by_hash.try_emplace(communication::group_hash(group.key), group);
+    for (const auto group : groups) by_hash.try_emplace(hccl::group_hash(group.key), group);
 
     SymbolPool& symbols = context_.symbols();
     for (GroupMember& member : members) {

@@ -21,28 +21,13 @@ const RankSet& Group::members(bool point_to_point) const {
   return point_to_point ? point_to_point_ranks : collective_ranks;
 }
 
-std::optional<int> Group::rank_at(std::uint32_t position, int reporter) const {
-  const auto own = position_of_rank.find(reporter);
-  if (own != position_of_rank.end() && own->second == position) return reporter;
-  const auto shown = rank_at_position.find(position);
-  if (shown != rank_at_position.end()) return shown->second;
-
-  // When a member is missing from the job, the sorted ranks can name one known to be elsewhere.
-  const RankSet& sorted = declared_ranks.empty() ? ranks : declared_ranks;
-  if (position >= sorted.size() || position_of_rank.contains(sorted[position])) return std::nullopt;
-  return sorted[position];
-}
-
 void Groups::add(const Batch<GroupMember>& members) {
   const int rank = members.origin()->rank;
   for (const GroupMember& member : members) {
     Group& group = find(member.group);
     insert(group.ranks, rank);
     insert(member.point_to_point ? group.point_to_point_ranks : group.collective_ranks, rank);
-    if (member.position) {
-      group.position_of_rank.try_emplace(rank, *member.position);
-      group.rank_at_position.try_emplace(*member.position, rank);
-    }
+    if (member.position) group.seating.seat(rank, *member.position);
     if (!group.id.empty()) continue;
     group.id = member.id.view();
     group.name = member.name.view();
@@ -56,6 +41,12 @@ const Group& Groups::seen(Symbol hash, int rank) {
   Group& group = find(hash);
   insert(group.ranks, rank);
   return group;
+}
+
+void Groups::fill_in_seats() {
+  for (auto& [hash, group] : groups_) {
+    group.seating.fill_in(group.declared_ranks.empty() ? group.ranks : group.declared_ranks);
+  }
 }
 
 Group& Groups::find(Symbol hash) {

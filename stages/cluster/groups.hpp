@@ -2,13 +2,14 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 
-#include "stages/cluster/pipeline_stages.hpp"
 #include "stages/cluster/records.hpp"
+#include "stages/model/groups.hpp"
 
 namespace tracemill::cluster {
+
+using model::RankSet;
 
 struct Group {
   // The ranks seen using it.
@@ -21,13 +22,10 @@ struct Group {
   std::string name;
   RankSet declared_ranks;
 
-  std::map<int, std::uint32_t> position_of_rank;
-  std::map<std::uint32_t, int> rank_at_position;
+  model::Seating seating;
 
   /// The declared ranks or, failing those, the ones seen using it for that class.
   const RankSet& members(bool point_to_point) const;
-  /// Who is number `position` of the group in a link that `reporter` reports, if that is known.
-  std::optional<int> rank_at(std::uint32_t position, int reporter) const;
 };
 
 class Groups {
@@ -35,6 +33,9 @@ class Groups {
   void add(const Batch<GroupMember>& members);
   /// Counts `rank` among those seen using the group. The result lives as long as this object.
   const Group& seen(Symbol hash, int rank);
+
+  /// Once all ranks have been seen.
+  void fill_in_seats();
 
   /// By hash.
   const std::map<std::string, Group, std::less<>>& all() const { return groups_; }

@@ -76,8 +76,8 @@ Formatted format_section(const Section& section, const Source& scratch) {
     const int reporter = section.content[block].rank;
     for (Unpacker in(blocks[block]); !in.done();) {
       const PackedLink link = PackedLink::unpack(in);
-      const auto source = section.group->rank_at(link.source, reporter);
-      const auto target = section.group->rank_at(link.target, reporter);
+      const auto source = section.group->seating.rank_at(link.source, reporter);
+      const auto target = section.group->seating.rank_at(link.target, reporter);
       if (source && target) {
         rows[link.row].add({*source, *target}, link);
         if (link.is_total) total.add({*source, *target}, link);
@@ -118,6 +118,7 @@ class MatrixWriter {
 
   Routine finish() {
     spool_.flush();
+    sections_.fill_in_seats();
     const std::vector<const Section*> sections = sections_.in_order();
     for (const Section* section : sections) {
       context_.defer([this, section] { return format_section(*section, spool_.source()); },

@@ -95,7 +95,7 @@ class StepTimeWriter {
       if (!group.point_to_point_ranks.empty()) point_to_point.push_back(group.members(true));
       if (!group.collective_ranks.empty()) collective.push_back(group.members(false));
     }
-    return pipeline_stages(ranks, point_to_point, collective);
+    return model::pipeline_stages(ranks, point_to_point, collective);
   }
 
   std::string header() const {

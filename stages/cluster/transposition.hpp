@@ -65,6 +65,8 @@ class Sections {
 
   void add(const Batch<GroupMember>& members) { groups_.add(members); }
 
+  void fill_in_seats() { groups_.fill_in_seats(); }
+
   Content& at(Symbol hash, std::int64_t step, int rank) {
     const Group* group = &groups_.seen(hash, rank);
     Section& section = sections_[{group, step}];

@@ -19,12 +19,6 @@ OperatorKey split_key(std::string_view key);
 /// The inverse of split_key.
 std::string join_key(std::string_view name, std::string_view group);
 
-/// The leftmost, longest known type in the name; failing that its last / part, up to "-op".
-std::string_view type_of(std::string_view name);
-bool is_point_to_point(std::string_view name);
-/// The 3 of hcom_allReduce__586_3_1, or -1.
-std::int64_t sequence_of(std::string_view name);
-
 struct PickName {
   std::string_view type;
   Pick pick = Pick::single;
@@ -39,8 +33,5 @@ std::string row_name(const LinkTransfer& link);
 std::string step_key(std::int64_t step);
 /// "p2p" or "collective"
 const char* class_key(bool point_to_point);
-
-/// The hash by which operators name the group with this id, in decimal.
-std::string group_hash(std::string_view group_id);
 
 }  // namespace tracemill::communication

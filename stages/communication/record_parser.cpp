@@ -8,6 +8,7 @@
 
 #include "stages/communication/fields.hpp"
 #include "stages/communication/record_json.hpp"
+#include "tracemill/ascend/hccl.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
 
@@ -155,10 +156,10 @@ void RecordParser::parse(OperatorKey key, json::object record,
   if (!has_start) throw MalformedRecord(fmt::format("has no \"{}\"", field::start));
 
   op.name = intern_(key.name);
-  op.type = intern_(type_of(key.name));
+  op.type = intern_(hccl::type_of(key.name));
   op.group = intern_(key.group);
-  op.sequence = sequence_of(key.name);
-  op.point_to_point = is_point_to_point(key.name);
+  op.sequence = hccl::numbers_in(key.name).sequence;
+  op.point_to_point = hccl::is_point_to_point(key.name);
   op.duration = std::llround(op.elapse_ms * nanoseconds_per_millisecond);
   op.traffic = traffic_;
   for (const Traffic& line : traffic_) {
@@ -195,7 +196,7 @@ void RecordParser::parse(OperatorKey key, json::object record, std::vector<LinkT
                             .type = intern_(row.type),
                             .group = intern_(key.group),
                             .pick = row.pick,
-                            .point_to_point = is_point_to_point(key.name)};
+                            .point_to_point = hccl::is_point_to_point(key.name)};
   for (json::field member : record) {
     LinkTransfer& link = links.emplace_back(common);
     parse_ends(member.unescaped_key(), link);

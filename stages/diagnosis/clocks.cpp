@@ -6,8 +6,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "stages/diagnosis/partition.hpp"
 #include "stages/diagnosis/statistics.hpp"
+#include "stages/model/groups.hpp"
 
 namespace tracemill::diagnosis {
 namespace {
@@ -63,7 +63,7 @@ std::map<std::string_view, std::vector<Index>> ranks_by_host(const JobModel& job
 /// Follows the most exact ties that connect the ranks: a minimum spanning forest.
 Clocks follow(std::vector<Tie> ties, std::size_t ranks) {
   std::ranges::sort(ties);
-  Partition tied(ranks);
+  model::Partition tied(ranks);
   std::vector<std::vector<std::pair<Index, Nanoseconds>>> neighbours(ranks);
   for (const Tie& tie : ties) {
     if (!tied.join(tie.from, tie.to)) continue;

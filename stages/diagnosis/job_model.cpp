@@ -5,21 +5,11 @@
 #include <set>
 
 #include "stages/digest/digest_record.hpp"
-#include "tracemill/text.hpp"
 
 namespace tracemill::diagnosis {
 namespace {
 
 constexpr std::size_t abbreviation_length = 3;
-
-Pattern pattern_named(std::string_view type) {
-  if (contains(type, "sendrecv")) return Pattern::exchange;
-  if (contains(type, "send")) return Pattern::send;
-  if (contains(type, "receive")) return Pattern::receive;
-  const bool rooted =
-      type == "broadcast" || type == "reduce" || type == "scatter" || type == "gather";
-  return rooted ? Pattern::rooted : Pattern::everyone;
-}
 
 std::vector<std::int64_t> step_numbers(std::span<const RankInput> inputs) {
   std::set<std::int64_t> numbers;
@@ -65,7 +55,7 @@ class ModelBuilder {
     }
     for (const std::string& name : input.digest->communication().types()) {
       const auto [entry, is_new] = types_.try_emplace(name, job_.types.size());
-      if (is_new) job_.types.push_back({name, pattern_named(name)});
+      if (is_new) job_.types.push_back({name, hccl::pattern_of(name)});
       rank.types.push_back(entry->second);
     }
     rank.first_operation = job_.operations.size();

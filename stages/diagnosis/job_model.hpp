@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "proto/digest.pb.h"
+#include "tracemill/ascend/hccl.hpp"
 #include "tracemill/value.hpp"
 
 namespace tracemill::diagnosis {
@@ -25,13 +26,7 @@ struct RankInput {
   bool incomplete = false;
 };
 
-enum class Pattern {
-  everyone,  // no member can finish before all have arrived
-  rooted,    // broadcast, reduce and the like, in which some can
-  send,
-  receive,
-  exchange,  // a batch of sends and receives
-};
+using hccl::Pattern;
 
 struct OperatorType {
   std::string name;
@@ -85,9 +80,5 @@ struct JobModel {
   std::span<const Operation> operations_of(const Rank& rank) const;
   std::vector<int> numbers_of(std::span<const Index> some_ranks) const;
 };
-
-inline bool is_point_to_point(Pattern pattern) {
-  return pattern != Pattern::everyone && pattern != Pattern::rooted;
-}
 
 }  // namespace tracemill::diagnosis

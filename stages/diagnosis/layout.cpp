@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "stages/cluster/pipeline_stages.hpp"
+#include "stages/model/groups.hpp"
 
 namespace tracemill::diagnosis {
 namespace {
@@ -14,15 +14,15 @@ constexpr double most_extra_operations = 0.2;
 
 /// Empty without a pipeline.
 std::vector<RankSet> find_stages(const JobModel& job, const RankSet& everyone) {
-  std::vector<cluster::RankSet> point_to_point;
-  std::vector<cluster::RankSet> collective;
+  std::vector<model::RankSet> point_to_point;
+  std::vector<model::RankSet> collective;
   for (const Group& group : job.groups) {
     (group.point_to_point ? point_to_point : collective)
         .emplace_back(group.members.begin(), group.members.end());
   }
-  const cluster::RankSet ranks(everyone.begin(), everyone.end());
+  const model::RankSet ranks(everyone.begin(), everyone.end());
   std::vector<RankSet> stages;
-  for (const auto& stage : cluster::pipeline_stages(ranks, point_to_point, collective)) {
+  for (const auto& stage : model::pipeline_stages(ranks, point_to_point, collective)) {
     stages.emplace_back(stage.begin(), stage.end());
   }
   return stages;

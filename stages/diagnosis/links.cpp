@@ -4,6 +4,7 @@
 #include <map>
 
 #include "stages/diagnosis/statistics.hpp"
+#include "stages/model/groups.hpp"
 
 namespace tracemill::diagnosis {
 namespace {
@@ -17,36 +18,8 @@ constexpr double size_classes_per_doubling = 2;
 constexpr double link_variation = 0.2;
 constexpr double clearance = 8;
 
-/// Turns numbers within a group into ranks.
-class Seating {
- public:
-  explicit Seating(const JobModel& job) : job_(job), seats_(job.groups.size()) {}
-
-  void seat(Index group, std::uint32_t position, Index rank) { seats_[group][position] = rank; }
-  void note_size(Index group, std::uint32_t position) { seats_[group].try_emplace(position, none); }
-
-  /// Members that did not say where they sit are in rank order, provided that all are here.
-  void fill_in() {
-    for (Index group = 0; group < seats_.size(); ++group) {
-      const std::vector<Index>& members = job_.groups[group].members;
-      const auto fits = [&](const auto& seat) {
-        return seat.first < members.size() &&
-               (seat.second == none || seat.second == members[seat.first]);
-      };
-      if (!std::ranges::all_of(seats_[group], fits)) continue;
-      for (auto& [position, rank] : seats_[group]) rank = members[position];
-    }
-  }
-
-  Index rank_at(Index group, std::uint32_t position) const { return seats_[group].at(position); }
-
- private:
-  const JobModel& job_;
-  std::vector<std::map<std::uint32_t, Index>> seats_;
-};
-
 /// Appends the rank's traffic, with its ends still as numbers within the group.
-void read_traffic(const JobModel& job, Index index, Seating& seating,
+void read_traffic(const JobModel& job, Index index, std::vector<model::Seating>& seatings,
                   std::vector<LinkTraffic>& traffic) {
   const Rank& rank = job.ranks[index];
   const digest::Communication& operators = rank.digest->communication();
@@ -61,13 +34,12 @@ void read_traffic(const JobModel& job, Index index, Seating& seating,
   }
   for (const auto& [key, use] : uses) {
     const digest::Group& group = operators.groups(key.first);
-    if (group.has_position()) seating.seat(use.group, group.position(), index);
+    if (group.has_position()) seatings[use.group].seat(static_cast<int>(index), group.position());
   }
   for (const digest::Link& link : rank.digest->links()) {
     const auto use = uses.find({link.group(), link.type()});
     if (use == uses.end() || !(link.megabytes() > 0 && link.transit_ms() > 0)) continue;
-    seating.note_size(use->second.group, link.source());
-    seating.note_size(use->second.group, link.target());
+    seatings[use->second.group].mention(std::max(link.source(), link.target()));
     traffic.push_back({index, use->second.group, rank.types[link.type()], link.source(),
                        link.target(), link.transport(), link.megabytes(), link.transit_ms(),
                        use->second.calls});
@@ -112,18 +84,23 @@ void compare_with_like_links(std::vector<LinkTraffic>& traffic) {
 }  // namespace
 
 Links measure_links(const JobModel& job) {
-  Seating seating(job);
+  std::vector<model::Seating> seatings(job.groups.size());
   Links links;
   for (Index rank = 0; rank < job.ranks.size(); ++rank) {
-    read_traffic(job, rank, seating, links.traffic);
+    read_traffic(job, rank, seatings, links.traffic);
   }
-  seating.fill_in();
+  for (Index group = 0; group < job.groups.size(); ++group) {
+    const std::vector<Index>& members = job.groups[group].members;
+    seatings[group].fill_in({members.begin(), members.end()});
+  }
   const auto has_unknown_end = [](const LinkTraffic& link) {
     return link.source == none || link.target == none;
   };
   for (LinkTraffic& link : links.traffic) {
-    link.source = seating.rank_at(link.group, link.source);
-    link.target = seating.rank_at(link.group, link.target);
+    for (Index* end : {&link.source, &link.target}) {
+      const auto rank = seatings[link.group].rank_at(*end, static_cast<int>(link.reporter));
+      *end = rank ? static_cast<Index>(*rank) : none;
+    }
     std::vector<Index>& ranks = links.with_unknown_ends;
     if (has_unknown_end(link) && (ranks.empty() || ranks.back() != link.reporter)) {
       ranks.push_back(link.reporter);

@@ -7,8 +7,8 @@
 
 #include "stages/diagnosis/host_pace.hpp"
 #include "stages/diagnosis/link_causes.hpp"
-#include "stages/diagnosis/partition.hpp"
 #include "stages/diagnosis/replay.hpp"
+#include "stages/model/groups.hpp"
 
 namespace tracemill::diagnosis {
 namespace {
@@ -109,7 +109,7 @@ class WhatIf {
 /// transfer, which no fix would shorten.
 std::vector<bool> find_broken_chains(const Observation& seen) {
   const JobModel& job = seen.job;
-  Partition pipelines(job.ranks.size());
+  model::Partition pipelines(job.ranks.size());
   for (const Group& group : job.groups) {
     if (!group.point_to_point) continue;
     for (const Index member : group.members) pipelines.join(group.members.front(), member);

@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
-#include "stages/communication/names.hpp"
+#include <fmt/core.h>
+
+#include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/hccl.hpp"
 
 namespace tracemill::digest {
 namespace {
@@ -12,12 +16,16 @@ namespace {
 constexpr double bytes_per_megabyte = 1e6;
 constexpr double most_bytes = 1e18;
 
-/// The 586 of hcom_allReduce__586_3_1; empty for a name of another form.
-std::string_view hash_digits_of(std::string_view name) {
-  const std::size_t separator = name.find("__");
-  if (separator == std::string_view::npos) return {};
-  name.remove_prefix(separator + 2);
-  return name.substr(0, name.find('_'));
+constexpr ProblemKind two_durations{"communication_two_durations", Severity::damage};
+
+/// The files take an operator's ends from different tasks, so they may differ a little.
+bool durations_agree(Nanoseconds a, Nanoseconds b) {
+  constexpr Nanoseconds allowance = 200'000;
+  return std::max(a, b) - std::min(a, b) <= allowance + std::max(a, b) / 4;
+}
+
+bool overlap(Interval a, Interval b) {
+  return a.start <= b.end && b.start <= a.end;
 }
 
 Nanoseconds launch_lag(const Intervals& launches, Nanoseconds start) {
@@ -46,21 +54,27 @@ class Numbering {
 
 void CommunicationSummary::add(const CommunicationOperator& operation) {
   reported_.push_back(
-      {operation.type.view(),
-       operation.group.view(),
-       operation.sequence,
-       {operation.start, operation.start + std::max<Nanoseconds>(operation.duration, 0)},
-       std::llround(std::clamp(operation.size_mb * bytes_per_megabyte, 0.0, most_bytes))});
+      {.type = operation.type.view(),
+       .group = operation.group.view(),
+       .name = operation.name.view(),
+       .hash_digits = hccl::numbers_in(operation.name.view()).hash_digits,
+       .sequence = operation.sequence,
+       .time = {operation.start, operation.start + std::max<Nanoseconds>(operation.duration, 0)},
+       .bytes = std::llround(std::clamp(operation.size_mb * bytes_per_megabyte, 0.0, most_bytes)),
+       .step = operation.step});
 }
 
 void CommunicationSummary::add(const Kernel& kernel) {
   if (kernel.start == 0 || kernel.duration < 0) return;
   std::string_view name = kernel.name.view();
   name.remove_prefix(name.rfind('/') + 1);  // an analysed table puts the launch's name first
-  from_kernels_.push_back({communication::type_of(name),
-                           hash_digits_of(name),
-                           communication::sequence_of(name),
-                           {kernel.start, kernel.end()}});
+  const hccl::NameNumbers numbers = hccl::numbers_in(name);
+  from_kernels_.push_back({.type = hccl::type_of(name),
+                           .group = numbers.hash_digits,
+                           .hash_digits = numbers.hash_digits,
+                           .sequence = numbers.sequence,
+                           .time = {kernel.start, kernel.end()},
+                           .on_ai_cpu = numbers.on_ai_cpu});
 }
 
 void CommunicationSummary::add(const LinkTransfer& transfer) {
@@ -72,6 +86,61 @@ void CommunicationSummary::add(const LinkTransfer& transfer) {
     total.megabytes += transfer.size_mb;
     total.transit_ms += transfer.transit_ms;
   }
+}
+
+void CommunicationSummary::reconcile(const Context& context) {
+  std::ranges::stable_sort(from_kernels_, {}, [](const Operation& one) {
+    return std::tuple_cat(one.identity(), std::tie(one.time.start));
+  });
+  for (Operation& operation : reported_) {
+    const std::optional<Interval> other = contradiction_of(operation);
+    if (!other) continue;
+    constexpr double ns_per_ms = 1e6;
+    const auto files = context.capture().files_of(role::communication);
+    context.report(
+        two_durations, {.file = files.empty() ? "" : files.front()->name},
+        fmt::format("{} lasts {:.3f} ms here but {:.3f} ms in the kernel table; the "
+                    "analysis uses the latter",
+                    operation.name, static_cast<double>(operation.time.length()) / ns_per_ms,
+                    static_cast<double>(other->length()) / ns_per_ms));
+    operation.time = *other;
+  }
+  drop_second_names();
+}
+
+/// The operator's time in the kernel table, if that has it and only with another duration.
+std::optional<Interval> CommunicationSummary::contradiction_of(const Operation& operation) const {
+  if (operation.sequence < 0) return std::nullopt;
+  // A replayed graph repeats its names, so the time must match too.
+  const auto namesakes =
+      std::ranges::equal_range(from_kernels_, operation.identity(), {}, &Operation::identity);
+  auto row = std::ranges::lower_bound(namesakes, operation.time.start, {},
+                                      [](const Operation& one) { return one.time.start; });
+  while (row != namesakes.begin() && overlap(row[-1].time, operation.time)) --row;
+  std::optional<Interval> other;
+  for (; row != namesakes.end() && overlap(row->time, operation.time); ++row) {
+    if (durations_agree(row->time.length(), operation.time.length())) return std::nullopt;
+    if (!other) other = row->time;
+  }
+  return other;
+}
+
+/// Makes one operator of two rows that differ in the form of their names.
+void CommunicationSummary::drop_second_names() {
+  const std::vector<Operation> rows = std::exchange(from_kernels_, {});
+  for (const Operation& row : rows) {
+    Operation* const last = from_kernels_.empty() ? nullptr : &from_kernels_.back();
+    if (last != nullptr && last->on_ai_cpu != row.on_ai_cpu && last->identity() == row.identity() &&
+        overlap(last->time, row.time)) {
+      last->time.end = std::max(last->time.end, row.time.end);
+    } else {
+      from_kernels_.push_back(row);
+    }
+  }
+}
+
+void CommunicationSummary::state_steps(StepEvidence& steps) const {
+  for (const Operation& operation : reported_) steps.state(operation.step, operation.time);
 }
 
 Intervals CommunicationSummary::busy_times() const {

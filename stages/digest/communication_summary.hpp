@@ -2,13 +2,17 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "proto/digest.pb.h"
+#include "stages/digest/step_summary.hpp"
 #include "tracemill/ascend/communication.hpp"
 #include "tracemill/ascend/intervals.hpp"
 #include "tracemill/ascend/kernels.hpp"
+#include "tracemill/context.hpp"
 
 namespace tracemill::digest {
 
@@ -19,6 +23,12 @@ class CommunicationSummary {
   void add(const Kernel& kernel);
   void add(const LinkTransfer& transfer);
 
+  /// Once all are added. Gives an operator that has two durations the kernel table's, from which
+  /// the steps' times are made too, and reports that.
+  void reconcile(const Context& context);
+
+  /// Tells `steps` where the operators say that they belong.
+  void state_steps(StepEvidence& steps) const;
   /// When each operator ran; not merged.
   Intervals busy_times() const;
   /// `launches` run from each launch to the start of its kernel, and are sorted by that start.
@@ -29,9 +39,15 @@ class CommunicationSummary {
   struct Operation {
     std::string_view type;
     std::string_view group;
+    std::string_view name;
+    std::string_view hash_digits;
     std::int64_t sequence = -1;
     Interval time;
     std::int64_t bytes = 0;
+    std::int64_t step = 0;
+    bool on_ai_cpu = false;
+
+    auto identity() const { return std::tie(sequence, hash_digits, type); }
   };
   struct LinkKey {
     std::string_view group;
@@ -46,6 +62,9 @@ class CommunicationSummary {
     double megabytes = 0;
     double transit_ms = 0;
   };
+
+  std::optional<Interval> contradiction_of(const Operation& operation) const;
+  void drop_second_names();
 
   const std::vector<Operation>& operations() const {
     return reported_.empty() ? from_kernels_ : reported_;

@@ -4,6 +4,7 @@
 #include "stages/digest/memory_summary.hpp"
 #include "stages/digest/register.hpp"
 #include "stages/digest/step_summary.hpp"
+#include "tracemill/ascend/hccl.hpp"
 #include "tracemill/ascend/minddata.hpp"
 #include "tracemill/stage.hpp"
 #include "tracemill/text.hpp"
@@ -15,12 +16,6 @@ namespace {
 bool is_batch_fetch(std::string_view name) {
   return (name.starts_with("Dataset::") && contains(name, "GetNext")) ||
          name.starts_with("enumerate(DataLoader)");
-}
-
-/// HCCL can run a collective as a kernel on the AI CPU or the vector cores. That kernel lasts as
-/// long as the collective, waiting included, so it must not count as compute.
-bool drives_communication(const Kernel& kernel) {
-  return kernel.name.view().ends_with("AicpuKernel") || kernel.type.view().starts_with("hcom_");
 }
 
 std::string valid_utf8(std::string text) {
@@ -36,9 +31,9 @@ class DigestStage {
     for (const Kernel& kernel : kernels) {
       const Interval time{kernel.start, kernel.end()};
       if (kernel.step && kernel.start != 0) steps_.state(*kernel.step, time);
-      if (kernel.is_communication()) {
+      if (hccl::is_operator(kernel)) {
         communication_.add(kernel);
-      } else if (!drives_communication(kernel)) {
+      } else if (!hccl::communicates(kernel)) {
         kernels_.add(kernel);
         // In data-sink mode the device fetches each batch itself.
         if (kernel.type == "GetNext" && kernel.start != 0) steps_.device_fetches.push_back(time);
@@ -75,7 +70,6 @@ class DigestStage {
   void take_operators(const Batch<CommunicationOperator>& operators) {
     for (const CommunicationOperator& operation : operators) {
       communication_.add(operation);
-      steps_.state(operation.step, {operation.start, operation.start + operation.duration});
     }
   }
 
@@ -111,6 +105,8 @@ class DigestStage {
     steps_.host_fetches = merged(std::move(steps_.host_fetches));
     steps_.device_fetches = merged(std::move(steps_.device_fetches));
     steps_.computing = without(merged(computing_times()), steps_.device_fetches);
+    communication_.reconcile(context_);
+    communication_.state_steps(steps_);
     steps_.communicating = communication_.busy_times();
     write_steps(steps_, *digest_);
     kernels_.write(*digest_);

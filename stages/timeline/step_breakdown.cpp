@@ -1,8 +1,7 @@
-#include <re2/re2.h>
-
 #include "stages/timeline/register.hpp"
 #include "stages/timeline/slice_store.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/hccl.hpp"
 #include "tracemill/ascend/steps.hpp"
 
 namespace tracemill::timeline {
@@ -17,12 +16,6 @@ Activity activity_named(std::string_view name) {
   if (name == "Communication") return Activity::communication;
   if (name == "Communication(Not Overlapped)") return Activity::not_overlapped;
   return name == "Free" ? Activity::free : Activity::none;
-}
-
-bool is_point_to_point(std::string_view name) {
-  if (name.starts_with("Receive-op") || name.starts_with("Send-op")) return true;
-  static const RE2 pattern(R"(^hcom_(?:\w+SendRecv|send|receive)__\d)");
-  return name.starts_with("hcom_") && RE2::PartialMatch({name.data(), name.size()}, pattern);
 }
 
 bool is_read(Layer layer) {
@@ -91,7 +84,9 @@ StepTime time_of(const StepWindow& step, const Slices& slices) {
     if (activity != Activity::transfer) continue;
     if (first_transfer == nullptr) first_transfer = last_transfer = &slice;
     if (slice.start > last_transfer->start) last_transfer = &slice;
-    if (is_point_to_point(slice.name.view())) time.bubble += slice.duration;
+    const std::string_view name = slice.name.view();
+    if (hccl::names_an_operator(name) && hccl::is_point_to_point(name))
+      time.bubble += slice.duration;
   }
   if (first_transfer != nullptr) {
     time.stage = last_transfer->end() - first_transfer->start - time.bubble;

@@ -1,10 +1,10 @@
 // These files are the work of several stages on both sides of a stored edge, so the tests run the
 // program.
 
-#include "stages/communication/names.hpp"
 #include "tests/stages/communication/samples.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/command.hpp"
+#include "tracemill/ascend/hccl.hpp"
 
 namespace tracemill::test {
 namespace {
@@ -148,7 +148,7 @@ TEST_CASE("a link to a rank that is not in the job is left out, not booked to an
 
 TEST_CASE("communication_group.json lists the ranks seen, and what the metadata declares") {
   ClusterJob job;
-  const std::string hash = communication::group_hash("tp_0");
+  const std::string hash = hccl::group_hash("tp_0");
   job.operators(0, step(9, operator_entry("a@" + hash), operator_entry("hcom_send@5")));
   job.operators(1, step(9, operator_entry("a@" + hash) + "," + operator_entry("hcom_receive@5")));
   job.beside_results(1, "profiler_metadata.json", R"({"parallel_group_info": {

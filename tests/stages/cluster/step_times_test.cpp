@@ -1,4 +1,3 @@
-#include "stages/cluster/pipeline_stages.hpp"
 #include "stages/cluster/records.hpp"
 #include "stages/cluster/register.hpp"
 #include "tests/support/check.hpp"
@@ -8,8 +7,6 @@
 
 namespace tracemill::cluster {
 namespace {
-
-using RankSets = std::vector<RankSet>;
 
 constexpr const char* file_name = "cluster_analysis_output/cluster_step_trace_time.csv";
 constexpr std::string_view header =
@@ -40,27 +37,6 @@ struct StepTimeTest : StageTest {
 };
 
 }  // namespace
-
-TEST_CASE("a stage is the ranks joined by groups with at most one rank of each pipeline") {
-  const RankSet ranks = {0, 1, 2, 3, 4, 5};
-  const RankSets pipelines = {{0, 2}, {2, 4}, {1, 3}, {3, 5}};
-  CHECK(pipeline_stages(ranks, pipelines, RankSets{{4, 5}, {0, 1}, {2, 3}, {0, 4}, ranks}) ==
-        RankSets{{0, 1}, {2, 3}, {4, 5}});
-  CHECK(pipeline_stages(ranks, pipelines, RankSets{{2, 3}, ranks}) ==
-        RankSets{{0}, {1}, {2, 3}, {4}, {5}});
-}
-
-TEST_CASE("tensor and data parallel groups chain into one stage, also through an absent rank") {
-  const RankSets pipelines = {{0, 4}, {1, 5}, {2, 6}, {3, 7}};
-  const RankSets peers = {{0, 1}, {2, 3}, {1, 3}, {4, 5}, {6, 7}, {4, 6}};
-  CHECK(pipeline_stages(RankSet{0, 2, 3, 4, 5, 6, 7}, pipelines, peers) ==
-        RankSets{{0, 2, 3}, {4, 5, 6, 7}});
-}
-
-TEST_CASE("without point-to-point traffic between ranks there are no stages") {
-  CHECK(pipeline_stages(RankSet{0, 1}, {}, RankSets{{0, 1}}).empty());
-  CHECK(pipeline_stages(RankSet{0, 1}, RankSets{{0}}, RankSets{{0, 1}}).empty());
-}
 
 TEST_CASE("stage rows hold each column's maximum, and need no metadata") {
   StepTimeTest test;

@@ -63,6 +63,40 @@ TEST_CASE_FIXTURE(DigestTest, "a capture with no inputs has a digest of its iden
   CHECK(digest.steps().empty());
 }
 
+TEST_CASE_FIXTURE(DigestTest, "a collective is one operator, however many kernel rows it has") {
+  std::vector rows = {
+      kernel("hcom_allReduce_AicpuKernel_305_0_1", 1000, 1010), kernel("AivKernel", 1020, 1030),
+      kernel("hcom_allReduce__305_1_1", 1020, 1030), kernel("hcom_allReduce__305_2_1", 1040, 1045),
+      kernel("hcom_allReduce_AicpuKernel_305_2_1", 1041, 1052)};
+  for (Kernel& row : rows) row.core = intern("COMMUNICATION");
+  feed("kernels", rows);
+  const digest::Digest digest = made();
+  CHECK(numbers(digest.communication().sequence()) == Numbers{0, 1, 2});
+  CHECK(numbers(digest.communication().duration_ns()) == Numbers{10, 10, 12});
+  REQUIRE(digest.communication().groups_size() == 1);
+  CHECK(digest.communication().groups(0).hash() == "305");
+  CHECK(digest.operator_types().empty());
+}
+
+TEST_CASE_FIXTURE(DigestTest, "an operator with two durations has the kernel table's") {
+  constexpr Nanoseconds ms = 1'000'000;
+  std::vector rows = {kernel("hcom_allReduce__586_0_1", 10 * ms, 11 * ms),
+                      kernel("hcom_allReduce__586_1_1", 50 * ms, 51 * ms)};
+  std::vector operators = {collective("allreduce", 0, 10 * ms, 40 * ms),
+                           collective("allreduce", 1, 50 * ms, 51 * ms + 9)};
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[i].core = intern("COMMUNICATION");
+    operators[i].name = rows[i].name;
+  }
+  const StageResult result = feed("kernels", rows).feed("communication", operators).run();
+  CHECK(numbers(result.records<DigestRecord>().at(0).digest->communication().duration_ns()) ==
+        Numbers{ms, ms + 9});
+  REQUIRE(result.problems.size() == 1);
+  CHECK(result.problems[0].severity == Severity::damage);
+  CHECK(result.problems[0].count == 1);
+  CHECK_CONTAINS(result.problems[0].message, "586_0_1 lasts 30.000 ms here but 1.000 ms in the");
+}
+
 TEST_CASE_FIXTURE(DigestTest, "operators are summed by type, step and shape") {
   two_marked_steps();
   feed("kernels",
