@@ -10,6 +10,7 @@ find_package(fmt REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(absl REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(SQLiteCpp REQUIRED)
 find_package(ZLIB REQUIRED)
 
 find_package(PkgConfig REQUIRED)

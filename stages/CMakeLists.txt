@@ -4,8 +4,8 @@ tracemill_compile_by_folder(tracemill_stages)
 target_include_directories(tracemill_stages PUBLIC include)
 target_link_libraries(tracemill_stages
   PUBLIC tracemill_engine tracemill_proto simdjson::simdjson FastFloat::fast_float
-         absl::flat_hash_map absl::flat_hash_set SQLite::SQLite3 PkgConfig::deflate
-         PkgConfig::xxhash PkgConfig::re2 ZLIB::ZLIB)
+         absl::flat_hash_map absl::flat_hash_set $<LINK_ONLY:SQLiteCpp> SQLite::SQLite3
+         PkgConfig::deflate PkgConfig::xxhash PkgConfig::re2 ZLIB::ZLIB)
 
 # A folder that embeds files says so in its own assets.cmake.
 file(GLOB asset_lists CONFIGURE_DEPENDS */assets.cmake)

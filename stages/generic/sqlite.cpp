@@ -1,9 +1,11 @@
+#include <filesystem>
 #include <map>
+#include <optional>
 #include <set>
 
+#include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/core.h>
 
-#include "stages/generic/database.hpp"
 #include "stages/generic/file_option.hpp"
 #include "stages/generic/register.hpp"
 #include "tracemill/text.hpp"
@@ -13,35 +15,70 @@ namespace {
 
 constexpr std::string_view sqlite_extension = ".sqlite";
 
+/// Any name, as SQL must spell it.
+std::string sql_quoted(std::string_view name) {
+  std::string text = "\"";
+  for (const char c : name) text.append(c == '"' ? 2 : 1, c);
+  return text + '"';
+}
+
+void bind_cell(SQLite::Statement& statement, int parameter, const Value& cell, bool exact_time) {
+  if (cell.is_null()) {
+    statement.bind(parameter);
+  } else if (cell.kind() == ValueKind::text) {
+    statement.bind(parameter, std::string(cell.text()));
+  } else if (cell.kind() == ValueKind::integer || (cell.kind() == ValueKind::time && exact_time)) {
+    statement.bind(parameter, cell.integer());
+  } else {
+    statement.bind(parameter, cell.real());
+  }
+}
+
+[[noreturn]] void fail_writing(const SQLite::Exception& error) {
+  throw std::runtime_error(fmt::format("cannot write the database: {}", error.what()));
+}
+
 class Sqlite {
  public:
   explicit Sqlite(Context& context)
       : context_(context), exact_times_(context.options().flag("exact_times")) {}
 
-  void take(const Rows& rows) {
-    if (!database_) {
-      OutputFile& file = create_chosen_file(context_, sqlite_extension);
-      file.close();
-      database_.emplace(file.staging_path());
-    }
+  void take(const Rows& rows) try {
+    if (!database_) open();
     const Columns& columns = rows.columns();
-    Database::Statement insert = prepare_insert(Database::quoted(context_.input_stage()), columns);
+    SQLite::Statement insert = prepare_insert(sql_quoted(context_.input_stage()), columns);
     for (std::size_t row = 0; row < rows.size(); ++row) {
       for (std::size_t column = 0; column < columns.size(); ++column) {
-        const Value cell = rows.cell(row, column);
-        const bool as_real = cell.kind() == ValueKind::time && !in_nanoseconds(columns[column]);
-        insert.bind(column, as_real ? Value::of_real(cell.real()) : cell);
+        bind_cell(insert, static_cast<int>(column) + 1, rows.cell(row, column),
+                  in_nanoseconds(columns[column]));
       }
-      insert.run();
+      insert.exec();
+      insert.reset();
     }
+  } catch (const SQLite::Exception& error) {
+    fail_writing(error);
   }
 
-  void finish() {
-    if (database_) database_->commit();
+  void finish() try {
+    if (database_) database_->exec("COMMIT");
     database_.reset();
+  } catch (const SQLite::Exception& error) {
+    fail_writing(error);
   }
 
  private:
+  /// Nobody else sees a staged file, so it needs neither a journal nor locks, which cluster file
+  /// systems often refuse.
+  void open() {
+    OutputFile& file = create_chosen_file(context_, sqlite_extension);
+    file.close();
+    // SQLite would read a relative path that starts with "file:" as a URI.
+    database_.emplace(std::filesystem::absolute(file.staging_path()).string(),
+                      SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX, 0,
+                      "unix-none");
+    database_->exec("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
+  }
+
   bool in_nanoseconds(const Column& column) const {
     return exact_times_ && column.kind == ValueKind::time;
   }
@@ -54,7 +91,7 @@ class Sqlite {
       }
       name += "_ns";
     }
-    return Database::quoted(name);
+    return sql_quoted(name);
   }
 
   std::string_view sql_type(const Column& column) const {
@@ -64,7 +101,7 @@ class Sqlite {
   }
 
   /// First creates the table, or adds the columns that it lacks.
-  Database::Statement prepare_insert(const std::string& table, const Columns& columns) {
+  SQLite::Statement prepare_insert(const std::string& table, const Columns& columns) {
     std::set<std::string>& known = tables_[table];
     const bool exists = !known.empty();
     std::vector<std::string> names;
@@ -77,19 +114,19 @@ class Sqlite {
     }
     if (exists) {
       for (const std::string& definition : definitions) {
-        database_->execute(fmt::format("ALTER TABLE {} ADD COLUMN {}", table, definition));
+        database_->exec(fmt::format("ALTER TABLE {} ADD COLUMN {}", table, definition));
       }
     } else {
-      database_->execute(fmt::format("CREATE TABLE {} ({})", table, join(definitions, ", ")));
+      database_->exec(fmt::format("CREATE TABLE {} ({})", table, join(definitions, ", ")));
     }
     const std::vector<std::string> parameters(names.size(), "?");
-    return database_->prepare(fmt::format("INSERT INTO {} ({}) VALUES ({})", table,
-                                          join(names, ", "), join(parameters, ", ")));
+    return {*database_, fmt::format("INSERT INTO {} ({}) VALUES ({})", table, join(names, ", "),
+                                    join(parameters, ", "))};
   }
 
   Context& context_;
   bool exact_times_;
-  std::optional<Database> database_;
+  std::optional<SQLite::Database> database_;
   std::map<std::string, std::set<std::string>> tables_;  // their columns, in lower case
 };
 

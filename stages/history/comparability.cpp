@@ -1,10 +1,9 @@
-#include "stages/history/comparability.hpp"
-
 #include <set>
 #include <vector>
 
 #include <fmt/core.h>
 
+#include "stages/history/comparison.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill::history {

@@ -5,9 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "stages/history/causes.hpp"
-#include "stages/history/comparability.hpp"
-#include "stages/history/noise.hpp"
 #include "stages/history/trends.hpp"
 #include "stages/history/typical_step.hpp"
 #include "stages/history/wording.hpp"

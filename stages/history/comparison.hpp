@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 
 #include "stages/history/regression.hpp"
 #include "stages/history/run_profile.hpp"
@@ -15,5 +16,9 @@ constexpr std::size_t nights_remembered = 30;
 
 /// `earlier` is oldest first. Failed nights in it are ignored.
 Regression judge(std::span<const Night> earlier, const Night& tonight, double threshold_pct);
+
+/// How the rank count or the parallel layout differs; empty if they do not. Ranks that are
+/// incomplete in either run are no evidence of a difference.
+std::string shape_difference(const RunProfile& before, const RunProfile& after);
 
 }  // namespace tracemill::history

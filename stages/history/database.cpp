@@ -1,93 +1,116 @@
 #include "stages/history/database.hpp"
 
-#include <stdexcept>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <filesystem>
+#include <thread>
 
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include "tracemill/text.hpp"
+
 namespace tracemill::history {
 namespace {
 
-/// Other runs hold the lock for milliseconds, but someone's SQL shell may hold it for longer.
-constexpr int lock_patience_ms = 120'000;
+constexpr std::int64_t application_id = 0x544D494C;  // "TMIL"
+
+constexpr std::array released_migrations = {
+    R"(CREATE TABLE nights (
+  job               TEXT NOT NULL,
+  label             TEXT NOT NULL,
+  position          INTEGER NOT NULL,
+  folder            TEXT NOT NULL,
+  status            TEXT NOT NULL,
+  captured_at       TEXT,
+  ranks             INTEGER NOT NULL,
+  step_time_ms      REAL,
+  peak_memory_bytes INTEGER,
+  verdict           TEXT NOT NULL,
+  change_pct        REAL,
+  summary           TEXT NOT NULL,
+  regression        TEXT NOT NULL,
+  profile           BLOB NOT NULL,
+  PRIMARY KEY (job, label)
+);
+CREATE INDEX nights_in_order ON nights (job, position);)",
+};
 
 }  // namespace
 
-Database::Database(std::string path) : path_(std::move(path)), handle_(nullptr, sqlite3_close) {
-  sqlite3* opened = nullptr;
-  const int result = sqlite3_open(path_.c_str(), &opened);
-  handle_.reset(opened);
-  require(result == SQLITE_OK);
-  sqlite3_busy_timeout(opened, lock_patience_ms);
+void notify_on_console(const std::string& sentence) {
+  std::fputs(fmt::format("tracemill: {}\n", printable(sentence)).c_str(), stderr);
 }
 
-void Database::execute(const std::string& statements) {
-  require(sqlite3_exec(handle_.get(), statements.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK);
+std::span<const char* const> store_migrations() {
+  return released_migrations;
 }
 
-void Database::require(bool succeeded) const {
-  if (succeeded) return;
-  throw std::runtime_error(fmt::format("{}: {}", path_, sqlite3_errmsg(handle_.get())));
+Database::Database(const std::string& path, Notify notify, std::span<const char* const> migrations)
+    : path_(path), notify_(std::move(notify)) {
+  std::error_code absent;
+  const bool was_empty = std::filesystem::file_size(path, absent) == 0;
+  naming_the_file([&] { connection_.emplace(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE); });
+  sqlite3_busy_handler(connection_->getHandle(), wait_for_lock, this);
+  bool is_new = false;
+  transaction([&] { is_new = migrate(migrations); });
+  if (was_empty && is_new) {
+    notify_(path +
+            " is empty, so the history starts afresh; if it held nights, restore it from a backup");
+  }
 }
 
-Statement::Handle Statement::prepare(Database& database, std::string_view sql) {
-  sqlite3_stmt* prepared = nullptr;
-  database.require(sqlite3_prepare_v2(database.handle_.get(), sql.data(),
-                                      static_cast<int>(sql.size()), &prepared,
-                                      nullptr) == SQLITE_OK);
-  return {prepared, sqlite3_finalize};
+void Database::transaction(const std::function<void()>& work) {
+  naming_the_file([&] {
+    SQLite::Transaction transaction(*connection_, SQLite::TransactionBehavior::IMMEDIATE);
+    work();
+    transaction.commit();
+  });
 }
 
-bool Statement::next() {
-  const int result = sqlite3_step(handle_.get());
-  database_->require(result == SQLITE_ROW || result == SQLITE_DONE);
-  return result == SQLITE_ROW;
+/// Other runs hold the lock for milliseconds, but someone's SQL shell may hold it for longer.
+int Database::wait_for_lock(void* database, int attempts) {
+  constexpr std::chrono::milliseconds pause(10);
+  constexpr std::chrono::seconds patience(120);
+  constexpr std::chrono::milliseconds worth_telling(500);
+  if (attempts * pause >= patience) return 0;
+  if (attempts * pause == worth_telling) {
+    const auto& self = *static_cast<const Database*>(database);
+    self.notify_(fmt::format("{} is locked by another program; waiting for up to {} s", self.path_,
+                             patience.count()));
+  }
+  std::this_thread::sleep_for(pause);
+  return 1;
 }
 
-std::int64_t Statement::integer(int column) const {
-  return sqlite3_column_int64(handle_.get(), column);
+void Database::naming_the_file(const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (const SQLite::Exception& error) {
+    throw std::runtime_error(fmt::format("{}: {}", path_, error.what()));
+  }
 }
 
-std::optional<double> Statement::real(int column) const {
-  if (sqlite3_column_type(handle_.get(), column) == SQLITE_NULL) return std::nullopt;
-  return sqlite3_column_double(handle_.get(), column);
-}
+bool Database::migrate(std::span<const char* const> migrations) {
+  const auto ask = [&](const char* sql) { return connection_->execAndGet(sql).getInt64(); };
+  const std::int64_t version = ask("PRAGMA user_version");
+  const bool is_new = version == 0 && ask("SELECT count(*) FROM sqlite_master") == 0;
+  if (!is_new && (version < 1 || ask("PRAGMA application_id") != application_id)) {
+    throw std::runtime_error(
+        fmt::format("{}: this database is not a tracemill history store", path_));
+  }
+  if (version > std::ssize(migrations)) {
+    throw std::runtime_error(
+        fmt::format("{}: the store has version {}, and this tracemill knows up to {}; upgrade",
+                    path_, version, migrations.size()));
+  }
+  if (version == std::ssize(migrations)) return false;
 
-std::string Statement::bytes(int column) const {
-  const auto* data = static_cast<const char*>(sqlite3_column_blob(handle_.get(), column));
-  if (data == nullptr) return {};
-  return {data, static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column))};
-}
-
-void Statement::bind(std::int64_t number) {
-  database_->require(sqlite3_bind_int64(handle_.get(), ++bound_, number) == SQLITE_OK);
-}
-
-void Statement::bind(double number) {
-  database_->require(sqlite3_bind_double(handle_.get(), ++bound_, number) == SQLITE_OK);
-}
-
-void Statement::bind(std::string_view text) {
-  database_->require(sqlite3_bind_text64(handle_.get(), ++bound_, text.data(), text.size(),
-                                         SQLITE_TRANSIENT, SQLITE_UTF8) == SQLITE_OK);
-}
-
-void Statement::bind(Blob blob) {
-  database_->require(sqlite3_bind_blob64(handle_.get(), ++bound_, blob.bytes.data(),
-                                         blob.bytes.size(), SQLITE_TRANSIENT) == SQLITE_OK);
-}
-
-Transaction::Transaction(Database& database) : database_(&database) {
-  database.execute("BEGIN IMMEDIATE");
-}
-
-Transaction::~Transaction() {
-  if (!committed_) sqlite3_exec(database_->handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
-}
-
-void Transaction::commit() {
-  database_->execute("COMMIT");
-  committed_ = true;
+  for (const char* migration : migrations.subspan(version)) connection_->exec(migration);
+  connection_->exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
+                                application_id, migrations.size()));
+  return is_new;
 }
 
 }  // namespace tracemill::history

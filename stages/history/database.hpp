@@ -1,91 +1,81 @@
-// The little of SQLite that the store needs. Every failure throws, naming the file.
+// history.db: its tables, which docs/nightly.md describes, and how it is opened.
 #pragma once
 
-#include <cstdint>
-#include <memory>
+#include <functional>
 #include <optional>
+#include <span>
+#include <stdexcept>
 #include <string>
-#include <string_view>
 
-struct sqlite3;
-struct sqlite3_stmt;
+#include <SQLiteCpp/SQLiteCpp.h>
 
 namespace tracemill::history {
 
+/// Takes a sentence that the user should see at once.
+using Notify = std::function<void(const std::string&)>;
+
+void notify_on_console(const std::string& sentence);
+
+/// Entry n takes a store from version n to n + 1. Add to the end, and never edit a released one.
+std::span<const char* const> store_migrations();
+
+/// Failures throw, naming the file.
 class Database {
  public:
-  /// Creates the file if need be.
-  explicit Database(std::string path);
+  /// Creates the file, or applies the migrations that it lacks, all or none. Changes nothing if it
+  /// is newer than they are or is not a history store.
+  Database(const std::string& path, Notify notify,
+           std::span<const char* const> migrations = store_migrations());
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
 
-  const std::string& path() const { return path_; }
-  void execute(const std::string& statements);
-
- private:
-  friend class Statement;
-  friend class Transaction;
-  void require(bool succeeded) const;
-
-  std::string path_;
-  std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
-};
-
-struct Blob {
-  std::string_view bytes;
-};
-
-class Statement {
- public:
-  /// Binds `values` to the parameters, in order.
-  template <class... Values>
-  Statement(Database& database, std::string_view sql, const Values&... values)
-      : database_(&database), handle_(prepare(database, sql)) {
-    (bind(values), ...);
+  /// Runs one statement with `values` for its parameters, and calls `take` with each row.
+  template <class Take, class... Values>
+  void select(const char* sql, Take take, const Values&... values) {
+    naming_the_file([&] {
+      SQLite::Statement statement(*connection_, sql);
+      [[maybe_unused]] int parameter = 0;
+      (bind(statement, ++parameter, values), ...);
+      while (statement.executeStep()) take(statement);
+    });
   }
 
-  /// Runs to the next row. False at the end.
-  bool next();
+  template <class... Values>
+  void execute(const char* sql, const Values&... values) {
+    select(
+        sql, [](SQLite::Statement& /*row*/) {}, values...);
+  }
 
-  std::int64_t integer(int column) const;
-  std::optional<double> real(int column) const;
-  /// A text or a blob; empty for NULL.
-  std::string bytes(int column) const;
+  /// Holds the write lock throughout, so that what `work` reads stays true. Rolls back if it
+  /// throws.
+  void transaction(const std::function<void()>& work);
+
+  struct Blob {
+    std::string bytes;
+  };
 
  private:
-  using Handle = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
-  static Handle prepare(Database& database, std::string_view sql);
+  static int wait_for_lock(void* database, int attempts);
+  void naming_the_file(const std::function<void()>& work) const;
+  /// Returns whether the database had nothing in it.
+  bool migrate(std::span<const char* const> migrations);
 
-  void bind(std::int64_t number);
-  void bind(double number);
-  void bind(std::string_view text);
-  void bind(Blob blob);
   template <class Value>
-  void bind(const std::optional<Value>& value) {
-    if (value) {
-      bind(*value);
+  static void bind(SQLite::Statement& statement, int parameter, const Value& value) {
+    if constexpr (std::is_same_v<Value, Blob>) {
+      statement.bind(parameter, value.bytes.data(), static_cast<int>(value.bytes.size()));
+    } else if constexpr (std::is_same_v<Value, std::string_view>) {
+      statement.bind(parameter, std::string(value));
+    } else if constexpr (requires { value.has_value(); }) {
+      if (value) bind(statement, parameter, *value);  // a parameter starts as NULL
     } else {
-      ++bound_;  // a parameter starts as NULL
+      statement.bind(parameter, value);
     }
   }
 
-  Database* database_;
-  Handle handle_;
-  int bound_ = 0;
-};
-
-/// Holds the write lock from the start, so that what it reads stays true. Rolls back unless
-/// committed.
-class Transaction {
- public:
-  explicit Transaction(Database& database);
-  Transaction(const Transaction&) = delete;
-  Transaction& operator=(const Transaction&) = delete;
-  ~Transaction();
-
-  void commit();
-
- private:
-  Database* database_;
-  bool committed_ = false;
+  std::string path_;
+  Notify notify_;
+  std::optional<SQLite::Database> connection_;
 };
 
 }  // namespace tracemill::history

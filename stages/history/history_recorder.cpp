@@ -1,11 +1,10 @@
 #include <fmt/core.h>
 
 #include "stages/history/comparison.hpp"
-#include "stages/history/metrics.hpp"
 #include "stages/history/names.hpp"
-#include "stages/history/profile_record.hpp"
 #include "stages/history/publish.hpp"
 #include "stages/history/register.hpp"
+#include "stages/history/run_profile.hpp"
 #include "stages/history/store.hpp"
 #include "stages/history/wording.hpp"
 

@@ -1,12 +1,10 @@
-#include "stages/history/index_page.hpp"
-
 #include <algorithm>
 #include <cctype>
 #include <cmath>
 
 #include <fmt/core.h>
 
-#include "stages/history/html_template.hpp"
+#include "stages/history/pages.hpp"
 #include "stages/history/wording.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
@@ -35,7 +33,7 @@ std::string url_path(std::string_view path) {
 
 Html linked(const RecordedNight& night, const Html& content) {
   if (night.folder.empty()) return content;
-  return Html::fill("link.html", {{"folder", url_path(night.folder)}, {"content", content}});
+  return Html::of(R"(<a href="{}/report.html">{}</a>)", url_path(night.folder), content);
 }
 
 const std::string& state_of(const RecordedNight& night) {
@@ -46,7 +44,7 @@ Html badge(const RecordedNight& night) {
   std::string words = state_of(night);
   std::ranges::replace(words, '_', ' ');
   if (night.status == status_name(PARTIAL)) words += ", partial";
-  return Html::fill("badge.html", {{"state", state_of(night)}, {"words", words}});
+  return Html::of(R"(<span class="badge {}">{}</span>)", state_of(night), words);
 }
 
 /// Empty if no night has a step time.
@@ -71,11 +69,10 @@ Html chart(Nights nights) {
     const std::string x = fmt::format("{:.2f}", 100 * along);
     const std::string y = fmt::format("{:.2f}", 50 - 100 * (*night.step_time_ms - middle) / height);
     line += fmt::format("{},{} ", x, y);
-    points += linked(night, Html::fill("point.html", {{"x", x},
-                                                      {"y", y},
-                                                      {"state", state_of(night)},
-                                                      {"label", night.label},
-                                                      {"summary", night.summary}}));
+    points += linked(
+        night,
+        Html::of(R"(<circle class="{}" cx="{}%" cy="{}%" r="4.5"><title>{}: {}</title></circle>)",
+                 state_of(night), x, y, night.label, night.summary));
   }
   return Html::fill("chart.html", {{"top", milliseconds(middle + height / 2)},
                                    {"middle", milliseconds(middle)},
@@ -105,7 +102,7 @@ Html section(Nights nights) {
   const RecordedNight& tonight = nights.back();
   Html sentences;
   for (const std::string_view sentence : split(tonight.summary, '\n')) {
-    sentences += Html::fill("sentence.html", {{"sentence", sentence}});
+    sentences += Html::of("<p>{}</p>", sentence);
   }
   Html rows;
   const Nights listed = latest(most_nights_listed, nights);

@@ -1,6 +1,6 @@
-#include "stages/history/metrics.hpp"
-
 #include <fmt/core.h>
+
+#include "stages/history/wording.hpp"
 
 namespace tracemill::history {
 namespace {

@@ -3,8 +3,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+
+#include "tracemill/discovery.hpp"
 
 namespace tracemill::history {
 
@@ -27,5 +30,9 @@ bool starts_with_date(std::string_view label);
 std::string utc_time(std::int64_t epoch_ns);
 /// "2025-10-09"
 std::string utc_date(std::int64_t epoch_ns);
+
+/// The day of the newest capture, like 2025-10-09, before any analysis: from the time stamp in its
+/// folders' names, or else from the start of its data, or else from when it was last written.
+std::string capture_date(std::span<const FoundCapture> captures);
 
 }  // namespace tracemill::history

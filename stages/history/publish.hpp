@@ -1,5 +1,10 @@
-// The files at the top of a store, which show its latest state. Each appears whole, by rename.
+// The files of a store besides history.db. Those at its top show its latest state, and each
+// appears whole, by rename.
 #pragma once
+
+#include <span>
+#include <string>
+#include <vector>
 
 #include "stages/history/store.hpp"
 
@@ -10,5 +15,11 @@ void publish_index(Store& store);
 
 /// Writes index.html and, if the night is its job's latest, JOB.md and JOB.prom.
 void publish(Store& store, std::string_view job, const Night& night, const Regression& regression);
+
+/// Removes what tracemill wrote for the job's nights from before its newest `keep` that have
+/// results, and returns their labels. Their history stays. It touches only real folders at
+/// JOB/LABEL that no run is writing now, and none that holds one of the paths in `spared`.
+std::vector<std::string> prune(Store& store, std::string_view job, std::size_t keep,
+                               std::span<const std::string> spared);
 
 }  // namespace tracemill::history

@@ -1,10 +1,12 @@
 // The stored profile of a run.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "proto/run_profile.pb.h"
+#include "tracemill/record.hpp"
 
 namespace tracemill::history {
 
@@ -28,5 +30,11 @@ RunProfile parse_run_profile(std::string_view bytes, std::string_view origin);
 std::string_view status_name(Outcome outcome);
 
 double time_ms(const Step& step);
+
+struct ProfileRecord {
+  std::shared_ptr<const RunProfile> profile;  // never null
+
+  static RecordType describe();
+};
 
 }  // namespace tracemill::history

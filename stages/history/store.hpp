@@ -15,6 +15,7 @@ namespace tracemill::history {
 struct RecordedNight {
   std::string job;
   std::string label;
+  std::int64_t position = 0;
   std::string folder;  // its OUT, relative to the store
   std::string status;
   std::int64_t ranks = 0;
@@ -31,7 +32,7 @@ struct RecordedNight {
 class Store {
  public:
   /// Creates the store, or brings its schema up to date.
-  explicit Store(const std::string& folder);
+  explicit Store(const std::string& folder, Notify notify = notify_on_console);
 
   /// Absolute.
   const std::string& folder() const { return folder_; }
@@ -46,8 +47,8 @@ class Store {
   /// Oldest first.
   std::vector<RecordedNight> nights(std::string_view job);
 
-  /// Keeps other processes from changing the store while it lives.
-  Transaction lock() { return Transaction(database_); }
+  /// Keeps other processes from changing the store during `work`.
+  void locked(const std::function<void()>& work) { database_.transaction(work); }
 
  private:
   std::int64_t make_place(std::string_view job, const std::string& label);

@@ -32,4 +32,7 @@ TypicalStep typical_step(const RunProfile& profile);
 /// Halfway between two, in `parts` and in `operators`.
 TypicalStep midpoint(const TypicalStep& a, const TypicalStep& b);
 
+/// The operator types whose time changed most, largest first. Empty if either side has none.
+std::vector<Cause> find_causes(const TypicalStep& before, const TypicalStep& after);
+
 }  // namespace tracemill::history

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "stages/history/regression.hpp"
@@ -22,5 +23,9 @@ std::vector<std::string> details(const Regression& regression);
 std::vector<std::string> console_lines(const Regression& regression);
 
 std::string to_markdown(std::string_view job, const Night& night, const Regression& regression);
+
+/// A night in Prometheus's text format. `job` must be a safe name.
+std::string to_prometheus(std::string_view job, const RunProfile& profile,
+                          const Regression& regression);
 
 }  // namespace tracemill::history

@@ -5,9 +5,9 @@
 #include <random>
 #include <thread>
 
+#include <SQLiteCpp/SQLiteCpp.h>
 #include <simdjson.h>
 
-#include "stages/history/database.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/command.hpp"
 #include "tracemill/text.hpp"
@@ -53,10 +53,10 @@ struct Nights {
 
   /// The first column, a row a line.
   std::string query(const std::string& sql, const std::string& store = "store") const {
-    history::Database database(folder.path(store + "/history.db"));
-    history::Statement rows(database, sql);
+    SQLite::Database database(folder.path(store + "/history.db"), SQLite::OPEN_READWRITE);
+    SQLite::Statement rows(database, sql);
     std::string lines;
-    while (rows.next()) lines += rows.bytes(0) + "\n";
+    while (rows.executeStep()) lines += rows.getColumn(0).getString() + "\n";
     return lines;
   }
 };

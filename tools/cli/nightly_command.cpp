@@ -5,9 +5,7 @@
 #include <fmt/core.h>
 
 #include "stages/captures/source.hpp"
-#include "stages/history/capture_date.hpp"
 #include "stages/history/names.hpp"
-#include "stages/history/prune.hpp"
 #include "stages/history/publish.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/history_commands.hpp"

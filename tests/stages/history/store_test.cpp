@@ -4,11 +4,9 @@
 #include <filesystem>
 #include <thread>
 
-#include "engine/files/file.hpp"
+#include "engine/files/staged_file.hpp"
 #include "stages/history/names.hpp"
-#include "stages/history/prune.hpp"
 #include "stages/history/publish.hpp"
-#include "stages/history/schema.hpp"
 #include "tests/stages/history/nights.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/folder.hpp"
@@ -21,10 +19,16 @@ struct TestStore {
   tracemill::test::Folder folder;
   Store store{folder.path()};
 
+  void write_output(const std::string& output) const {
+    engine::OutputFolder out(folder.path(output), std::nullopt, false);
+    for (const char* path : {"report.html", "rank_0/trace.json"}) {
+      engine::StagedFile(out, {.path = path, .stage = "test"}).publish();
+    }
+  }
+
   Regression record(const Night& night, const std::string& job = "job") {
     const std::string output = job + "/" + night.label;
-    folder.write(output + "/.tracemill/lock", "");
-    folder.write(output + "/report.html", "");
+    write_output(output);
     Regression regression = store.record(job, night, folder.path(output), 2);
     publish(store, job, night, regression);
     return regression;
@@ -38,7 +42,10 @@ struct TestStore {
     return join(lines, ", ");
   }
 
-  void execute(const std::string& sql) const { Database(folder.path("history.db")).execute(sql); }
+  void execute(const std::string& sql) const {
+    SQLite::Database(folder.path("history.db"), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE)
+        .exec(sql);
+  }
 };
 
 TEST_CASE_FIXTURE(TestStore, "a label recorded again keeps its place and sees only its past") {
@@ -105,21 +112,53 @@ TEST_CASE("jobs create and fill one store at once") {
 
 TEST_CASE_FIXTURE(TestStore, "migrations apply in order, all or none, and keep the nights") {
   record(steady_night("a", 100));
-  Database database(folder.path("history.db"));
   std::vector<const char*> migrations(store_migrations().begin(), store_migrations().end());
   migrations.push_back("ALTER TABLE nights ADD COLUMN remark TEXT");
   migrations.push_back("UPDATE no_such_table SET remark = label");
-  CHECK_THROWS_WITH(migrate(database, migrations), doctest::Contains("no such table"));
+  const auto migrate = [&] { Database(folder.path("history.db"), notify_on_console, migrations); };
+  CHECK_THROWS_WITH(migrate(), doctest::Contains("no such table"));
   CHECK_NOTHROW(Store(folder.path()));
 
   migrations.back() = "UPDATE nights SET remark = label";
-  migrate(database, migrations);
-  migrate(database, migrations);
+  migrate();
+  migrate();
   CHECK_THROWS_WITH(Store(folder.path()),
                     doctest::Contains("the store has version 3, and this tracemill knows up to 1"));
-  Statement remarks(database, "SELECT remark FROM nights");
-  REQUIRE(remarks.next());
-  CHECK(remarks.bytes(0) == "a");
+  SQLite::Database database(folder.path("history.db"));
+  CHECK(database.execAndGet("SELECT remark FROM nights").getString() == "a");
+}
+
+TEST_CASE("an empty history.db is pointed out, and a new one is not") {
+  const tracemill::test::Folder folder;
+  std::string told;
+  const Notify listen = [&](const std::string& sentence) { told += sentence; };
+  CHECK(Store(folder.path("new"), listen).jobs().empty());
+  CHECK(told.empty());
+  folder.write("cut/history.db", "");
+  CHECK(Store(folder.path("cut"), listen).jobs().empty());
+  CHECK_CONTAINS(told, "cut/history.db is empty, so the history starts afresh");
+}
+
+TEST_CASE_FIXTURE(TestStore, "waiting for the store's lock is announced") {
+  SQLite::Database other(folder.path("history.db"), SQLite::OPEN_READWRITE);
+  other.exec("BEGIN EXCLUSIVE");
+  std::string told;
+  const Store waiting(folder.path(), [&](const std::string& sentence) {
+    told = sentence;
+    other.exec("ROLLBACK");
+  });
+  CHECK_CONTAINS(told, "history.db is locked by another program; waiting for up to 120 s");
+}
+
+TEST_CASE_FIXTURE(TestStore, "pruning leaves what tracemill did not write, or that has changed") {
+  record(steady_night("old", 100));
+  record(steady_night("new", 100));
+  folder.write("job/old/checkpoint/weights.bin", "theirs");
+  folder.write("job/old/report.html", "annotated");
+  CHECK(prune(store, "job", 1, {}) == std::vector<std::string>{"old"});
+  CHECK(join(folder.list("job/old"), " ") == "checkpoint/weights.bin report.html");
+  CHECK_FALSE(folder.exists("job/old/rank_0"));
+  CHECK_FALSE(folder.exists("job/old/.tracemill"));
 }
 
 TEST_CASE("a file that is not a store is refused and left alone") {
@@ -128,7 +167,8 @@ TEST_CASE("a file that is not a store is refused and left alone") {
   CHECK_THROWS_WITH(Store(folder.path("text")),
                     doctest::Contains("text/history.db: file is not a database"));
   CHECK(folder.read("text/history.db") == "notes that are not a database");
-  Database(folder.path("history.db")).execute("CREATE TABLE theirs (x)");
+  SQLite::Database(folder.path("history.db"), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE)
+      .exec("CREATE TABLE theirs (x)");
   CHECK_THROWS_WITH(Store(folder.path()), doctest::Contains("not a tracemill history store"));
 }
 
@@ -145,14 +185,13 @@ TEST_CASE_FIXTURE(TestStore, "pruning removes old output folders and nothing els
   std::filesystem::create_directory_symlink(folder.path("moved"), folder.path("job/linked"));
   folder.remove("job/unmarked/.tracemill");
   for (const char* other : {"job/unrecorded", "job/elsewhere", "out"}) {
-    folder.write(std::string(other) + "/.tracemill/lock", "");
-    folder.write(std::string(other) + "/report.html", "");
+    write_output(other);
   }
   engine::File lock(folder.path("job/busy/.tracemill/lock"), engine::File::Mode::append);
   REQUIRE(lock.try_lock(false));
 
   std::vector<std::string> expected = folder.list();
-  std::erase(expected, "job/old/report.html");
+  std::erase_if(expected, [](const std::string& path) { return path.starts_with("job/old/"); });
   const std::array spared = {folder.path("job/input/captures")};
   CHECK(prune(store, "job", 1, spared) == std::vector<std::string>{"old"});
   CHECK(folder.list() == expected);

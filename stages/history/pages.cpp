@@ -1,4 +1,4 @@
-#include "stages/history/html_template.hpp"
+#include "stages/history/pages.hpp"
 
 #include <algorithm>
 #include <span>

@@ -1,7 +1,6 @@
 #include "stages/diagnosis/analysis_record.hpp"
 #include "stages/digest/digest_record.hpp"
 #include "stages/history/profile_builder.hpp"
-#include "stages/history/profile_record.hpp"
 #include "stages/history/register.hpp"
 #include "stages/history/run_profile.hpp"
 
@@ -33,9 +32,21 @@ class RunProfiler {
   std::optional<ProfileBuilder> builder_;
 };
 
+class RunProfileWriter {
+ public:
+  explicit RunProfileWriter(Context& context) : context_(context) {}
+
+  void take(const Batch<ProfileRecord>& records) {
+    context_.create_file(run_profile_path).write(records[0].profile->SerializeAsString());
+  }
+
+ private:
+  Context& context_;
+};
+
 }  // namespace
 
-void register_run_profiler(Registry& registry) {
+void register_profile_stages(Registry& registry) {
   registry
       .add<RunProfiler>("run_profiler", Scope::job,
                         "Condenses a run into what a comparison with other runs needs: the parts "
@@ -44,6 +55,11 @@ void register_run_profiler(Registry& registry) {
       .input("analysis", &RunProfiler::take_analysis, "the job's diagnosis")
       .input("digests", &RunProfiler::take_digests, "each rank's digest")
       .output<ProfileRecord>("one profile");
+  registry
+      .add<RunProfileWriter>("run_profile_writer", Scope::job,
+                             "Keeps the run's profile as .tracemill/run_profile.pb, which is what "
+                             "`tracemill compare` reads.")
+      .input("profile", &RunProfileWriter::take, "the run's profile");
 }
 
 }  // namespace tracemill::history
