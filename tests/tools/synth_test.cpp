@@ -1,76 +1,16 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
-#include <sstream>
 
 #include "tests/support/check.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/folder.hpp"
-#include "tools/synth/command.hpp"
-#include "tools/synth/overlap.hpp"
-#include "tools/synth/simulation.hpp"
+#include "tests/tools/simulated.hpp"
 
 namespace tracemill::synth {
 namespace {
 
 using test::Folder;
-
-std::vector<std::string> arguments(const std::string& out, const std::string& line) {
-  std::vector<std::string> words = {out, "--quiet"};
-  std::istringstream stream(line);
-  for (std::string word; stream >> word;) words.push_back(word);
-  return words;
-}
-
-struct Simulated {
-  explicit Simulated(const std::string& line)
-      : options(parse_options(arguments("unused", line)).value()),
-        layout(options),
-        job(options, layout, parse_faults(options, layout)),
-        simulation(job) {}
-
-  std::vector<Step> steps(int rank) const {
-    std::vector<Step> all;
-    simulation.replay(rank, [&](const Step& step) { all.push_back(step); });
-    return all;
-  }
-
-  std::vector<Nanoseconds> kernel_times(int rank) const {
-    std::vector<Nanoseconds> times;
-    for (const Step& step : steps(rank)) {
-      const Overlap overlap(step);
-      for (const Interval& kernel : overlap.computing) times.push_back(kernel.duration());
-    }
-    return times;
-  }
-
-  Options options;
-  Layout layout;
-  Job job;
-  Simulation simulation;
-};
-
-double cost_ms(const std::string& job, const std::string& fault) {
-  return Simulated(job + " --noise 0 --fault " + fault).simulation.step_time_ms() -
-         Simulated(job + " --noise 0").simulation.step_time_ms();
-}
-
-std::string complaint(const std::string& line) {
-  try {
-    const Simulated accepted(line);
-  } catch (const UsageError& error) {
-    return error.what();
-  }
-  return "accepted";
-}
-
-doctest::Approx about(double value) {
-  return doctest::Approx(value).epsilon(0.005);
-}
-
-double number_after(const std::string& text, const std::string& key) {
-  return std::stod(text.substr(text.find("\"" + key + "\": ") + key.size() + 3));
-}
 
 TEST_CASE("synth: a seed gives the same bytes whatever the threads, and another seed does not") {
   const Folder folder;
@@ -206,7 +146,8 @@ TEST_CASE("synth: it replaces its own captures and touches nothing else") {
 TEST_CASE("synth: analysing a job gives the tables that the simulation itself would write") {
   const Folder folder;
   for (const std::string variant :
-       {"", "--mindspore-version 2.5", "--mindspore-version 2.6 --mode eager --run-ahead"}) {
+       {"", "--mindspore-version 2.5 --sends shared --overhang 5 --fault lengths",
+        "--mindspore-version 2.6 --mode eager --run-ahead"}) {
     CAPTURE(variant);
     const std::string job =
         "--pipeline-stages 2 --layers 1 --steps 2 --ranks-per-host 2 "
@@ -253,6 +194,16 @@ TEST_CASE("synth: a wrong command line says what is wrong") {
       {"--fault slow_compute:ranks=1,op=Conv2D", "no operator has type 'Conv2D'"},
       {"--fault slow_link:ranks=1", "a link needs two ranks"},
       {"--ranks 16 --fault slow_link:ranks=0,5", "exchange no data; rank 0 sends to 1"},
+      {"--sends often", "--sends must be one of pairs, shared, batched, not 'often'"},
+      {"--tensor-fusion sequence", "needs --tensor-parallel 2 or more"},
+      {"--expert-parallel 3", "must divide the number of data-parallel replicas"},
+      {"--dispatch fused", "needs --expert-parallel 2 or more"},
+      {"--chunks 2", "need --pipeline-stages 2 or more"},
+      {"--pipeline-stages 2 --chunks 3", "--layers must be a multiple of --chunks"},
+      {"--pipeline-stages 2 --chunks 2 --microbatches 3",
+       "must be a multiple of --pipeline-stages"},
+      {"--profile 2-4", "--profile must be from 2 to 3, not '4'"},
+      {"--fault hot_expert", "needs --expert-parallel 2 or more"},
       {"--fault stage_imbalance", "needs --pipeline-stages 2 or more"},
   };
   for (const auto& wrong : cases) CHECK_CONTAINS(complaint(wrong.first), wrong.second);

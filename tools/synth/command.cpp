@@ -7,6 +7,7 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
+#include "tools/synth/measurement.hpp"
 #include "tools/synth/simulation.hpp"
 #include "tools/synth/truth.hpp"
 #include "tools/synth/writers/writers.hpp"
@@ -41,7 +42,7 @@ void remove_earlier_captures(const fs::path& out) {
 void write_inventory(const Job& job) {
   OutputFile inventory((fs::path(job.options().out) / inventory_name).string());
   for (int rank = 0; rank < job.layout().ranks(); ++rank) {
-    inventory.print("{}\n", Capture(job, rank).name());
+    if (job.options().profiles(rank)) inventory.print("{}\n", Capture(job, rank).name());
   }
   inventory.close();
 }
@@ -49,7 +50,8 @@ void write_inventory(const Job& job) {
 void write_capture(const Capture& capture, const Simulation& simulation) {
   const auto writers = open_writers(capture);
   simulation.replay(capture.rank(), [&](const Step& step) {
-    for (const auto& writer : writers) writer->write(step);
+    const Step measured = as_measured(capture.job(), capture.rank(), step);
+    for (const auto& writer : writers) writer->write(measured);
   });
   for (const auto& writer : writers) writer->finish();
 }
@@ -65,13 +67,15 @@ void synthesize(const Options& options) {
                             ? std::min(options.threads, tbb::info::default_concurrency())
                             : tbb::task_arena::automatic);
   arena.execute([&] {
-    tbb::parallel_for(0, layout.ranks(),
-                      [&](int rank) { write_capture(Capture(job, rank), simulation); });
+    tbb::parallel_for(0, layout.ranks(), [&](int rank) {
+      if (options.profiles(rank)) write_capture(Capture(job, rank), simulation);
+    });
   });
   if (!options.truth.empty()) write_truth(options.truth, job, simulation.step_time_ms());
   if (!options.quiet) {
-    fmt::print("Wrote {} simulated {} to {}: {} {} of {:.1f} ms.\n", options.ranks,
-               options.ranks == 1 ? "rank" : "ranks", options.out, options.steps,
+    const auto written = options.profiled.empty() ? options.ranks : std::ssize(options.profiled);
+    fmt::print("Wrote {} simulated {} to {}: {} {} of {:.1f} ms.\n", written,
+               written == 1 ? "rank" : "ranks", options.out, options.steps,
                options.steps == 1 ? "step" : "steps", simulation.step_time_ms());
   }
 }

@@ -2,103 +2,21 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <map>
-#include <optional>
-#include <set>
+#include <numeric>
 
 #include <fmt/format.h>
 
 #include "tools/synth/model.hpp"
+#include "tools/synth/settings.hpp"
 
 namespace tracemill::synth {
 namespace {
 
-constexpr std::array<std::string_view, 6> kind_names = {
-    "slow_compute", "host_bound", "data_wait", "stall", "slow_link", "stage_imbalance"};
+constexpr std::array<std::string_view, 12> kind_names = {
+    "slow_compute", "host_bound", "data_wait",      "stall",      "slow_link", "stage_imbalance",
+    "throttle",     "lengths",    "long_sequences", "hot_expert", "gc",        "pauses"};
 
 constexpr double largest_factor = 1000;
-constexpr double longest_delay = 100'000;
-
-std::vector<std::string_view> split_at_commas(std::string_view text) {
-  std::vector<std::string_view> parts;
-  while (!text.empty()) {
-    parts.push_back(text.substr(0, text.find(',')));
-    text.remove_prefix(std::min(text.size(), parts.back().size() + 1));
-  }
-  return parts;
-}
-
-template <typename Number>
-Number parse_number(std::string_view key, std::string_view text, Number least, Number most) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc{} || end != text.end() || !(least <= value && value <= most)) {
-    throw UsageError(fmt::format("{} must be from {} to {}, not '{}'", key, least, most, text));
-  }
-  return value;
-}
-
-// Reads a list such as `0-3,9`.
-std::vector<int> parse_list(std::string_view key, std::string_view text, int least, int most) {
-  std::set<int> values;
-  for (const std::string_view range : split_at_commas(text)) {
-    const std::size_t dash = range.find('-', 1);
-    const int first = parse_number(key, range.substr(0, dash), least, most);
-    const int last = dash == std::string_view::npos
-                         ? first
-                         : parse_number(key, range.substr(dash + 1), first, most);
-    for (int value = first; value <= last; ++value) values.insert(value);
-  }
-  if (values.empty()) throw UsageError(fmt::format("{} has no value", key));
-  return {values.begin(), values.end()};
-}
-
-// A fault's `key=value` pairs. A part without `=` continues the list before it.
-class Settings {
- public:
-  explicit Settings(std::string_view text) {
-    std::string* value = nullptr;
-    for (const std::string_view part : split_at_commas(text)) {
-      if (const std::size_t equals = part.find('='); equals != std::string_view::npos) {
-        const auto [entry, added] =
-            values_.emplace(part.substr(0, equals), part.substr(equals + 1));
-        if (!added) throw UsageError(fmt::format("{} is given twice", entry->first));
-        value = &entry->second;
-      } else if (value != nullptr) {
-        value->append(",").append(part);
-      } else {
-        throw UsageError(fmt::format("expected key=value, not '{}'", part));
-      }
-    }
-  }
-
-  std::optional<std::string> take(const std::string& key) {
-    known_.push_back(key);
-    auto entry = values_.extract(key);
-    return entry ? std::optional(std::move(entry.mapped())) : std::nullopt;
-  }
-
-  template <typename Number>
-  Number take_number(const std::string& key, Number fallback, Number least, Number most) {
-    const auto text = take(key);
-    return text ? parse_number(key, *text, least, most) : fallback;
-  }
-
-  Nanoseconds take_delay(const std::string& key, double fallback, Nanoseconds unit) {
-    return scaled(unit, take_number(key, fallback, 0.0, longest_delay));
-  }
-
-  void reject_the_rest() const {
-    if (values_.empty()) return;
-    throw UsageError(fmt::format("unknown key '{}'; this kind takes {}", values_.begin()->first,
-                                 fmt::join(known_, ", ")));
-  }
-
- private:
-  std::map<std::string, std::string> values_;
-  std::vector<std::string> known_;
-};
 
 template <typename Predicate>
 std::vector<int> ranks_where(const Layout& layout, Predicate chosen) {
@@ -123,18 +41,23 @@ std::vector<int> take_victims(Settings& settings, const Layout& layout) {
   return victims;
 }
 
-std::string take_operator_type(Settings& settings) {
+std::string take_operator_type(Settings& settings, const Options& options) {
   const auto type = settings.take("op");
-  if (const auto types = kernel_types(); type && !types.contains(*type)) {
+  if (const auto types = build_model(options).kernel_types(); type && !types.contains(*type)) {
     throw UsageError(
         fmt::format("no operator has type '{}'; the types are {}", *type, fmt::join(types, ", ")));
   }
   return type.value_or("");
 }
 
-std::vector<int> take_steps(Settings& settings, const Options& options) {
+// By default, `count` steps from the middle one on.
+std::vector<int> take_steps(Settings& settings, const Options& options, int count) {
   const auto steps = settings.take("steps");
-  if (!steps) return {options.first_step + options.steps / 2};
+  if (!steps) {
+    std::vector<int> numbers(count);
+    std::iota(numbers.begin(), numbers.end(), options.first_step + options.steps / 2);
+    return numbers;
+  }
   return parse_list("steps", *steps, options.first_step, options.first_step + options.steps - 1);
 }
 
@@ -157,6 +80,24 @@ std::vector<int> take_stage(Settings& settings, const Layout& layout) {
   return ranks_where(layout, [&](int rank) { return layout.stage_of(rank) == stage; });
 }
 
+// All ranks of a replica see the same sequences.
+std::vector<int> take_replicas(Settings& settings, const Layout& layout) {
+  std::vector<bool> chosen(layout.data_parallel());
+  for (const int rank : take_victims(settings, layout)) chosen[layout.replica_of(rank)] = true;
+  return ranks_where(layout, [&](int rank) { return chosen[layout.replica_of(rank)]; });
+}
+
+// A tensor-parallel group shares its experts. Without victims, the hot expert moves.
+std::vector<int> take_expert_owners(Settings& settings, const Options& options,
+                                    const Layout& layout) {
+  if (options.expert_parallel == 1) throw UsageError("this needs --expert-parallel 2 or more");
+  if (!settings.has("ranks") && !settings.has("host")) return {};
+  std::vector<bool> chosen(layout.ranks());
+  for (const int rank : take_victims(settings, layout))
+    chosen[rank / options.tensor_parallel] = true;
+  return ranks_where(layout, [&](int rank) { return chosen[rank / options.tensor_parallel]; });
+}
+
 FaultKind parse_kind(std::string_view name) {
   const auto* found = std::ranges::find(kind_names, name);
   if (found == kind_names.end()) {
@@ -168,13 +109,13 @@ FaultKind parse_kind(std::string_view name) {
 Fault parse_fault(std::string_view text, const Options& options, const Layout& layout) {
   const std::string_view name = text.substr(0, text.find(':'));
   Fault fault{.kind = parse_kind(name)};
-  Settings settings(text.substr(std::min(text.size(), name.size() + 1)));
+  Settings settings(text);
   switch (fault.kind) {
     case FaultKind::slow_compute:
       fault.ranks = take_victims(settings, layout);
       // Below 1 it makes a job faster, for trying comparisons.
       fault.factor = settings.take_number("factor", 1.3, 0.1, largest_factor);
-      fault.operator_type = take_operator_type(settings);
+      fault.operator_type = take_operator_type(settings, options);
       break;
     case FaultKind::host_bound:
       fault.ranks = take_victims(settings, layout);
@@ -187,7 +128,7 @@ Fault parse_fault(std::string_view text, const Options& options, const Layout& l
     case FaultKind::stall:
       fault.ranks = take_victims(settings, layout);
       fault.delay = settings.take_delay("ms", 30, millisecond);
-      fault.steps = take_steps(settings, options);
+      fault.steps = take_steps(settings, options, 1);
       break;
     case FaultKind::slow_link:
       fault.ranks = take_link(settings, layout);
@@ -196,6 +137,27 @@ Fault parse_fault(std::string_view text, const Options& options, const Layout& l
     case FaultKind::stage_imbalance:
       fault.ranks = take_stage(settings, layout);
       fault.factor = settings.take_number("factor", 1.5, 1.0, largest_factor);
+      break;
+    case FaultKind::throttle:
+      fault.ranks = take_victims(settings, layout);
+      fault.factor = settings.take_number("factor", 1.5, 1.0, 10.0);
+      fault.steps = take_steps(settings, options, options.steps - options.steps / 2);
+      break;
+    case FaultKind::lengths:
+      fault.spread = settings.take_number("spread", 0.2, 0.0, 0.9);
+      break;
+    case FaultKind::long_sequences:
+      fault.ranks = take_replicas(settings, layout);
+      fault.factor = settings.take_number("factor", 1.3, 1.0, 10.0);
+      break;
+    case FaultKind::hot_expert:
+      fault.ranks = take_expert_owners(settings, options, layout);
+      fault.factor = settings.take_number("factor", 2.0, 1.0, largest_factor);
+      break;
+    case FaultKind::gc:
+    case FaultKind::pauses:
+      fault.delay = settings.take_delay("ms", fault.kind == FaultKind::gc ? 30 : 2, millisecond);
+      fault.chance = settings.take_number("chance", 0.2, 0.0, 1.0);
       break;
   }
   settings.reject_the_rest();
@@ -210,6 +172,30 @@ bool Fault::strikes(int rank) const {
 
 std::string_view name_of(FaultKind kind) {
   return kind_names.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view finding_for(FaultKind kind) {
+  switch (kind) {
+    case FaultKind::throttle:
+      return name_of(FaultKind::slow_compute);
+    case FaultKind::lengths:
+    case FaultKind::long_sequences:
+    case FaultKind::hot_expert:
+      return "load_imbalance";
+    case FaultKind::gc:
+    case FaultKind::pauses:
+      return name_of(FaultKind::stall);
+    default:
+      return name_of(kind);
+  }
+}
+
+void cure(std::vector<Fault>& faults, std::size_t index) {
+  if (finding_for(faults[index].kind).ends_with("_imbalance")) {
+    faults[index].evened = true;
+  } else {
+    faults.erase(faults.begin() + static_cast<std::ptrdiff_t>(index));
+  }
 }
 
 std::vector<Fault> parse_faults(const Options& options, const Layout& layout) {

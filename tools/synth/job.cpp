@@ -19,6 +19,9 @@ constexpr double link_spread = 0.01;
 constexpr double interference_probability = 0.005;
 constexpr double interference_excess = 0.12;
 
+constexpr double collection_spread = 0.2;
+constexpr double longest_pause = 50;  // Over the shortest.
+
 constexpr Nanoseconds usual_fetch = 120 * microsecond;
 constexpr Nanoseconds graph_launch = 14 * microsecond;
 constexpr Nanoseconds eager_launch = 36 * microsecond;
@@ -44,15 +47,14 @@ Job::Job(const Options& options, const Layout& layout, std::vector<Fault> faults
     : options_(options),
       layout_(layout),
       faults_(std::move(faults)),
-      noise_(options.seed, options.noise) {
+      noise_(options.seed, options.noise),
+      model_(build_model(options)),
+      workload_(options, layout, faults_) {
+  const std::vector<Schedule> schedules = build_schedules(options);
+  programs_.reserve(schedules.size());
   for (int stage = 0; stage < layout.stages(); ++stage) {
-    double load = 1;
-    for (const Fault& fault : faults_) {
-      if (fault.kind == FaultKind::stage_imbalance && layout.stage_of(fault.ranks[0]) == stage) {
-        load *= fault.factor;
-      }
-    }
-    programs_.push_back(build_program(options, layout, stage, load));
+    programs_.push_back(
+        build_program(options, model_, schedules[stage], stage, workload_.stage_load(stage)));
   }
 }
 
@@ -64,6 +66,13 @@ Nanoseconds Job::clock_offset(int rank) const {
   return scaled(second / microsecond, options_.clock_skew_seconds * share) * microsecond;
 }
 
+double Job::clock_drift(int rank) const {
+  const int host = layout_.host_of(rank);
+  if (host == 0) return 0;
+  const double share = host == layout_.hosts() - 1 ? 1 : noise_.fraction(Draw::drift, host);
+  return options_.clock_drift_ppm * 1e-6 * share;
+}
+
 bool Job::starved(int rank) const {
   return delay(FaultKind::data_wait, rank) > 0;
 }
@@ -73,15 +82,35 @@ Nanoseconds Job::fetch_time(int rank, int step) const {
                 noise_.normal(host_noise, Draw::fetch, rank, step));
 }
 
-Nanoseconds Job::pause_time(int rank, int step) const {
-  Nanoseconds pause = 0;
+std::optional<Pause> Job::pause(const Fault& fault, int rank, int step) const {
+  const std::size_t operations = program(rank).size();
+  if (fault.delay == 0) return std::nullopt;
+  if (fault.kind == FaultKind::stall && fault.strikes(rank) &&
+      std::ranges::binary_search(fault.steps, options_.first_step + step)) {
+    return Pause{operations / 3, fault.delay, false};
+  }
+  enum Question { whether, where, how_long };
+  const auto draw = [&](Question question) {
+    return noise_.fraction(Draw::pause, fault.kind, rank, step, question);
+  };
+  if (draw(whether) >= fault.chance) return std::nullopt;
+  const bool collection = fault.kind == FaultKind::gc;
+  // Pareto's distribution: one pause in ten is over ten times the shortest.
+  const double length = collection ? 1 + collection_spread * (2 * draw(how_long) - 1)
+                                   : 1 / std::max(draw(how_long), 1 / longest_pause);
+  return Pause{static_cast<std::size_t>(draw(where) * static_cast<double>(operations)),
+               scaled(fault.delay, length), collection};
+}
+
+double Job::throttling(int rank, int step) const {
+  double factor = 1;
   for (const Fault& fault : faults_) {
-    if (fault.kind == FaultKind::stall && fault.strikes(rank) &&
+    if (fault.kind == FaultKind::throttle && fault.strikes(rank) &&
         std::ranges::binary_search(fault.steps, options_.first_step + step)) {
-      pause += fault.delay;
+      factor *= fault.factor;
     }
   }
-  return pause;
+  return factor;
 }
 
 Nanoseconds Job::launch_time(int rank, int step, const Operation& operation) const {
@@ -91,7 +120,8 @@ Nanoseconds Job::launch_time(int rank, int step, const Operation& operation) con
                 noise_.normal(host_noise, Draw::launch, rank, step, operation.key));
 }
 
-Nanoseconds Job::kernel_time(int rank, int step, const Operation& operation) const {
+Nanoseconds Job::kernel_time(int rank, int step, const Execution& execution) const {
+  const Operation& operation = *execution.operation;
   double factor = noise_.uniform(device_spread, Draw::device_speed, rank) *
                   noise_.normal(kernel_noise, Draw::kernel, rank, step, operation.key) *
                   noise_.spike(interference_probability, interference_excess, Draw::interference,
@@ -102,11 +132,12 @@ Nanoseconds Job::kernel_time(int rank, int step, const Operation& operation) con
       factor *= fault.factor;
     }
   }
-  return std::max(scaled(operation.duration, factor), microsecond);
+  if (operation.kernel->core != ai_cpu) factor *= throttling(rank, step);
+  return std::max(scaled(operation.duration, factor * execution.work.factor), microsecond);
 }
 
-std::vector<Transfer> Job::transfers(int rank, const Operation& operation, int sequence) const {
-  const Group& group = layout_.group(rank, operation.role);
+std::vector<Transfer> Job::transfers(int rank, const Operation& operation, const Seat& seat) const {
+  const Group& group = *seat.group;
   const std::int64_t bytes = bytes_per_link(operation, group);
   std::vector<Transfer> transfers;
   for (const int neighbour : group.neighbours(rank)) {
@@ -115,7 +146,7 @@ std::vector<Transfer> Job::transfers(int rank, const Operation& operation, int s
     // Keyed by the pair, so that a send and its receive agree.
     const auto [low, high] = std::minmax(rank, neighbour);
     double slowness = noise_.uniform(link_spread, Draw::link_speed, low, high) *
-                      noise_.normal(link_noise, Draw::link, group.index, sequence, low, high);
+                      noise_.normal(link_noise, Draw::link, group.index, seat.sequence, low, high);
     for (const Fault& fault : faults_) {
       if (fault.kind == FaultKind::slow_link && fault.strikes(low) && fault.strikes(high)) {
         slowness *= fault.factor;

@@ -1,19 +1,21 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "tools/synth/faults.hpp"
 #include "tools/synth/noise.hpp"
 #include "tools/synth/program.hpp"
+#include "tools/synth/step.hpp"
+#include "tools/synth/workload.hpp"
 
 namespace tracemill::synth {
 
-// What one rank sends to one neighbour in a collective.
-struct Transfer {
-  int destination;
-  bool rdma;
-  std::int64_t bytes;
+// The host stops before it launches an operation.
+struct Pause {
+  std::size_t before;  // The operation's position in the program.
   Nanoseconds duration;
+  bool collection;  // Otherwise nothing records it, and it begins once the device is idle.
 };
 
 // A job's programs and how long each thing in them takes, with noise and faults. When things
@@ -21,22 +23,29 @@ struct Transfer {
 class Job {
  public:
   Job(const Options& options, const Layout& layout, std::vector<Fault> faults);
+  // Its programs and workload point into it.
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
 
   const Options& options() const { return options_; }
   const Layout& layout() const { return layout_; }
   const Noise& noise() const { return noise_; }
   const std::vector<Fault>& faults() const { return faults_; }
+  const Workload& workload() const { return workload_; }
   const Program& program(int rank) const { return programs_[layout_.stage_of(rank)]; }
 
   Nanoseconds clock_offset(int rank) const;
+  // The share by which the rank's clock runs faster than rank 0's.
+  double clock_drift(int rank) const;
   bool starved(int rank) const;
 
   // `step` counts from 0.
   Nanoseconds fetch_time(int rank, int step) const;
-  Nanoseconds pause_time(int rank, int step) const;
+  std::optional<Pause> pause(const Fault& fault, int rank, int step) const;
+  double throttling(int rank, int step) const;
   Nanoseconds launch_time(int rank, int step, const Operation& operation) const;
-  Nanoseconds kernel_time(int rank, int step, const Operation& operation) const;
-  std::vector<Transfer> transfers(int rank, const Operation& operation, int sequence) const;
+  Nanoseconds kernel_time(int rank, int step, const Execution& execution) const;
+  std::vector<Transfer> transfers(int rank, const Operation& operation, const Seat& seat) const;
 
  private:
   Nanoseconds delay(FaultKind kind, int rank) const;
@@ -45,6 +54,8 @@ class Job {
   const Layout& layout_;
   std::vector<Fault> faults_;
   Noise noise_;
+  Model model_;
+  Workload workload_;
   std::vector<Program> programs_;
 };
 

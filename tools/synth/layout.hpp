@@ -10,8 +10,8 @@
 namespace tracemill::synth {
 
 // What a group is to one of its members.
-enum class Role { world, data, tensor, previous_stage, next_stage };
-constexpr std::size_t role_count = 5;
+enum class Role { world, data, tensor, previous_stage, next_stage, expert, pipeline };
+constexpr std::size_t role_count = 7;
 
 template <typename Value>
 using ByRole = std::array<Value, role_count>;
@@ -22,6 +22,7 @@ constexpr std::size_t slot(Role role) {
 
 struct Group {
   int index;
+  std::string id;
   std::uint64_t hash;
   std::vector<int> members;  // Sorted.
   bool mesh;                 // Otherwise a ring.
@@ -41,6 +42,8 @@ class Layout {
   int stages() const { return ranks_ / stage_size_; }
   int data_parallel() const { return stage_size_ / tensor_parallel_; }
   int stage_of(int rank) const { return rank / stage_size_; }
+  // Which copy of the model the rank is part of.
+  int replica_of(int rank) const { return rank % stage_size_ / tensor_parallel_; }
 
   int hosts() const { return host_of(ranks_ - 1) + 1; }
   // Counts from rank 0's host, whatever its name.
@@ -49,6 +52,7 @@ class Layout {
   int device_of(int rank) const { return rank % ranks_per_host_; }
 
   const std::vector<Group>& groups() const { return groups_; }
+  bool has_group(int rank, Role role) const;
   const Group& group(int rank, Role role) const;
   // The ranks to which `rank` sends tensors, sorted.
   std::vector<int> data_neighbours(int rank) const;
@@ -56,6 +60,7 @@ class Layout {
  private:
   int add_group(const std::string& id, int first, int stride, int size);
   void join(int group, Role role);
+  void link_stages(int rank, int next);
 
   int ranks_;
   int stage_size_;

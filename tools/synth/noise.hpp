@@ -17,6 +17,12 @@ enum class Draw {
   job_start,
   clock,
   decoration,
+  length,
+  routing,
+  hot_expert,
+  pause,
+  drift,
+  overhang,
 };
 
 // Random numbers as a pure function of the seed and of what they are for. Nothing depends on the

@@ -1,11 +1,13 @@
 #include "tools/synth/options.hpp"
 
+#include <algorithm>
 #include <sstream>
 
 #include <boost/program_options.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/synth/calendar.hpp"
+#include "tools/synth/settings.hpp"
 
 namespace tracemill::synth {
 namespace {
@@ -30,6 +32,12 @@ Faults, with their defaults. VICTIMS is ranks=5, ranks=0-3,9, ranks=all or host=
   stall:VICTIMS,ms=30[,steps=3,7]                 a pause in some steps
   slow_link:ranks=A,B,factor=4                    less bandwidth between two ranks
   stage_imbalance:[stage=N,]factor=1.5            more work in one pipeline stage
+  throttle:VICTIMS,factor=1.5[,steps=3-5]         a lower clock in some steps
+  lengths:spread=0.2                              sequence lengths that keep changing
+  long_sequences:VICTIMS,factor=1.3               longer sequences for the same ranks
+  hot_expert:[VICTIMS,]factor=2                   an expert with more tokens, fixed or moving
+  gc:ms=30,chance=0.2                             garbage collection on changing ranks
+  pauses:ms=2,chance=0.2                          pauses with a heavy tail, on changing ranks
 
 Examples:
   tracemill synth job
@@ -53,6 +61,20 @@ po::typed_value<Number>* ranged(Number& target, const char* option, Number least
 template <typename Apply>
 po::typed_value<std::string>* word(const char* name, const char* fallback, Apply apply) {
   return po::value<std::string>()->default_value(fallback)->value_name(name)->notifier(apply);
+}
+
+// One of `words`, stored as its position. The first is the default.
+template <typename Choice>
+po::typed_value<std::string>* choice(Choice& target, const char* option,
+                                     const std::vector<const char*>& words) {
+  return word("WORD", words.front(), [&target, option, words](const std::string& text) {
+    const auto found = std::find(words.begin(), words.end(), text);
+    if (found == words.end()) {
+      throw UsageError(
+          fmt::format("--{} must be one of {}, not '{}'", option, fmt::join(words, ", "), text));
+    }
+    target = static_cast<Choice>(found - words.begin());
+  });
 }
 
 Version parse_version(const std::string& text) {
@@ -94,9 +116,22 @@ po::options_description describe(Options& options) {
                                            Number most, const char* help) {
     add(name, ranged(target, name, least, most), help);
   };
+  const auto one_of = [&](const char* name, auto& target, const std::vector<const char*>& words,
+                          const char* help) { add(name, choice(target, name, words), help); };
   number("ranks", options.ranks, 1, most_ranks, "ranks in the job");
   number("pipeline-stages", options.pipeline_stages, 1, most_ranks, "pipeline stages");
   number("tensor-parallel", options.tensor_parallel, 1, most_ranks, "ranks that share each layer");
+  one_of("tensor-fusion", options.tensor_fusion, {"none", "all-reduce", "sequence"},
+         "all-reduce or sequence: products fused with their collectives");
+  number("expert-parallel", options.expert_parallel, 1, most_ranks, "ranks that share the experts");
+  one_of("dispatch", options.fused_dispatch, {"all-to-all", "fused"},
+         "or fused: how tokens reach their experts");
+  number("chunks", options.chunks, 1, 64, "runs of layers in each stage; over 1 interleaves");
+  one_of("sends", options.sends, {"pairs", "shared", "batched"},
+         "or shared, batched: a pipeline's groups and operators");
+  one_of("gradients", options.all_reduce_gradients, {"reduce-scatter", "all-reduce"},
+         "or all-reduce; both overlap the backward pass");
+  number("batch", options.batch, 1, 4096, "sequences in a microbatch");
   number("microbatches", options.microbatches, 1, 256, "in a step; 4 with several stages");
   number("ranks-per-host", options.ranks_per_host, 1, 64, "ranks on each host");
   number("rotate-hosts", options.rotate_hosts, 0, most_ranks, "put rank 0 on this host");
@@ -107,6 +142,10 @@ po::options_description describe(Options& options) {
   number("noise", options.noise, 0.0, 5.0, "scales the noise");
   number("clock-skew", options.clock_skew_seconds, 0.0, 86400.0,
          "seconds by which hosts' clocks differ");
+  number("clock-drift", options.clock_drift_ppm, 0.0, 1000.0, "ppm by which hosts' clocks diverge");
+  number("overhang", options.overhang_us, 0.0, 20.0, "microseconds by which operators overlap");
+  add("profile", po::value<std::string>()->value_name("RANKS"), "write only these, as in 0-3,8");
+  add("metadata", po::bool_switch(&options.metadata), "state the job's size and groups");
   number("memory-scale", options.memory_scale, 0.01, 100.0, "scales every allocation");
   add("start-time",
       word("TIME", "2025-10-09T02:00:00",
@@ -133,6 +172,10 @@ po::options_description describe(Options& options) {
   return description;
 }
 
+void require(bool holds, const char* complaint) {
+  if (!holds) throw UsageError(complaint);
+}
+
 void check_together(const Options& options) {
   if (options.out.empty()) throw UsageError("name the folder to write: tracemill synth OUT");
   const std::int64_t replica = std::int64_t{options.pipeline_stages} * options.tensor_parallel;
@@ -141,9 +184,18 @@ void check_together(const Options& options) {
         "--ranks {} is not a multiple of --pipeline-stages {} times --tensor-parallel {}",
         options.ranks, options.pipeline_stages, options.tensor_parallel));
   }
-  if (options.no_kernel_details && !options.analysed) {
-    throw UsageError("--no-kernel-details needs --analysed");
-  }
+  require(!options.no_kernel_details || options.analysed, "--no-kernel-details needs --analysed");
+  require(options.tensor_fusion == TensorFusion::none || options.tensor_parallel > 1,
+          "--tensor-fusion needs --tensor-parallel 2 or more");
+  require(options.ranks / replica % options.expert_parallel == 0,
+          "--expert-parallel must divide the number of data-parallel replicas");
+  require(!options.fused_dispatch || options.expert_parallel > 1,
+          "--dispatch needs --expert-parallel 2 or more");
+  require(options.pipeline_stages > 1 || (options.chunks == 1 && options.sends == Sends::pairs),
+          "--chunks and --sends need --pipeline-stages 2 or more");
+  require(options.layers % options.chunks == 0, "--layers must be a multiple of --chunks");
+  require(options.chunks == 1 || options.microbatches % options.pipeline_stages == 0,
+          "with --chunks, --microbatches must be a multiple of --pipeline-stages");
 }
 
 }  // namespace
@@ -174,6 +226,10 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments) 
   }
   if (given["microbatches"].defaulted() && options.pipeline_stages > 1) {
     options.microbatches = default_pipeline_microbatches;
+  }
+  if (given.contains("profile")) {
+    options.profiled =
+        parse_list("--profile", given["profile"].as<std::string>(), 0, options.ranks - 1);
   }
   check_together(options);
   return options;

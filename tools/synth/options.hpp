@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
@@ -16,13 +17,23 @@ class UsageError : public std::runtime_error {
 };
 
 enum class Version { v2_5, v2_6, v2_7 };
+enum class TensorFusion { none, all_reduce, sequence };
+// The groups and operators through which a pipeline's stages exchange tensors.
+enum class Sends { pairs, shared, batched };
 
 struct Options {
   std::string out;
   int ranks = 4;
   int pipeline_stages = 1;
   int tensor_parallel = 1;
+  TensorFusion tensor_fusion = TensorFusion::none;
+  int expert_parallel = 1;
+  bool fused_dispatch = false;
+  int chunks = 1;
+  Sends sends = Sends::pairs;
+  bool all_reduce_gradients = false;
   int microbatches = 1;
+  int batch = 4;
   int ranks_per_host = 8;
   int rotate_hosts = 0;
   int layers = 2;
@@ -32,6 +43,10 @@ struct Options {
   double noise = 1;
   Nanoseconds start_time = 0;
   double clock_skew_seconds = 0;
+  double clock_drift_ppm = 0;
+  double overhang_us = 0;
+  std::vector<int> profiled;  // Sorted; empty for all ranks.
+  bool metadata = false;
   bool run_ahead = false;
   Version version = Version::v2_7;
   bool eager = false;
@@ -42,6 +57,10 @@ struct Options {
   std::string truth;
   int threads = 0;
   bool quiet = false;
+
+  bool profiles(int rank) const {
+    return profiled.empty() || std::ranges::binary_search(profiled, rank);
+  }
 };
 
 // Returns nothing if the arguments ask for help. Throws UsageError.

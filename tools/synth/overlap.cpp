@@ -37,8 +37,10 @@ Intervals subtract(const Intervals& whole, const Intervals& holes) {
 Overlap::Overlap(const Step& step) {
   std::vector<Interval> collectives;
   for (const Execution& execution : step.executions) {
-    (execution.group == nullptr ? computing : collectives).push_back(execution.device);
+    if (execution.is_kernel()) computing.push_back(execution.device);
+    if (execution.is_communication()) collectives.push_back(execution.exchange);
   }
+  computing = unite(std::move(computing));
   communication = unite(std::move(collectives));
   exposed = subtract(communication, computing);
   free = subtract(subtract({step.window}, computing), communication);

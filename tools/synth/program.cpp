@@ -1,90 +1,110 @@
 #include "tools/synth/program.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 namespace tracemill::synth {
 namespace {
 
-constexpr std::int64_t activation_bytes = 8 * megabyte;
-constexpr std::int64_t layer_gradient_bytes = 32 * megabyte;
 constexpr std::int64_t norm_bytes = 4;
 constexpr std::string_view network = "Default/network-WithLossCell/_backbone-Llama";
 
 class ProgramBuilder {
  public:
-  ProgramBuilder(const Options& options, const Layout& layout, int stage, double load)
-      : options_(options), layout_(layout), stage_(stage), load_(load) {}
+  ProgramBuilder(const Options& options, const Model& model, int stage, double load)
+      : options_(options), model_(model), stage_(stage), load_(load) {}
 
-  // The one-forward-one-backward schedule. Where two stages swap tensors, the activations go first
-  // on both sides, or their blocking sends would wait for each other.
-  Program build() && {
-    const int microbatches = options_.microbatches;
-    const int warm_up = std::min(layout_.stages() - 1 - stage_, microbatches);
-    exchange(receive, Role::previous_stage);
-    for (int turn = 0; turn < microbatches + warm_up; ++turn) {
-      if (turn < microbatches) {
-        forward();
-        exchange(send, Role::next_stage);
+  Program build(const Schedule& schedule) && {
+    for (const Move& move : schedule) {
+      if (!move.is_pass()) {
+        exchange(move);
+        continue;
       }
-      if (turn >= warm_up) {
-        exchange(receive, Role::next_stage);
-        backward(turn == microbatches + warm_up - 1);
-      }
-      if (turn + 1 < microbatches) exchange(receive, Role::previous_stage);
-      if (turn >= warm_up) exchange(send, Role::previous_stage);
+      microbatch_ = move.microbatch;
+      move.action == Action::forward ? forward(move.chunk) : backward(move.chunk);
     }
     update();
     return std::move(program_);
   }
 
  private:
-  void forward() {
-    enter(Phase::forward);
-    if (stage_ == 0) compute(embedding, network);
-    for (int layer = 0; layer < options_.layers; ++layer) run_layer(forward_layer, layer);
-    if (stage_ == layout_.stages() - 1) compute(loss, network);
+  int chunk_layers() const { return options_.layers / options_.chunks; }
+  int first_layer(int chunk) const {
+    return (chunk * options_.pipeline_stages + stage_) * chunk_layers();
+  }
+  bool has_replicas() const {
+    return options_.ranks > options_.pipeline_stages * options_.tensor_parallel;
   }
 
-  void backward(bool last_microbatch) {
+  void forward(int chunk) {
+    enter(Phase::forward);
+    const int first = first_layer(chunk);
+    const int end = first + chunk_layers();
+    if (first == 0) run(model_.embedding, network);
+    for (int layer = first; layer < end; ++layer) run_layer(model_.forward_layer, layer);
+    if (end == options_.layers * options_.pipeline_stages) run(model_.loss, network);
+  }
+
+  void backward(int chunk) {
     enter(Phase::backward);
-    for (int layer = options_.layers - 1; layer >= 0; --layer) {
-      run_layer(backward_layer, layer);
-      if (last_microbatch && layout_.data_parallel() > 1) {
-        communicate(reduce_scatter, Role::data, layer_gradient_bytes).overlapped = true;
-      }
+    const int first = first_layer(chunk);
+    for (int layer = first + chunk_layers() - 1; layer >= first; --layer) {
+      run_layer(model_.backward_layer, layer);
+      if (microbatch_ == options_.microbatches - 1 && has_replicas()) reduce_gradients();
     }
+  }
+
+  void reduce_gradients() {
+    const Collective& collective = options_.all_reduce_gradients ? all_reduce : reduce_scatter;
+    communicate(collective, Role::data, model_.layer_gradient_bytes).overlapped = true;
   }
 
   void update() {
     enter(Phase::update);
-    if (layout_.ranks() > 1) communicate(all_reduce, Role::world, norm_bytes);
-    compute(overflow_check, network);
-    for (int layer = 0; layer < options_.layers; ++layer) compute(optimizer, network);
-    if (layout_.data_parallel() > 1) {
-      communicate(all_gather, Role::data, layer_gradient_bytes * options_.layers);
+    if (options_.ranks > 1) communicate(all_reduce, Role::world, norm_bytes);
+    run(model_.overflow_check, network);
+    for (int layer = 0; layer < options_.layers; ++layer) run(model_.layer_update, network);
+    if (has_replicas() && !options_.all_reduce_gradients) {
+      communicate(all_gather, Role::data, model_.layer_gradient_bytes * options_.layers);
     }
   }
 
-  void run_layer(const Layer& kernels, int layer) {
+  void run_layer(const Tasks& tasks, int layer) {
     const std::string scope =
-        fmt::format("{}{}/{}-Block", phase_ == Phase::backward ? "Gradients/" : "", network,
-                    stage_ * options_.layers + layer);
-    Nanoseconds total = 0;
-    for (const HalfLayer& half : kernels) {
-      for (const Kernel& kernel : half) total += compute(kernel, scope).duration;
-      if (options_.tensor_parallel > 1) communicate(all_reduce, Role::tensor, activation_bytes);
-    }
+        fmt::format("{}{}/{}-Block", phase_ == Phase::backward ? "Gradients/" : "", network, layer);
+    layer_ = layer;
+    const Nanoseconds total = run(tasks, scope);
+    layer_ = no_layer;
     // Built either way, so that later operations keep their keys and names.
-    Operation& extra = compute(adapter, scope);
+    Operation& extra = compute(model_.adapter, scope);
     extra.duration = scaled(total, load_ - 1);
     if (extra.duration <= 0) program_.pop_back();
   }
 
-  void exchange(const Collective& direction, Role role) {
-    const int end_of_pipeline = role == Role::previous_stage ? 0 : layout_.stages() - 1;
-    if (stage_ != end_of_pipeline) communicate(direction, role, activation_bytes);
+  // Returns how long their kernels take.
+  Nanoseconds run(const Tasks& tasks, std::string_view scope) {
+    Nanoseconds total = 0;
+    for (const Task& task : tasks) {
+      if (!task.kernel) {
+        communicate(*task.collective, task.role, task.bytes);
+        continue;
+      }
+      Operation& operation = compute(*task.kernel, scope);
+      total += operation.duration;
+      if (task.collective != nullptr) join(operation, *task.collective, task.role, task.bytes);
+    }
+    return total;
+  }
+
+  void exchange(const Move& move) {
+    const bool batched = options_.sends == Sends::batched;
+    if (batched && !program_.empty() && program_.back().collective == &send_and_receive) {
+      program_.back().meetings.push_back(move.partner);
+      return;
+    }
+    const Collective& single = move.action == Action::send ? send : receive;
+    Operation& operation =
+        communicate(batched ? send_and_receive : single, move.partner, model_.activation_bytes);
+    if (options_.sends != Sends::pairs) operation.role = Role::pipeline;
   }
 
   // Microbatches run one graph, so each phase numbers its kernels afresh.
@@ -94,7 +114,11 @@ class ProgramBuilder {
   }
 
   Operation& compute(const Kernel& kernel, std::string_view scope) {
-    Operation operation{.key = next_key_++, .phase = phase_, .kernel = &kernel};
+    Operation operation{.key = next_key_++,
+                        .phase = phase_,
+                        .microbatch = microbatch_,
+                        .layer = layer_,
+                        .kernel = &kernel};
     operation.duration = kernel.duration;
     if (options_.eager) {
       operation.host_name = kernel.type;
@@ -108,31 +132,39 @@ class ProgramBuilder {
   }
 
   Operation& communicate(const Collective& collective, Role role, std::int64_t bytes) {
-    const std::int64_t key = next_key_++;
-    return program_.emplace_back(Operation{
-        .key = key,
-        .phase = phase_,
-        .host_name = options_.eager ? std::string(collective.primitive)
-                                    : fmt::format("{}/{}-op{}", network, collective.primitive, key),
-        .collective = &collective,
-        .role = role,
-        .bytes = bytes});
+    Operation operation{.key = next_key_++, .phase = phase_};
+    operation.host_name =
+        options_.eager ? std::string(collective.primitive)
+                       : fmt::format("{}/{}-op{}", network, collective.primitive, operation.key);
+    join(operation, collective, role, bytes);
+    return program_.emplace_back(std::move(operation));
+  }
+
+  static void join(Operation& operation, const Collective& collective, Role role,
+                   std::int64_t bytes) {
+    operation.collective = &collective;
+    operation.role = role;
+    operation.meetings = {role};
+    operation.bytes = bytes;
   }
 
   const Options& options_;
-  const Layout& layout_;
+  const Model& model_;
   int stage_;
   double load_;
   Program program_;
   Phase phase_ = Phase::forward;
+  int microbatch_ = 0;
+  int layer_ = no_layer;
   std::int64_t next_key_ = 0;
   int next_number_ = 0;
 };
 
 }  // namespace
 
-Program build_program(const Options& options, const Layout& layout, int stage, double load) {
-  return ProgramBuilder(options, layout, stage, load).build();
+Program build_program(const Options& options, const Model& model, const Schedule& schedule,
+                      int stage, double load) {
+  return ProgramBuilder(options, model, stage, load).build(schedule);
 }
 
 }  // namespace tracemill::synth

@@ -5,15 +5,20 @@
 
 #include "tools/synth/layout.hpp"
 #include "tools/synth/model.hpp"
+#include "tools/synth/schedule.hpp"
 
 namespace tracemill::synth {
 
 enum class Phase { forward, backward, update };
 
-// A kernel or a collective, as the host launches it.
+constexpr int no_layer = -1;
+
+// A kernel, a collective or a fusion of the two, as the host launches it.
 struct Operation {
   std::int64_t key;  // For its noise: unique in the step, and the same whatever the faults.
   Phase phase;
+  int microbatch = 0;
+  int layer = no_layer;
   std::string host_name;
 
   const Kernel* kernel = nullptr;
@@ -22,6 +27,7 @@ struct Operation {
 
   const Collective* collective = nullptr;
   Role role = Role::world;
+  std::vector<Role> meetings;  // Its own group or, in a pipeline's, the pairs that it joins.
   std::int64_t bytes = 0;
   bool overlapped = false;  // Kernels after it do not wait for it.
 };
@@ -29,6 +35,7 @@ struct Operation {
 using Program = std::vector<Operation>;
 
 // What each rank of a stage launches in every step. `load` is its work over a normal stage's.
-Program build_program(const Options& options, const Layout& layout, int stage, double load);
+Program build_program(const Options& options, const Model& model, const Schedule& schedule,
+                      int stage, double load);
 
 }  // namespace tracemill::synth

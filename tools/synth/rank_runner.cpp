@@ -35,11 +35,17 @@ void RankRunner::begin_step() {
   step_.window.start = step_.window.end;
   step_.marker.start = spend_on_host(python_overhead).start;
   step_.fetch = spend_on_host(job_->fetch_time(rank_, step_index_));
+  step_.clock_share = 1 / job_->throttling(rank_, step_index_);
+  step_.activities.clear();
+  pauses_.clear();
+  for (const Fault& fault : job_->faults()) {
+    if (const auto pause = job_->pause(fault, rank_, step_index_)) pauses_.push_back(*pause);
+  }
 }
 
 Execution RankRunner::run_next() {
   const Program& program = job_->program(rank_);
-  if (next_ == program.size() / 3) pause(job_->pause_time(rank_, step_index_));
+  take_pauses();
   const Operation& operation = program[next_++];
 
   Execution execution{.operation = &operation, .serial = launches_++};
@@ -52,23 +58,43 @@ Execution RankRunner::run_next() {
     // The gradients' norm needs every gradient, so it waits for the overlapped collectives too.
     ready = operation.role == Role::world ? device_idle_at()
                                           : std::max(ready, group_streams_[slot(operation.role)]);
-    execution.group = &job_->layout().group(rank_, operation.role);
-    execution.sequence = sequences_[slot(operation.role)]++;
+    take_seats(execution);
   }
   execution.device.start = std::max(host_ + dispatch_latency, ready + task_gap);
+  Nanoseconds work = 0;
   if (operation.kernel != nullptr) {
-    compute_stream_ = execution.device.end =
-        execution.device.start + job_->kernel_time(rank_, step_index_, operation);
+    execution.work = job_->workload().work(rank_, step_index_, operation);
+    work = job_->kernel_time(rank_, step_index_, execution);
+  }
+  if (operation.collective == nullptr) {
+    compute_stream_ = execution.device.end = execution.device.start + work;
+  } else {
+    // A fused kernel needs what it gathers, and must first make what it sends.
+    work_after_exchange_ = operation.collective == &all_gather ? work : 0;
+    execution.arrival = execution.device.start + work - work_after_exchange_;
   }
   return execution;
+}
+
+void RankRunner::take_seats(Execution& execution) {
+  const Operation& operation = *execution.operation;
+  execution.group = &job_->layout().group(rank_, operation.role);
+  execution.sequence = sequences_[slot(operation.role)];
+  if (operation.role == Role::pipeline) ++sequences_[slot(operation.role)];
+  execution.seats.reserve(operation.meetings.size());
+  for (const Role role : operation.meetings) {
+    execution.seats.push_back({&job_->layout().group(rank_, role), sequences_[slot(role)]++});
+  }
 }
 
 void RankRunner::complete(Execution& collective, const Meeting& meeting) {
   const Operation& operation = *collective.operation;
   const double lateness = job_->noise().fraction(Draw::release, rank_, step_index_, operation.key);
   collective.last_arrival = meeting.last_arrival;
-  collective.device.end =
-      meeting.last_arrival + meeting.transfer + release_latency + scaled(release_spread, lateness);
+  collective.exchange = {
+      collective.device.start,
+      meeting.last_arrival + meeting.transfer + release_latency + scaled(release_spread, lateness)};
+  collective.device.end = collective.exchange.end + work_after_exchange_;
   group_streams_[slot(operation.role)] = collective.device.end;
   if (!operation.overlapped) compute_stream_ = collective.device.end;
 }
@@ -83,9 +109,17 @@ Step RankRunner::end_step() {
   return step_;
 }
 
-// As for a checkpoint, the host first waits for the device, so queued kernels do not hide a pause.
-void RankRunner::pause(Nanoseconds duration) {
-  if (duration > 0) spend_on_host(std::max<Nanoseconds>(device_idle_at() - host_, 0) + duration);
+// Queued kernels run on through a collection. In any other pause, as for a checkpoint, the host
+// first waits for the device, so they do not hide it.
+void RankRunner::take_pauses() {
+  for (const Pause& pause : pauses_) {
+    if (pause.before != next_) continue;
+    if (pause.collection) {
+      step_.activities.push_back({HostActivity::Kind::collection, spend_on_host(pause.duration)});
+    } else {
+      spend_on_host(std::max<Nanoseconds>(device_idle_at() - host_, 0) + pause.duration);
+    }
+  }
 }
 
 Interval RankRunner::spend_on_host(Nanoseconds duration) {

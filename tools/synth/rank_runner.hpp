@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "tools/synth/job.hpp"
 #include "tools/synth/step.hpp"
 
@@ -26,7 +28,8 @@ class RankRunner {
   Step end_step();
 
  private:
-  void pause(Nanoseconds duration);
+  void take_pauses();
+  void take_seats(Execution& execution);
   Interval spend_on_host(Nanoseconds duration);
   Nanoseconds device_idle_at() const;
 
@@ -42,6 +45,8 @@ class RankRunner {
   Nanoseconds last_step_done_ = 0;
   ByRole<Nanoseconds> group_streams_{};
   ByRole<int> sequences_{};
+  std::vector<Pause> pauses_;  // Of this step.
+  Nanoseconds work_after_exchange_ = 0;
 };
 
 }  // namespace tracemill::synth

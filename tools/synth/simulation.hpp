@@ -21,7 +21,9 @@ class Simulation {
 
  private:
   void run_step(std::vector<RankRunner>& runners);
-  const Meeting& arrive(int rank, const Execution& collective);
+  const Meeting& arrive(int rank, const Execution& collective, const Seat& seat);
+  Meeting outcome(const Execution& collective) const;
+  std::vector<Transfer> transfers(int rank, const Execution& collective) const;
 
   const Job& job_;
   std::vector<std::vector<Meeting>> meetings_;  // By group and sequence number.

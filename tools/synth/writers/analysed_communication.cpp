@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <map>
 
@@ -8,7 +9,7 @@
 namespace tracemill::synth {
 namespace {
 
-// The records of one type of operator in one group. All have the same links.
+// The records of one type of operator in one group.
 using Family = std::vector<OperatorRecord>;
 using FamilyKey = std::pair<std::string, std::uint64_t>;
 
@@ -18,13 +19,26 @@ std::string lower_case(std::string_view name) {
   return text;
 }
 
-// For each link, the family's records from the fastest on that link to the slowest.
-std::vector<std::vector<const OperatorRecord*>> rank_by_bandwidth(const Family& family) {
-  std::vector<std::vector<const OperatorRecord*>> rankings(family.front().links().size());
-  for (std::size_t link = 0; link < rankings.size(); ++link) {
-    for (const OperatorRecord& record : family) rankings[link].push_back(&record);
-    std::ranges::stable_sort(rankings[link], std::greater{}, [&](const OperatorRecord* record) {
-      return record->links()[link].traffic.gigabytes_per_second();
+// An operator's use of one link.
+struct LinkUse {
+  const OperatorRecord* record;
+  const LinkRecord* link;
+};
+
+// For each link in order of appearance, its uses from the fastest to the slowest.
+std::vector<std::vector<LinkUse>> rank_by_bandwidth(const Family& family) {
+  std::vector<std::vector<LinkUse>> rankings;
+  std::map<std::string_view, std::size_t> positions;
+  for (const OperatorRecord& record : family) {
+    for (const LinkRecord& link : record.links()) {
+      const auto [entry, added] = positions.emplace(link.link, rankings.size());
+      if (added) rankings.emplace_back();
+      rankings[entry->second].push_back({&record, &link});
+    }
+  }
+  for (std::vector<LinkUse>& uses : rankings) {
+    std::ranges::stable_sort(uses, std::greater{}, [](const LinkUse& use) {
+      return use.link->traffic.gigabytes_per_second();
     });
   }
   return rankings;
@@ -35,30 +49,27 @@ void print_family(OutputFile& file, const FamilyKey& key, const Family& family) 
   const auto print_links = [&](std::string_view pick, const auto& print_link) {
     file.print(R"("{}-{}@{}": {{)", key.first, pick, key.second);
     Separator separator;
-    for (std::size_t link = 0; link < rankings.size(); ++link) {
+    for (const std::vector<LinkUse>& uses : rankings) {
       file.write(separator());
-      print_link(link);
+      print_link(uses);
     }
     file.write("}");
   };
 
-  const int count = static_cast<int>(family.size());
-  const std::pair<std::string_view, int> picks[] = {{"top1", 0},
-                                                    {"middle", count / 2},
-                                                    {"bottom1", count - 1},
-                                                    {"bottom2", count - 2},
-                                                    {"bottom3", count - 3}};
-  for (const auto& pick : picks) {
-    print_links(pick.first, [&](std::size_t link) {
-      const OperatorRecord& record = *rankings[link][std::max(pick.second, 0)];
-      record.links()[link].print(file, record.name());
+  const std::array<std::string_view, 5> picks = {"top1", "middle", "bottom1", "bottom2", "bottom3"};
+  for (std::size_t pick = 0; pick < picks.size(); ++pick) {
+    print_links(picks.at(pick), [&](const std::vector<LinkUse>& uses) {
+      const int count = static_cast<int>(uses.size());
+      const std::array places = {0, count / 2, count - 1, count - 2, count - 3};
+      const LinkUse& use = uses[std::max(places.at(pick), 0)];
+      use.link->print(file, use.record->name());
     });
     file.write(", ");
   }
-  print_links("total", [&](std::size_t link) {
-    LinkRecord total = family.front().links()[link];
+  print_links("total", [&](const std::vector<LinkUse>& uses) {
+    LinkRecord total = *uses.front().link;
     total.traffic = {};
-    for (const OperatorRecord& record : family) total.traffic.add(record.links()[link].traffic);
+    for (const LinkUse& use : uses) total.traffic.add(use.link->traffic);
     total.print(file);
   });
 }
@@ -84,7 +95,7 @@ class AnalysedCommunicationWriter final : public Writer {
     std::map<FamilyKey, Family> families;
     for (const Execution& execution : step.executions) {
       const Collective* collective = execution.operation->collective;
-      if (collective == nullptr || collective->point_to_point() != point_to_point) continue;
+      if (!execution.is_communication() || collective->point_to_point() != point_to_point) continue;
       Family& family = families[{lower_case(collective->name), execution.group->hash}];
       const OperatorRecord& record = family.emplace_back(capture_, execution);
       record.print(files_.operators);

@@ -54,10 +54,25 @@ int Capture::decoration(std::int64_t key, int limit) const {
   return static_cast<int>(job_.noise().bits(Draw::decoration, rank_, key) % limit);
 }
 
-std::string device_name(const Execution& execution) {
-  if (execution.group == nullptr) return execution.operation->device_name;
-  return fmt::format("hcom_{}__{:03}_{}_1", execution.operation->collective->name,
+std::string Capture::shapes(const std::string& pattern, const Execution& execution) const {
+  const std::int64_t tokens = execution.work.tokens;
+  return fmt::format(fmt::runtime(pattern), tokens, tokens / options().batch, options().batch);
+}
+
+std::string communication_name(const Execution& execution) {
+  const Operation& operation = *execution.operation;
+  return fmt::format("{}_{:03}_{}_1",
+                     execution.is_kernel() ? driver_type(*operation.kernel)
+                                           : fmt::format("hcom_{}_", operation.collective->name),
                      execution.group->hash % 1000, execution.sequence);
+}
+
+std::string driver_type(const Kernel& fused) {
+  return fmt::format("{}Aicpu", fused.type);
+}
+
+std::string device_name(const Execution& execution) {
+  return execution.is_kernel() ? execution.operation->device_name : communication_name(execution);
 }
 
 }  // namespace tracemill::synth

@@ -10,6 +10,7 @@
 namespace tracemill::synth {
 
 constexpr int compute_stream = 2;
+constexpr int driver_stream = 20;
 // Task ids wrap around at this.
 constexpr std::int64_t task_ids = 65536;
 // What msprof writes for a number that it does not have.
@@ -49,6 +50,9 @@ class Capture {
   // Whether CANN says "Communication" where it used to say "HCCL".
   bool recent_cann() const { return options().version == Version::v2_7; }
 
+  // One of a kernel's lists of shapes, for this call.
+  std::string shapes(const std::string& pattern, const Execution& execution) const;
+
   // For values that need only look varied: a number in [0, limit).
   int decoration(std::int64_t key, int limit) const;
 
@@ -59,7 +63,11 @@ class Capture {
   std::string started_;
 };
 
-// As on the device: a kernel's name, or one such as `hcom_allReduce__586_3_1`.
+// HCCL's name for it, such as `hcom_allReduce__586_3_1` or `MatmulAllReduceAicpu_586_3_1`.
+std::string communication_name(const Execution& execution);
+// The AI CPU kernel that runs beside a fused one, and drives its communication.
+std::string driver_type(const Kernel& fused);
+// A kernel's name or, for anything else, HCCL's.
 std::string device_name(const Execution& execution);
 
 }  // namespace tracemill::synth

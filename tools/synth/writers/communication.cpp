@@ -11,7 +11,7 @@ class CommunicationWriter final : public Writer {
 
   void write(const Step& step) override {
     for (const Execution& execution : step.executions) {
-      if (execution.group == nullptr) continue;
+      if (!execution.is_communication()) continue;
       const OperatorRecord record(capture_, execution);
       files_.write_to_both(separator_());
       record.print(files_.operators);

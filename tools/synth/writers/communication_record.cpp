@@ -44,19 +44,18 @@ void LinkRecord::print(OutputFile& file, std::string_view operator_name) const {
 }
 
 OperatorRecord::OperatorRecord(const Capture& capture, const Execution& collective)
-    : name_(device_name(collective)),
+    : name_(communication_name(collective)),
       key_(fmt::format("{}@{}", name_, collective.group->hash)),
-      start_(capture.epoch_time(collective.device.start)),
-      elapsed_(collective.device.duration()),
-      wait_(collective.last_arrival - collective.device.start) {
+      start_(capture.epoch_time(collective.exchange.start)),
+      elapsed_(collective.exchange.duration()),
+      wait_(collective.last_arrival - collective.exchange.start) {
   const Group& group = *collective.group;
   const Operation& operation = *collective.operation;
   const int position = group.position_of(capture.rank());
   const Nanoseconds copy = microsecond + capture.decoration(collective.serial, microsecond) +
                            scaled(operation.bytes, 1 / local_bytes_per_nanosecond);
   links_.push_back({fmt::format("{0}-{0}", position), "LOCAL", {operation.bytes, copy}});
-  for (const Transfer& sent :
-       capture.job().transfers(capture.rank(), operation, collective.sequence)) {
+  for (const Transfer& sent : collective.transfers) {
     links_.push_back({fmt::format("{}-{}", position, group.position_of(sent.destination)),
                       sent.rdma ? "RDMA" : "HCCS",
                       {sent.bytes, sent.duration}});

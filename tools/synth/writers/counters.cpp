@@ -21,7 +21,8 @@ void write_memory_counters(TraceFile& trace, Nanoseconds time, int value) {
 }  // namespace
 
 void write_counters(TraceFile& trace, const Capture& capture, const Step& step) {
-  trace.counter(TraceLayer::frequency, "AI Core Freq", step.window.start, R"("MHz": 1800)");
+  trace.counter(TraceLayer::frequency, "AI Core Freq", step.window.start, R"("MHz": {})",
+                scaled(1800, step.clock_share));
   for (const Execution& execution : step.executions) {
     const Nanoseconds time = execution.device.end;
     const int value = capture.decoration(execution.serial, 64);

@@ -84,16 +84,17 @@ class HostEventWriter final : public Writer {
     }
     if (kernel != nullptr) {
       add({aclnn_run, fmt::format("aclnn{}", kernel->type), launch.thread, inside(launch.time)});
-      if (shapes_) write_shapes(*kernel);
+      if (shapes_) write_shapes(execution);
     }
     add(launch);
   }
 
-  void write_shapes(const Kernel& kernel) {
+  void write_shapes(const Execution& execution) {
+    const Kernel& kernel = *execution.operation->kernel;
     enum Field { name, input_shapes, input_types };
     shapes_->write(TlvRecord()
                        .field(name, kernel.type)
-                       .field(input_shapes, kernel.input_shapes)
+                       .field(input_shapes, capture_.shapes(kernel.input_shapes, execution))
                        .field(input_types, "BFloat16")
                        .bytes());
   }

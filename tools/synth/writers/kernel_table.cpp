@@ -46,9 +46,15 @@ class KernelTableWriter final : public Writer {
   }
 
   void write(const Step& step) override {
+    clock_share_ = step.clock_share;
+    const int first_cell = analysed_ ? step.number : capture_.device();
     for (const Execution& execution : step.executions) {
-      file_.print("{},{},", analysed_ ? step.number : capture_.device(), no_id);
-      execution.group == nullptr ? write_kernel(execution) : write_collective(execution);
+      file_.print("{},{},", first_cell, no_id);
+      execution.is_kernel() ? write_kernel(execution) : write_collective(execution);
+      if (execution.is_kernel() && execution.is_communication()) {
+        file_.print("\n{},{},", first_cell, no_id);
+        write_driver(execution);
+      }
       file_.write("\n");
     }
   }
@@ -61,10 +67,10 @@ class KernelTableWriter final : public Writer {
     return launch_event(capture_, execution).full_name() + "/" + device_name(execution);
   }
 
-  void write_times(const Execution& execution) {
+  void write_times(const Execution& execution, Interval time) {
     // msprof rounds this table and the timeline separately.
     const Nanoseconds rounding = capture_.decoration(execution.serial, 3) - 1;
-    const auto [start, end] = execution.device;
+    const auto [start, end] = time;
     const Nanoseconds wait = busy_until_ == 0 ? 0 : std::max<Nanoseconds>(start - busy_until_, 0);
     busy_until_ = std::max(busy_until_, end);
     file_.print("{}\t,{},{}", capture_.timestamp(start + rounding), Microseconds{end - start},
@@ -75,7 +81,18 @@ class KernelTableWriter final : public Writer {
     file_.print("N/A,N/A,{},hcom_{}_,N/A,{},", name(execution),
                 execution.operation->collective->name,
                 capture_.recent_cann() ? "COMMUNICATION" : "HCCL");
-    write_times(execution);
+    write_times(execution, execution.device);
+    write_no_details();
+  }
+
+  void write_driver(const Execution& execution) {
+    file_.print("{0},{1},{2},{2},dynamic,{3},", execution.serial % task_ids, driver_stream,
+                driver_type(*execution.operation->kernel), ai_cpu);
+    write_times(execution, execution.exchange);
+    write_no_details();
+  }
+
+  void write_no_details() {
     file_.write(",0");
     for (auto left = std::ranges::count(kernel_columns, ','); left > 0; --left) file_.write(",N/A");
   }
@@ -84,11 +101,11 @@ class KernelTableWriter final : public Writer {
     const Kernel& kernel = *execution.operation->kernel;
     file_.print("{},{},{},{},dynamic,{},", execution.serial % task_ids, compute_stream,
                 name(execution), kernel.type, kernel.core);
-    write_times(execution);
+    write_times(execution, execution.device);
     file_.print(R"(,{},0,NO,"""{}""",{},{},"""{}""",DT_BF16,FORMAT_ND,N/A)",
-                kernel.uses_cube() ? 24 : 48, kernel.input_shapes,
+                kernel.uses_cube() ? 24 : 48, capture_.shapes(kernel.input_shapes, execution),
                 for_each_input(kernel, "DT_BF16"), for_each_input(kernel, "FORMAT_ND"),
-                kernel.output_shape);
+                capture_.shapes(kernel.output_shape, execution));
     write_core_counters(execution, cube_pipes, kernel.uses_cube());
     write_core_counters(execution, vector_pipes, kernel.core != "AI_CORE");
     const int utilization =
@@ -106,7 +123,7 @@ class KernelTableWriter final : public Writer {
     }
     constexpr int cycles_per_nanosecond = 43;  // Over all cores.
     const Nanoseconds busy = scaled(execution.device.duration(), 0.97);
-    file_.print(",{},{}", Microseconds{busy}, busy * cycles_per_nanosecond);
+    file_.print(",{},{}", Microseconds{busy}, scaled(busy * cycles_per_nanosecond, clock_share_));
     for (int pipe = 0; pipe < pipes; ++pipe) {
       const int thousandths = capture_.decoration(execution.serial * pipes + pipe, 1000);
       file_.print(",{},0.{:03}", Microseconds{busy * thousandths / 1000}, thousandths);
@@ -118,6 +135,7 @@ class KernelTableWriter final : public Writer {
   bool analysed_;
   OutputFile file_;
   Nanoseconds busy_until_ = 0;
+  double clock_share_ = 1;
 };
 
 }  // namespace

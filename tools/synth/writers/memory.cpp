@@ -37,7 +37,7 @@ class MemoryWriter final : public Writer {
 
   void write(const Step& step) override {
     for (const Execution& execution : step.executions) {
-      if (execution.group == nullptr) run_kernel(execution);
+      if (execution.is_kernel()) run_kernel(execution);
     }
     for (Nanoseconds time = step.synchronize.end; !blocks_.empty(); ++time) release(time);
     // Frees come from another thread's buffer, so the file is not in time order.

@@ -34,6 +34,32 @@ void write_profiler_info(const Capture& capture) {
                          version_text(options.version), capture.recent_cann() ? "8.2.0" : "8.0.0"));
 }
 
+void write_profiler_metadata(const Capture& capture) {
+  const Options& options = capture.options();
+  const Layout& layout = capture.job().layout();
+  OutputFile file(capture.path("profiler_metadata.json"));
+  file.print(R"({{"distributed_args": {{"tensor_model_parallel_size": {}, )"
+             R"("pipeline_model_parallel_size": {}, "data_parallel_size": {}, )"
+             R"("expert_model_parallel_size": {}, "world_size": {}}}, "parallel_group_info": {{)",
+             options.tensor_parallel, options.pipeline_stages, layout.data_parallel(),
+             options.expert_parallel, options.ranks);
+  constexpr ByRole<std::string_view> names = {"default_group", "dp", "tp", "pp", "pp", "ep", "pp"};
+  Separator separator;
+  for (std::size_t index = 0; index < role_count; ++index) {
+    const auto role = static_cast<Role>(index);
+    const bool is_pair = role == Role::previous_stage || role == Role::next_stage;
+    if (!layout.has_group(capture.rank(), role) || (is_pair && options.sends != Sends::pairs)) {
+      continue;
+    }
+    const Group& group = layout.group(capture.rank(), role);
+    file.print(R"({}"{}": {{"group_name": "{}", "group_rank": {}, "global_ranks": [{}]}})",
+               separator(), group.id, names.at(index), group.position_of(capture.rank()),
+               fmt::join(group.members, ", "));
+  }
+  file.write("}}");
+  file.close();
+}
+
 void write_msprof_info(const Capture& capture) {
   const std::string info =
       fmt::format(R"({{"hostname": "{}", "devices": "{}", "rank_id": {}, "pid": "{}", )"

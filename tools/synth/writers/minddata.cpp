@@ -74,9 +74,11 @@ class MindDataWriter final : public Writer {
       queues.print(R"("metrics": {{"output_queue": {{"length": {}, "size": [{}]}}}}}})",
                    queue_length, samples(load.queued));
     }
+    // Drawn apart, since compilers evaluate arguments in different orders.
+    const std::string system = samples(0);
     processors.print(
         R"({}{{"op_id": {}, "metrics": {{"user_utilization": [{}], "sys_utilization": [{}]}}}})",
-        separator, id, samples(load.cpu_percent), samples(0));
+        separator, id, samples(load.cpu_percent), system);
   }
 
   // Values at or a little above `level`.

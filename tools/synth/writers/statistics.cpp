@@ -29,8 +29,8 @@ class StatisticsWriter final : public Writer {
     for (const Execution& execution : step.executions) {
       launches_.add(execution.launch);
       if (const Kernel* kernel = execution.operation->kernel) {
-        by_type_[{kernel->type, kernel->core}].add(execution.device);
-        kernels_.add(execution.device);
+        add(std::string(kernel->type), kernel->core, execution.device);
+        if (execution.is_communication()) add(driver_type(*kernel), ai_cpu, execution.exchange);
       }
     }
   }
@@ -53,13 +53,18 @@ class StatisticsWriter final : public Writer {
   }
 
  private:
+  void add(const std::string& type, std::string_view core, Interval time) {
+    by_type_[{type, core}].add(time);
+    kernels_.add(time);
+  }
+
   std::string path(const std::string& table) const {
     return capture_.options().analysed ? capture_.analysed_path(table + ".csv")
                                        : capture_.export_path(table);
   }
 
   const Capture& capture_;
-  std::map<std::pair<std::string_view, std::string_view>, Durations> by_type_;
+  std::map<std::pair<std::string, std::string_view>, Durations> by_type_;
   Durations kernels_;
   Durations launches_;
 };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "tools/synth/overlap.hpp"
 #include "tools/synth/writers/counters.hpp"
@@ -8,6 +9,7 @@ namespace tracemill::synth {
 namespace {
 
 constexpr Track kernels{TraceLayer::hardware, compute_stream};
+constexpr Track drivers{TraceLayer::hardware, driver_stream};
 constexpr Track profiler_tasks{TraceLayer::hardware, 0};
 constexpr std::int64_t chunk_bytes = 8 * megabyte;
 constexpr std::int64_t most_chunks = 4;
@@ -35,7 +37,7 @@ struct TaskNames {
 
 // As real ones do, a kernel's exceeds 64 bits and a collective's does not.
 std::string flow_id(const Execution& execution) {
-  if (execution.group != nullptr) return fmt::format("{}", (execution.serial << 32) + no_id);
+  if (!execution.is_kernel()) return fmt::format("{}", (execution.serial << 32) + no_id);
   return fmt::format("400{:012}27551", execution.serial);
 }
 
@@ -64,8 +66,10 @@ class TimelineWriter final : public Writer {
                  R"("Category": "default")");
     write_counters(trace_, capture_, step);
     for (const Execution& execution : step.executions) {
-      execution.group == nullptr ? write_kernel(execution) : write_collective(execution);
+      if (execution.is_kernel()) write_kernel(execution);
+      if (execution.is_communication()) write_collective(execution);
     }
+    for (const HostActivity& activity : step.activities) write_activity(activity);
     for (const Execution& execution : step.executions) write_host_calls(execution);
     write_overlap(Overlap(step));
   }
@@ -115,19 +119,23 @@ class TimelineWriter final : public Writer {
       trace_.name_thread(tracks.tasks, "Plane 0");
       name_stream(tracks.stream);
     }
-    trace_.slice(tracks.operators, device_name(execution), execution.device,
+    trace_.slice(tracks.operators, communication_name(execution), execution.exchange,
                  R"("connection_id": {}, "model id": {}, "data_type": "BFP16", )"
                  R"("alg_type": "MESH-RING", "count": {})",
                  execution.serial, no_id, operation.bytes / 2);
-    trace_.end_flow(tracks.operators, flow_id(execution), execution.device.start);
+    if (execution.is_kernel()) {
+      if (execution.sequence == 0) name_stream(drivers);
+      hardware_task(drivers, driver_type(*operation.kernel), ai_cpu, execution.exchange,
+                    execution.serial);
+    } else {
+      trace_.end_flow(tracks.operators, flow_id(execution), execution.device.start);
+    }
     write_tasks(execution);
   }
 
   // The rank's slowest link in chunks, between waits for the other members to start and to end.
   void write_tasks(const Execution& execution) {
-    const Transfer link = std::ranges::max(
-        capture_.job().transfers(capture_.rank(), *execution.operation, execution.sequence), {},
-        &Transfer::duration);
+    const Transfer link = std::ranges::max(execution.transfers, {}, &Transfer::duration);
     Nanoseconds time = execution.device.start;
     const auto add = [&](TaskNames names, Nanoseconds duration, std::int64_t bytes) {
       write_task(execution, link, names, {time, time + duration}, bytes);
@@ -142,7 +150,7 @@ class TimelineWriter final : public Writer {
           link.duration / chunks, link.bytes / chunks);
       add({"Notify_Record", "Write Value"}, notify, 0);
     }
-    add(wait, execution.device.end - time, 0);
+    add(wait, execution.exchange.end - time, 0);
   }
 
   void write_task(const Execution& execution, const Transfer& link, TaskNames names, Interval time,
@@ -181,6 +189,12 @@ class TimelineWriter final : public Writer {
     trace_.start_flow(cann_, flow_id(execution), launch.start);
   }
 
+  void write_activity(const HostActivity& activity) {
+    const Track collector{TraceLayer::collector, capture_.main_thread()};
+    if (!std::exchange(collected_, true)) trace_.name_layer(collector.layer, "Python GC", "CPU");
+    trace_.slice(collector, "GC", activity.time);
+  }
+
   void write_overlap(const Overlap& overlap) {
     int thread = 0;
     for (const Intervals* intervals :
@@ -196,6 +210,7 @@ class TimelineWriter final : public Writer {
   TraceFile trace_;
   Track python_;
   Track cann_;
+  bool collected_ = false;
 };
 
 }  // namespace

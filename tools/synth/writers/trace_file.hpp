@@ -8,6 +8,7 @@ namespace tracemill::synth {
 
 // The layers of msprof's timeline, valued by their sort index.
 enum class TraceLayer {
+  collector = 5,
   python = 6,
   cann = 7,
   hardware = 13,

@@ -8,6 +8,7 @@ std::vector<std::unique_ptr<Writer>> open_writers(const Capture& capture) {
   const auto add = [&](auto... open) { (writers.push_back(open(capture)), ...); };
 
   write_profiler_info(capture);
+  if (options.metadata) write_profiler_metadata(capture);
   if (options.analysed) {
     add(open_analysed_steps);
   } else {

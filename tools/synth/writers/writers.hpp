@@ -19,6 +19,8 @@ class Writer {
 std::vector<std::unique_ptr<Writer>> open_writers(const Capture& capture);
 
 void write_profiler_info(const Capture& capture);
+// The sizes and groups that a training framework can declare.
+void write_profiler_metadata(const Capture& capture);
 void write_msprof_info(const Capture& capture);
 
 std::unique_ptr<Writer> open_timeline(const Capture& capture);

@@ -1,0 +1,1 @@
+"""What tools/evaluate draws, and how it scores the results."""
