@@ -168,6 +168,14 @@ bool OutputFolder::wrote(const std::string& path) const {
   return entries_.contains(real.substr(real_root_.size() + 1));
 }
 
+std::vector<WrittenFile> OutputFolder::written_files() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<WrittenFile> files;
+  files.reserve(entries_.size());
+  for (const auto& [path, entry] : entries_) files.push_back(entry.file);
+  return files;
+}
+
 void OutputFolder::retire_state_files_of(std::string_view stage) {
   const std::lock_guard lock(mutex_);
   const std::string folder = fmt::format("{}/captures/", state_folder_name);

@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "engine/files/file.hpp"
 
@@ -46,6 +47,8 @@ class OutputFolder {
   bool keep_if_intact(std::span<const WrittenFile> files);
   /// Whether tracemill wrote the file at this path, which may lead there through links.
   bool wrote(const std::string& path) const;
+  /// By path, those of earlier runs included.
+  std::vector<WrittenFile> written_files() const;
 
   /// Makes what this run's stage wrote under OUT/.tracemill/ count as stale.
   void retire_state_files_of(std::string_view stage);

@@ -11,6 +11,8 @@
 namespace tracemill::history {
 namespace {
 
+constexpr ProblemKind page_not_written{"page_not_written", Severity::damage};
+
 class HistoryRecorder {
  public:
   explicit HistoryRecorder(Context& context) : context_(context) {}
@@ -27,9 +29,11 @@ class HistoryRecorder {
     context_.job().summarize("regression", to_json(regression));
     for (std::string& line : console_lines(regression)) context_.job().announce(std::move(line));
     if (regression.verdict == Verdict::slower) context_.job().flag_regression();
-    context_.create_file("summary.md").write(to_markdown(job, night, regression));
-    context_.create_file("metrics.prom").write(to_prometheus(job, night.profile, regression));
-    publish(store, job, night, regression);
+    context_.create_file(night_markdown_name).write(to_markdown(job, night, regression));
+    context_.create_file(night_metrics_name).write(to_prometheus(job, night.profile, regression));
+    for (const std::string& path : publish(store, job, night, regression, options.flag("force"))) {
+      context_.report(page_not_written, {path}, std::string(foreign_page_message));
+    }
   }
 
   static void check(Check& check) {
@@ -68,6 +72,9 @@ void register_history_recorder(Registry& registry) {
                .fallback = fmt::format("{:g}", default_threshold_pct),
                .help = "the smallest change that counts, in percent",
                .minimum = 0})
+      .option({.name = "force",
+               .kind = OptionKind::flag,
+               .help = "replace the store's pages even where tracemill did not write them"})
       .check(&HistoryRecorder::check);
 }
 

@@ -19,6 +19,10 @@ constexpr std::string_view index_name = "index.html";
 constexpr std::string_view markdown_suffix = ".md";
 constexpr std::string_view metrics_suffix = ".prom";
 
+// A night's own, in its output folder.
+constexpr const char* night_markdown_name = "summary.md";
+constexpr const char* night_metrics_name = "metrics.prom";
+
 /// Why the name cannot be used, if it cannot.
 std::optional<std::string> job_name_fault(std::string_view name);
 std::optional<std::string> label_fault(std::string_view label);

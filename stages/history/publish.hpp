@@ -10,11 +10,16 @@
 
 namespace tracemill::history {
 
-/// Writes index.html.
-void publish_index(Store& store);
+constexpr std::string_view foreign_page_message =
+    "tracemill did not write this file; pass --force to replace it";
 
-/// Writes index.html and, if the night is its job's latest, JOB.md and JOB.prom.
-void publish(Store& store, std::string_view job, const Night& night, const Regression& regression);
+/// Writes index.html and, if the night is its job's latest, JOB.md and JOB.prom. Without `force`,
+/// files that tracemill did not write stay, and their paths are returned.
+std::vector<std::string> publish(Store& store, std::string_view job, const Night& night,
+                                 const Regression& regression, bool force);
+
+/// Writes index.html, unless it is someone else's.
+void publish_index(Store& store);
 
 /// Removes what tracemill wrote for the job's nights from before its newest `keep` that have
 /// results, and returns their labels. Their history stays. It touches only real folders at

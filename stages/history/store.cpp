@@ -22,7 +22,7 @@ constexpr const char* upsert_night = R"(
   ON CONFLICT (job, label) DO UPDATE
   SET (folder, status, captured_at, ranks, step_time_ms, peak_memory_bytes, verdict, change_pct,
        summary, regression, profile) = (?4, ?5, ?6, ?7, ?8, nullif(?9, 0), ?10, ?11, ?12, ?13, ?14)
-  WHERE ?5 != 'failed')";
+  WHERE ?8 IS NOT NULL OR step_time_ms IS NULL)";
 
 std::string made_folder(const std::string& folder) {
   std::error_code error;
@@ -117,6 +117,14 @@ std::string Store::relative_folder(std::string_view job, const std::string& labe
   // A job's folder may be a link to another disk.
   return actual == fs::weakly_canonical(folder_ / usual) ? usual
                                                          : actual.lexically_relative(folder_);
+}
+
+Night Store::load(std::string_view job, const std::string& label) {
+  std::string bytes;
+  database_.select(
+      "SELECT profile FROM nights WHERE job = ? AND label = ?",
+      [&](SQLite::Statement& row) { bytes = row.getColumn(0).getString(); }, job, label);
+  return {label, parse_run_profile(bytes, label)};
 }
 
 std::vector<std::string> Store::jobs() {

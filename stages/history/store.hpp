@@ -42,6 +42,9 @@ class Store {
   Regression record(std::string_view job, const Night& night, const std::string& output_folder,
                     double threshold_pct);
 
+  /// Throws if there is no such night, or if its profile is damaged.
+  Night load(std::string_view job, const std::string& label);
+
   /// By name.
   std::vector<std::string> jobs();
   /// Oldest first.

@@ -155,6 +155,7 @@ std::string to_markdown(std::string_view job, const Night& night, const Regressi
     for (const std::string& item : items) text += fmt::format("- {}\n", markdown_text(item));
   };
   add_list("\n", details(regression));
+  add_list("\nProblems:\n\n", night.profile.problems());
   add_list("\nFindings:\n\n", night.profile.findings());
   return text;
 }

@@ -159,6 +159,61 @@ TEST_CASE_FIXTURE(Nights, "a night without captures fails and is no baseline") {
         "failed not_comparable\ncomplete baseline\n");
 }
 
+TEST_CASE_FIXTURE(Nights, "--keep spares other people's files in a night's folder") {
+  folder.write("store/job/a/checkpoint/weights.bin", "theirs");
+  folder.write("store/job/a/summary.json", "theirs");
+  CHECK(night("a", "--ranks 1 --steps 2").status == 1);
+  synth("store/job/b/raw", "--ranks 1 --layers 1 --steps 2");
+  const std::vector<std::string> raw = folder.list("store/job/b");
+  CHECK(run_tracemill(command("store/job/b/raw", "--job job --label b")).status == 0);
+  CHECK(night("c", "--ranks 1 --steps 2 --seed 2", "--keep 1").status == 0);
+  CHECK(join(folder.list("store/job/a"), " ") == "checkpoint/weights.bin summary.json");
+  CHECK(folder.list("store/job/b") == raw);
+}
+
+TEST_CASE_FIXTURE(Nights, "someone else's pages in the store are replaced only by force") {
+  const std::vector<std::string> pages = {"store/index.html", "store/job.md", "store/job.prom"};
+  for (const std::string& page : pages) folder.write(page, "## Our job, notes\n");
+  const Finished refused = night("a", "--ranks 1 --steps 2");
+  CHECK(refused.status == 3);
+  for (const std::string& page : pages) {
+    CHECK(refused.says(page + ": tracemill did not write this file; pass --force"));
+    CHECK(folder.read(page) == "## Our job, notes\n");
+  }
+  CHECK(run_tracemill(command("a", "--job job --label a --force")).status == 0);
+  CHECK(night("b", "--ranks 1 --steps 2 --seed 2").status == 0);
+  CHECK(folder.read("store/job.md").starts_with("## job, b\n"));
+}
+
+TEST_CASE_FIXTURE(Nights, "a failed rerun leaves the good night whole") {
+  night("a", "--ranks 2 --steps 2 --analysed");
+  std::filesystem::copy(folder.path("store"), folder.path("before"),
+                        std::filesystem::copy_options::recursive);
+  std::filesystem::copy(folder.path("a"), folder.path("broken"),
+                        std::filesystem::copy_options::recursive);
+  for (const std::string& file : folder.list("broken")) {
+    if (contains(file, "ASCEND_PROFILER_OUTPUT")) folder.write("broken/" + file, "\xff,");
+  }
+  const Finished rerun = run_tracemill(command("broken", "--job job --label a"));
+  CHECK(rerun.status == 1);
+  CHECK(rerun.says("this run gave no results, so a keeps those that it had"));
+  CHECK(join(folder.differences("before/job", "store/job"), " ") == "");
+  CHECK(folder.read("before/job.md") == folder.read("store/job.md"));
+  CHECK(query("SELECT status FROM nights") == "complete\n");
+  CHECK(run_tracemill(command("a", "--job job --label a")).says("skipped 2 unchanged captures"));
+  CHECK_FALSE(folder.exists("store/job/a/.tracemill/backup"));
+}
+
+TEST_CASE_FIXTURE(Nights, "a night whose report could not be written is partial") {
+  folder.write("store/job/a/report.html", "theirs");
+  CHECK(night("a", "--ranks 1 --steps 2").status == 3);
+  CHECK(query("SELECT status || ' ' || verdict FROM nights") == "partial baseline\n");
+  for (const char* file : {"store/job.prom", "store/job/a/metrics.prom"}) {
+    CHECK_CONTAINS(folder.read(file), R"(status="partial"} 1)");
+  }
+  CHECK_CONTAINS(folder.read("store/job/a/summary.md"), "report.html exists and tracemill did not");
+}
+
 TEST_CASE_FIXTURE(Nights, "a wrong command line records nothing") {
   synth("in", "--ranks 1 --layers 1 --steps 1");
   const auto refuses = [](const Arguments& arguments, const std::string& message) {

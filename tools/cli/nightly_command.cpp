@@ -3,12 +3,15 @@
 #include <filesystem>
 
 #include <fmt/core.h>
+#include <simdjson.h>
 
 #include "stages/captures/source.hpp"
 #include "stages/history/names.hpp"
 #include "stages/history/publish.hpp"
+#include "stages/history/wording.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/history_commands.hpp"
+#include "tracemill/past_output.hpp"
 #include "tracemill/text.hpp"
 
 namespace tracemill::cli {
@@ -26,6 +29,7 @@ struct Request {
   std::string label;
   double threshold_pct = 0;
   std::optional<std::int64_t> keep;
+  bool force = false;
 
   fs::path output() const { return store / job / label; }
 };
@@ -48,7 +52,8 @@ Request read_request(const Arguments& arguments, const Words& words) {
                   .store = arguments.required("store"),
                   .job = arguments.value("job").value_or(std::string(history::default_job_name)),
                   .threshold_pct = threshold_pct(arguments),
-                  .keep = arguments.number("keep", 1)};
+                  .keep = arguments.number("keep", 1),
+                  .force = arguments.has("force")};
   if (const auto fault = history::job_name_fault(request.job)) throw UsageError(*fault);
   request.label = arguments.has("label") ? *arguments.value("label") : default_label(request);
   if (const auto fault = history::label_fault(request.label)) throw UsageError(*fault);
@@ -65,19 +70,108 @@ Words run_words(const Arguments& arguments, const Request& request) {
   if (arguments.has("threshold")) {
     words.push_back(fmt::format("--set=history.threshold_pct={}", request.threshold_pct));
   }
+  if (request.force) words.emplace_back("--set=history.force=true");
   words.emplace_back("--");
   words.insert(words.end(), request.inputs.begin(), request.inputs.end());
   return words;
 }
 
-/// The pipeline records the night, unless it broke down before it got that far.
-void record_failure_if_unrecorded(const Request& request) {
+/// How a run ended, which the stage that records the night is too early to know.
+struct Ending {
+  bool is_complete = false;
+  bool was_recorded = false;
+  bool has_results = false;
+  Words problems;  // the damage; that of the ranks only if the job itself has none
+};
+
+void add_damage(simdjson::dom::element holder, const std::string& prefix, Words& problems) {
+  for (const simdjson::dom::element problem : holder["problems"].get_array()) {
+    if (std::string_view(problem["severity"]) != "damage") continue;
+    const std::string_view file = problem["file"];
+    problems.push_back(fmt::format("{}{}{}{}", prefix, file, file.empty() ? "" : ": ",
+                                   std::string_view(problem["message"])));
+  }
+}
+
+Ending read_ending(const fs::path& output) {
+  simdjson::dom::parser parser;
+  const simdjson::dom::element summary = parser.load(output / "summary.json");
+  Ending ending{.is_complete = std::string_view(summary["status"]) == "complete",
+                .was_recorded = summary["regression"].is_object(),
+                .has_results = summary["regression"]["step_time_ms"].is_number()};
+  add_damage(summary, "", ending.problems);
+  if (!ending.problems.empty()) return ending;
+  for (const simdjson::dom::element rank : summary["ranks"].get_array()) {
+    add_damage(rank, fmt::format("rank {}: ", std::int64_t(rank["rank"])), ending.problems);
+  }
+  return ending;
+}
+
+std::optional<history::RecordedNight> find_night(const Request& request) {
+  if (!exists(request.store / history::database_name)) return std::nullopt;
+  for (history::RecordedNight& night : history::Store(request.store).nights(request.job)) {
+    if (night.label == request.label) return std::move(night);
+  }
+  return std::nullopt;
+}
+
+/// Records a night that broke down before the pipeline could, and adds what went wrong to one that
+/// the pipeline did record.
+void record_problems(const Request& request, const Ending& ending) {
+  constexpr std::size_t most_problems = 3;
   history::Store store(request.store);
-  const std::vector<history::RecordedNight> nights = store.nights(request.job);
-  if (std::ranges::count(nights, request.label, &history::RecordedNight::label) > 0) return;
-  const history::Night night{request.label, history::failed_profile()};
-  publish(store, request.job, night,
-          store.record(request.job, night, request.output(), request.threshold_pct));
+  history::Night night = ending.was_recorded
+                             ? store.load(request.job, request.label)
+                             : history::Night{request.label, history::failed_profile()};
+  if (night.profile.outcome() == history::COMPLETE) night.profile.set_outcome(history::PARTIAL);
+  for (std::size_t index = 0; index < std::min(most_problems, ending.problems.size()); ++index) {
+    night.profile.add_problems(ending.problems[index]);
+  }
+  const history::Regression regression =
+      store.record(request.job, night, request.output(), request.threshold_pct);
+  const Words refused = publish(store, request.job, night, regression, request.force);
+  if (!ending.was_recorded) {
+    for (const std::string& path : refused) {
+      history::notify_on_console(fmt::format("{}: {}", path, history::foreign_page_message));
+    }
+    return;
+  }
+  replace_output_file(request.output(), history::night_markdown_name,
+                      to_markdown(request.job, night, regression));
+  replace_output_file(request.output(), history::night_metrics_name,
+                      to_prometheus(request.job, night.profile, regression));
+}
+
+/// Returns the exit status.
+int run_night(const Arguments& arguments, const Request& request) {
+  // This also refuses an unusable store before the work.
+  const std::optional<history::RecordedNight> earlier = find_night(request);
+  std::optional<OutputBackup> backup;
+  if (earlier && earlier->step_time_ms) backup.emplace(request.output());
+
+  int status = failed_status;
+  Ending ending;
+  try {
+    status = run_command(run_words(arguments, request));
+    if (status > first_signal_status) return status;
+    ending = read_ending(request.output());
+  } catch (const UsageError&) {
+    if (backup) backup->restore();
+    throw;
+  } catch (const std::exception& error) {
+    history::notify_on_console(error.what());
+    ending.problems = {error.what()};
+  }
+
+  if (backup && !ending.has_results) {
+    backup->restore();
+    history::notify_on_console(
+        fmt::format("this run gave no results, so {} keeps those that it had", request.label));
+    return failed_status;
+  }
+  if (backup) backup->drop();
+  if (!ending.is_complete) record_problems(request, ending);
+  return status;
 }
 
 /// The night's verdict matters more than the disk, so a failure here only warns.
@@ -112,21 +206,10 @@ int nightly_command(const Words& words) {
   if (!arguments.parse(words)) return 0;
 
   const Request request = read_request(arguments, words);
-  if (exists(request.store / history::database_name)) {
-    const history::Store refused_before_the_work_if_unusable(request.store);
+  const int status = run_night(arguments, request);
+  if (request.keep && status != failed_status && status < first_signal_status) {
+    prune_old_outputs(request, arguments.has("quiet"));
   }
-  int status = failed_status;
-  try {
-    status = run_command(run_words(arguments, request));
-  } catch (const UsageError&) {
-    throw;
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "tracemill: {}\n", printable(error.what()));
-  }
-  if (status > first_signal_status) return status;
-
-  record_failure_if_unrecorded(request);
-  if (request.keep && status != failed_status) prune_old_outputs(request, arguments.has("quiet"));
   return status;
 }
 

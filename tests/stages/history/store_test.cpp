@@ -30,7 +30,7 @@ struct TestStore {
     const std::string output = job + "/" + night.label;
     write_output(output);
     Regression regression = store.record(job, night, folder.path(output), 2);
-    publish(store, job, night, regression);
+    publish(store, job, night, regression, false);
     return regression;
   }
 
