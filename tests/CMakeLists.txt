@@ -34,3 +34,5 @@ foreach(script IN LISTS full_tests)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
   endif()
 endforeach()
+# Its real captures are not in the repository, so CI may lack them too.
+set_tests_properties(diagnosis_test PROPERTIES SKIP_RETURN_CODE 77)

@@ -4,5 +4,7 @@
 set -eu
 
 training=$(sbatch --parsable "$1")
-exec tracemill submit "$2" -o "$3" --shards 8 -- \
+# That prints JOB, or JOB;CLUSTER if the script chose among clusters.
+case $training in *\;*) cluster=${training#*;} ;; *) cluster= ;; esac
+exec tracemill submit "$2" -o "$3" --shards 8 -- ${cluster:+"--clusters=$cluster"} \
     --dependency="afterok:${training%%;*}" --cpus-per-task=16 --mem=32G --time=30

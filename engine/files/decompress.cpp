@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -63,6 +64,13 @@ class Gzip {
 
 class Zstd {
  public:
+  Zstd() {
+    if (!stream_) throw std::bad_alloc();
+    // `zstd --long=31` asks for up to 2 GiB of history; by default 128 MiB are allowed.
+    ZSTD_DCtx_setParameter(stream_.get(), ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+  }
+
   Progress advance(std::span<char>& input, std::span<char> output) {
     ZSTD_inBuffer from{input.data(), input.size(), 0};
     ZSTD_outBuffer to{output.data(), output.size(), 0};
@@ -85,12 +93,19 @@ std::optional<Problem> decompress_with(const Source& source, const ByteSink& sin
   std::span<char> input;
   std::uint64_t offset = 0;
   std::uint64_t total = 0;
-  for (;;) {
+  for (bool between_streams = false;;) {
     if (input.empty()) {
       input = {compressed.data(), source.read(offset, compressed)};
       offset += input.size();
     }
+    if (between_streams) {
+      // Tapes and `dd conv=sync` pad a file with zeros, which start no stream.
+      input = {std::ranges::find_if(input, [](char byte) { return byte != 0; }), input.end()};
+      if (input.empty() && offset == source.size()) return std::nullopt;
+      if (input.empty()) continue;
+    }
     const Progress progress = codec.advance(input, plain);
+    between_streams = progress.stream_complete;
     total += progress.produced;
     if (total > limit) {
       throw InputError({source.name()},

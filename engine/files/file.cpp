@@ -96,6 +96,11 @@ void File::close() {
   if (is_open() && ::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail("write");
 }
 
+bool is_out_of_descriptors(const std::system_error& error) {
+  return error.code() == std::errc::too_many_files_open ||
+         error.code() == std::errc::too_many_files_open_in_system;
+}
+
 std::optional<FileStamp> stamp_of(const std::string& path) {
   struct stat status {};
   if (::lstat(path.c_str(), &status) != 0) return std::nullopt;
@@ -136,8 +141,12 @@ void make_folders(const std::string& path) {
 
 std::vector<std::string> list_folder(const std::string& path) {
   std::vector<std::string> paths;
-  std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(path, absent)) paths.push_back(entry.path());
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(path, error)) paths.push_back(entry.path());
+  if (error && error != std::errc::no_such_file_or_directory &&
+      error != std::errc::not_a_directory) {
+    throw std::system_error(error, "cannot list " + path);
+  }
   std::ranges::sort(paths);
   return paths;
 }

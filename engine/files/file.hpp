@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 namespace tracemill::engine {
@@ -50,10 +51,16 @@ class File {
   std::string name_;
 };
 
+bool is_out_of_descriptors(const std::system_error& error);
+
 /// Empty if nothing has that name.
 std::optional<FileStamp> stamp_of(const std::string& path);
 bool is_same_file(const std::string& a, const std::string& b);
 std::string read_file(const std::string& path);
+
+/// 128 bits, in hexadecimal. For telling contents apart, not for secrets.
+std::string hash_of(std::string_view bytes);
+std::string hash_of_file(const std::string& path);
 
 /// Renames, making the folders on the way. The new name never holds part of the file.
 void move_into_place(const std::string& from, const std::string& to);

@@ -32,6 +32,12 @@ bool stays_inside(std::string_view path) {
   });
 }
 
+bool have_same_bytes(const std::string& staged, const std::string& earlier) {
+  std::error_code absent;
+  return fs::file_size(earlier, absent) == fs::file_size(staged) &&
+         hash_of_file(earlier) == hash_of_file(staged);
+}
+
 }  // namespace
 
 OutputFolder::OutputFolder(std::string root, std::optional<int> shard, bool force)
@@ -128,6 +134,13 @@ void OutputFolder::claim(const WrittenFile& file) {
 }
 
 WrittenFile OutputFolder::publish(WrittenFile file, const std::string& staging_path) {
+  if (file.path.starts_with(state_folder_name)) {
+    file.checksum = hash_of_file(staging_path);
+  } else if (auto caches = caches_of(file.path);
+             !caches.empty() && !have_same_bytes(staging_path, path_of(file.path))) {
+    const std::lock_guard lock(mutex_);
+    outdated_caches_.merge(caches);
+  }
   const auto record = [&](const std::string& path) {
     const FileStamp stamp = stamp_of(path).value_or(FileStamp());
     if (std::exchange(file.stamp, stamp) == stamp) return;
@@ -152,7 +165,9 @@ void OutputFolder::write_state(std::string_view name, std::string_view bytes) {
 
 bool OutputFolder::keep_if_intact(std::span<const WrittenFile> files) {
   const auto is_intact = [this](const WrittenFile& file) {
-    return stamp_of(path_of(file.path)) == file.stamp;
+    const std::string path = path_of(file.path);
+    return stamp_of(path) == file.stamp &&
+           (file.checksum.empty() || hash_of_file(path) == file.checksum);
   };
   if (!std::ranges::all_of(files, is_intact)) return false;
   const std::lock_guard lock(mutex_);
@@ -191,12 +206,42 @@ void OutputFolder::remove_stale(const std::function<bool(const WrittenFile&)>& w
     if (entry.current || !was_run(entry.file)) continue;
     if (stamp_of(path_of(path)) != entry.file.stamp) continue;
     ::unlink(path_of(path).c_str());
+    if (!path.starts_with(state_folder_name)) outdated_caches_.merge(caches_of(path));
     // rmdir takes only empty folders.
     fs::path folder = fs::path(path).parent_path();
     while (!folder.empty() && ::rmdir(path_of(folder.string()).c_str()) == 0) {
       folder = folder.parent_path();
     }
   }
+}
+
+std::map<std::string, std::string> OutputFolder::caches_of(const std::string& path) const {
+  std::map<std::string, std::string> found;
+  const fs::path folder = fs::path(path).parent_path();
+  for (const ForeignCache& cache : caches_) {
+    for (const fs::path& place : {folder, folder.parent_path()}) {
+      const std::string candidate = place / cache.file_name;
+      if (stamp_of(path_of(candidate))) found.emplace(candidate, cache.program);
+    }
+  }
+  return found;
+}
+
+std::vector<Problem> OutputFolder::outdated_caches() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Problem> notes;
+  for (const auto& [path, program] : outdated_caches_) {
+    // One that this run copied came with its data.
+    if (const auto own = entries_.find(path); own != entries_.end() && own->second.current)
+      continue;
+    if (!stamp_of(path_of(path))) continue;
+    notes.push_back({.code = "cache_outdated",
+                     .place = {path},
+                     .message = fmt::format("the results beside it have changed, and {} shows the "
+                                            "old ones until you delete this file from OUT",
+                                            program)});
+  }
+  return notes;
 }
 
 }  // namespace tracemill::engine

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "engine/files/file.hpp"
+#include "tracemill/problem.hpp"
 
 namespace tracemill::engine {
 
@@ -19,6 +20,14 @@ struct WrittenFile {
   std::string capture;  // empty for a job-scope stage
   std::string stage;
   FileStamp stamp;
+  std::string checksum;  // of a file under OUT/.tracemill/; version 0.1 kept none
+};
+
+/// A file in which another program keeps what it has read from a folder, or from those just below,
+/// and which it then trusts for good.
+struct ForeignCache {
+  std::string file_name;
+  std::string program;
 };
 
 /// Thread-safe.
@@ -56,6 +65,11 @@ class OutputFolder {
   /// One that was changed since is no longer tracemill's to remove.
   void remove_stale(const std::function<bool(const WrittenFile&)>& was_run);
 
+  /// Call it before anything is published.
+  void watch_for(std::vector<ForeignCache> caches) { caches_ = std::move(caches); }
+  /// A note for each cache beside which this run has added, changed or removed a file.
+  std::vector<Problem> outdated_caches() const;
+
  private:
   struct Entry {
     WrittenFile file;
@@ -65,11 +79,14 @@ class OutputFolder {
   void lock(std::optional<int> shard);
   void load_ledgers();
   void start_ledger(bool absorb_others);
+  /// The programs of those that cover the file at `path`, by the cache's path.
+  std::map<std::string, std::string> caches_of(const std::string& path) const;
 
   std::string root_;
   std::string real_root_;
   std::string writer_;  // "run" or "shard-3"
   bool force_;
+  std::vector<ForeignCache> caches_;
   File run_lock_;
   File shard_lock_;
   std::atomic<std::uint64_t> staged_count_ = 0;
@@ -78,6 +95,7 @@ class OutputFolder {
   File ledger_;
   std::map<std::string, Entry> entries_;
   std::map<std::string, WrittenFile> claims_;
+  std::map<std::string, std::string> outdated_caches_;
 };
 
 }  // namespace tracemill::engine

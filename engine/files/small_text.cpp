@@ -36,24 +36,34 @@ std::string decompress_start(const Source& source, std::size_t max_size) {
   return bytes;
 }
 
-}  // namespace
-
-std::string read_small_text(const InputFile& file, std::size_t max_size) {
+/// Up to one byte more than `max_size`.
+std::string read_start(const InputFile& file, std::size_t max_size) {
   std::atomic<std::uint64_t> progress = 0;
   const engine::InputSource stored(file, progress);
-  std::string bytes;
-  if (engine::is_compressed(stored)) {
-    bytes = decompress_start(stored, max_size);
-  } else {
-    bytes.resize(std::min<std::uint64_t>(stored.size(), max_size + 1));
-    stored.read(0, bytes);
-  }
+  if (engine::is_compressed(stored)) return decompress_start(stored, max_size);
+  std::string bytes(std::min<std::uint64_t>(stored.size(), max_size + 1), '\0');
+  stored.read(0, bytes);
+  return bytes;
+}
 
-  const MemorySource plain(file.name, bytes);
+std::string in_utf8(std::string bytes, const std::string& name) {
+  const MemorySource plain(name, bytes);
   if (!engine::is_utf16(plain)) return bytes;
   std::string text;
   engine::transcode_utf16(plain, [&](std::string_view piece) { text += piece; });
   return text;
+}
+
+}  // namespace
+
+std::string read_small_text(const InputFile& file, std::size_t max_size) {
+  return in_utf8(read_start(file, max_size), file.name);
+}
+
+std::optional<std::string> read_whole_text(const InputFile& file, std::size_t max_size) {
+  std::string bytes = read_start(file, max_size);
+  if (bytes.size() > max_size) return std::nullopt;
+  return in_utf8(std::move(bytes), file.name);
 }
 
 }  // namespace tracemill

@@ -15,6 +15,7 @@ File InputSource::open() const {
   try {
     return {path_, File::Mode::read};
   } catch (const std::system_error& error) {
+    if (is_out_of_descriptors(error)) throw;  // no fault of the file's
     throw InputError({name_}, "cannot be read: " + error.code().message());
   }
 }

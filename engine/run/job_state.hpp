@@ -16,6 +16,7 @@ struct JobState {
   // Changed only between phases.
   std::string output_folder;
   std::vector<CaptureOutcome> outcomes;
+  std::vector<int> ranks_left_out;
   std::vector<Problem> problems;
   std::map<const Capture*, std::vector<WrittenFile>> files;  // the job's own are under null
 
@@ -29,6 +30,8 @@ struct JobState {
 class JobView final : public Job {
  public:
   JobView(JobState& state, std::size_t stage) : state_(&state), stage_(stage) {}
+
+  const JobState& state() const { return *state_; }
 
   std::span<const CaptureOutcome> captures() const override { return state_->outcomes; }
   std::span<const Problem> problems() const override { return state_->problems; }

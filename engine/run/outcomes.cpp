@@ -72,7 +72,11 @@ std::vector<Problem> mark_unfinished(std::span<const CaptureRun> captures, const
   }
 
   std::vector<Problem> problems;
-  problems.reserve(ranks_by_shard.size());
+  problems.reserve(plan.disagreements.size() + ranks_by_shard.size());
+  for (const std::string& disagreement : plan.disagreements) {
+    problems.push_back(damage("shards_disagree",
+                              disagreement + "; run all with the same options, then merge again"));
+  }
   for (const auto& [shard, ranks] : ranks_by_shard) {
     problems.push_back(damage("shard_unfinished",
                               fmt::format("shard {0} of {1} did not finish ranks {2}; run it again "

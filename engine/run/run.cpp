@@ -1,5 +1,8 @@
 #include "engine/run/run.hpp"
 
+#include <filesystem>
+#include <set>
+
 #include <fmt/core.h>
 
 #include "engine/base/meter.hpp"
@@ -9,6 +12,7 @@
 #include "engine/run/plan.hpp"
 #include "engine/store/manifest.hpp"
 #include "engine/system/event_loop.hpp"
+#include "tracemill/jobs.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill::engine {
@@ -18,13 +22,14 @@ const WrittenFile summary_file{.path = "summary.json", .stage = "(summary)"};
 
 class Run {
  public:
-  // Discovery comes first, so that a run with no input leaves no OUT behind.
+  // Discovery comes first, so that a run with no input leaves no OUT behind, and so that a signal
+  // simply ends the program while there is nothing to tidy up.
   Run(const Pipeline& pipeline, const CaptureSource& source, const RunSettings& settings)
       : pipeline_(pipeline),
         source_(source),
         settings_(settings),
-        loop_(settings.catch_signals),
         discovery_(discover()),
+        loop_(settings.catch_signals),
         out_(std::make_shared<OutputFolder>(
             settings.output, settings.shard ? std::optional(settings.shard->index) : std::nullopt,
             settings.force)),
@@ -32,6 +37,7 @@ class Run {
         runtime_{out_.get(), &loop_, settings.threads, settings.memory, settings.piece_size},
         graph_(plan_.nodes(), runtime_) {
     job_.output_folder = settings.output;
+    out_->watch_for(settings.foreign_caches);
     if (settings.keep_alive) settings.keep_alive(out_);
     if (settings.on_progress) {
       loop_.tick_every(std::chrono::milliseconds(200),
@@ -58,6 +64,7 @@ class Run {
       run_later_phases(graph_, plan_.last_phase(), runtime_, settings_, job_);
     }
     remove_stale_files(*out_, plan_.nodes(), captures_, whole_job && !interrupted());
+    for (Problem& note : out_->outdated_caches()) job_.problems.push_back(std::move(note));
 
     RunReport report = make_report();
     if (whole_job && !interrupted()) {
@@ -71,11 +78,15 @@ class Run {
  private:
   bool interrupted() const { return loop_.interrupted() != 0; }
 
-  std::shared_ptr<Discovery> discover() const {
+  std::shared_ptr<Discovery> discover() {
     const NumberSet ranks = NumberSet::parse(settings_.ranks).value();
     auto found = std::make_shared<Discovery>(source_.discover(settings_.inputs, settings_.output));
     std::vector<int> all;
     for (const FoundCapture& capture : found->captures) all.push_back(capture.capture.rank);
+    std::set<int> known(all.begin(), all.end());
+    known.insert(found->missing_ranks.begin(), found->missing_ranks.end());
+    std::erase_if(known, [&](int rank) { return ranks.contains(rank); });
+    ranks_left_out_.assign(known.begin(), known.end());
 
     std::erase_if(found->captures,
                   [&](const FoundCapture& c) { return !ranks.contains(c.capture.rank); });
@@ -104,6 +115,7 @@ class Run {
 
     job_.outcomes =
         outcomes_of(captures_, settings_.shard ? std::vector<int>() : discovery_->missing_ranks);
+    job_.ranks_left_out = ranks_left_out_;
     if (settings_.merge) job_.problems = mark_unfinished(captures_, shards_, job_.outcomes);
     job_.problems.insert(job_.problems.end(), discovery_->problems.begin(),
                          discovery_->problems.end());
@@ -121,10 +133,11 @@ class Run {
                .pipeline = to_yaml(pipeline_),
                .plugins = settings_.plugins,
                .recipe = recipe,
-               .owners = share_out(all, settings_.shard->count, *out_)};
+               .owners = share_out(all, settings_.shard->count, *out_),
+               .source_flags = settings_.source_flags};
     for (const std::string& input : settings_.inputs)
-      shards_.inputs.push_back(absolute_path(input));
-    save_shard_plan(*out_, shards_);
+      shards_.inputs.push_back(std::filesystem::weakly_canonical(absolute_path(input)));
+    save_shard_plan(*out_, settings_.shard->index, shards_);
   }
 
   void choose_captures() {
@@ -189,8 +202,9 @@ class Run {
   const Pipeline& pipeline_;
   const CaptureSource& source_;
   const RunSettings& settings_;
-  EventLoop loop_;
+  std::vector<int> ranks_left_out_;
   std::shared_ptr<Discovery> discovery_;
+  EventLoop loop_;
   std::shared_ptr<OutputFolder> out_;
   JobState job_;
   Plan plan_;
@@ -209,3 +223,7 @@ RunReport run_pipeline(const Pipeline& pipeline, const CaptureSource& source,
 }
 
 }  // namespace tracemill::engine
+
+std::span<const int> tracemill::ranks_left_out(const Job& job) {
+  return dynamic_cast<const engine::JobView&>(job).state().ranks_left_out;
+}

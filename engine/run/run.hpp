@@ -31,6 +31,10 @@ struct RunSettings {
   /// Run the later phases alone, on what shards have left.
   bool merge = false;
 
+  /// The flags that shaped the CaptureSource, which shards record so that `merge` can repeat them.
+  std::vector<std::string> source_flags;
+  std::vector<ForeignCache> foreign_caches;
+
   bool catch_signals = false;
   bool track_heap = false;
   /// Called a few times a second, from another thread.

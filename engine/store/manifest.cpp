@@ -1,7 +1,6 @@
 #include "engine/store/manifest.hpp"
 
 #include <fmt/core.h>
-#include <xxhash.h>
 
 #include "engine/config/option_values.hpp"
 #include "engine/files/stored.hpp"
@@ -9,23 +8,6 @@
 
 namespace tracemill::engine {
 namespace {
-
-std::string hash_of(std::string_view text) {
-  const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
-
-/// By content, since each node of a cluster may have its own copy.
-std::string hash_of_file(const std::string& path) {
-  const File file(path, File::Mode::read);
-  std::string piece(1 << 18, '\0');
-  std::string hashes;
-  for (std::uint64_t offset = 0;; offset += piece.size()) {
-    const std::size_t count = file.read_at(offset, piece);
-    if (count == 0) return hash_of(hashes);
-    hashes += hash_of({piece.data(), count});
-  }
-}
 
 std::string manifest_name(const Capture& capture) {
   return capture_state_name(capture, "manifest");
@@ -60,6 +42,7 @@ Problem from_stored(const stored::Problem& message) {
 std::string recipe_fingerprint(const Pipeline& pipeline, std::span<const std::string> plugins) {
   static const std::string program = hash_of_file("/proc/self/exe");
   std::string recipe = fmt::format("{} {}\n", version(), program);
+  // By content, since each node of a cluster may have its own copy.
   for (const std::string& plugin : plugins) recipe += hash_of_file(plugin);
   for (const PipelineStage& stage : pipeline.stages) {
     if (!stage.used) continue;
@@ -102,14 +85,14 @@ void save_manifest(OutputFolder& out, const Capture& capture, const std::string&
   if (results.epoch_ns) manifest.set_epoch_ns(*results.epoch_ns);
   manifest.set_nothing_read(results.nothing_read);
   manifest.set_stage_failed(results.stage_failed);
-  out.write_state(manifest_name(capture), manifest.SerializeAsString());
+  out.write_state(manifest_name(capture), with_checksum(manifest.SerializeAsString()));
 }
 
 std::optional<Results> load_manifest(const OutputFolder& out, const Capture& capture,
                                      const std::string& fingerprint) {
   const std::string path = out.state_path(manifest_name(capture));
   stored::Manifest manifest;
-  if (!stamp_of(path) || !manifest.ParseFromString(read_file(path))) return std::nullopt;
+  if (!stamp_of(path) || !read_stored(path, manifest)) return std::nullopt;
   if (manifest.format() > stored_format || manifest.fingerprint() != fingerprint)
     return std::nullopt;
 

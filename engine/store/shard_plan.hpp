@@ -17,6 +17,9 @@ struct ShardPlan {
   std::vector<std::string> plugins;
   std::string recipe;
   std::map<std::string, int> owners;  // by capture name
+  std::vector<std::string> source_flags;
+  /// When loaded: how each shard that ran with other options differs from this plan.
+  std::vector<std::string> disagreements;
 
   std::optional<int> owner_of(const Capture& capture) const;
 };
@@ -26,9 +29,9 @@ struct ShardPlan {
 std::map<std::string, int> share_out(std::span<const Capture* const> captures, int count,
                                      const OutputFolder& out);
 
-void save_shard_plan(OutputFolder& out, const ShardPlan& plan);
+void save_shard_plan(OutputFolder& out, int shard, const ShardPlan& plan);
 
-/// That of the shard which started last. Empty if no shard has run in this folder.
+/// The one that most shards ran with or, among equals, the latest. Empty if no shard has run here.
 std::optional<ShardPlan> load_shard_plan(const std::string& output_folder);
 
 }  // namespace tracemill::engine

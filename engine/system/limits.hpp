@@ -3,10 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 namespace tracemill {
 
-std::size_t usable_cpus();
-std::uint64_t usable_memory();
+// `root` is put before /proc and /sys.
+
+std::size_t usable_cpus(const std::string& root = {});
+std::uint64_t usable_memory(const std::string& root = {});
 
 }  // namespace tracemill

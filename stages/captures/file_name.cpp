@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <re2/re2.h>
+
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
@@ -179,6 +181,23 @@ std::string timestamp_in(std::string_view path) {
     start = path.find_first_of(digits, end);
   }
   return last;
+}
+
+Worker worker_in(std::string_view folder_name) {
+  static const RE2 pattern(R"(((.+)_\d{1,7})_\d{14,}(?:\.\d+)?_ascend_(?:ms|pt))", RE2::Latin1);
+  static const RE2 rank(R"((?i)(^|[^a-z])rank[-_]?\d)", RE2::Latin1);
+  Worker worker;
+  RE2::FullMatch(folder_name, pattern, &worker.process, &worker.host);
+  if (RE2::PartialMatch(worker.host, rank)) worker.host.clear();
+  return worker;
+}
+
+std::string_view archive_stem(std::string_view name) {
+  for (const std::string_view ending :
+       {".tar", ".tar.gz", ".tgz", ".tar.zst", ".tar.xz", ".tar.bz2", ".zip", ".7z", ".rar"}) {
+    if (to_lower(name).ends_with(ending)) return name.substr(0, name.size() - ending.size());
+  }
+  return {};
 }
 
 }  // namespace tracemill::captures

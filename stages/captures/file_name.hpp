@@ -39,4 +39,15 @@ std::optional<int> device_number(std::string_view folder_name);
 /// The last YYYYMMDDhhmmss... in a path, padded so that timestamps compare as text; or empty.
 std::string timestamp_in(std::string_view path);
 
+/// What a framework puts in a capture's name, <worker>_<pid>_<timestamp>_ascend_ms or _ascend_pt.
+struct Worker {
+  std::string host;     // empty if the user named the worker after its rank instead
+  std::string process;  // <worker>_<pid>
+};
+/// Both are empty for any other name.
+Worker worker_in(std::string_view folder_name);
+
+/// Without its ending, if it is the name of an archive; else empty.
+std::string_view archive_stem(std::string_view name);
+
 }  // namespace tracemill::captures

@@ -82,15 +82,15 @@ bool is_named_by_torch(std::string_view path) {
   return path.ends_with("_ascend_pt");
 }
 
-bool is_named_by_framework(const Folder& folder) {
-  return folder.name.ends_with("_ascend_ms") || is_named_by_torch(folder.name);
+bool is_named_by_framework(std::string_view path) {
+  return path.ends_with("_ascend_ms") || is_named_by_torch(path);
 }
 
 bool is_framework_capture(const Folder& folder) {
   const bool has_framework = folder.child(framework_folder) != nullptr;
   const bool has_results = folder.child(results_folder) != nullptr;
   const std::vector<const Folder*> profs = prof_folders_in(folder);
-  if (is_named_by_framework(folder)) return has_framework || has_results || !profs.empty();
+  if (is_named_by_framework(folder.name)) return has_framework || has_results || !profs.empty();
 
   // Before 2.5, the ranks of a host shared one folder, each with a PROF folder of its own.
   const std::size_t ranks = described_ranks(folder).size();

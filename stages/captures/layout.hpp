@@ -34,7 +34,7 @@ constexpr std::string_view own_results_marker = "written_by_tracemill.txt";
 
 bool is_named_by_torch(std::string_view path);
 /// Whether a framework named it, as <worker>_<pid>_<timestamp>_ascend_ms or _ascend_pt.
-bool is_named_by_framework(const Folder& folder);
+bool is_named_by_framework(std::string_view path);
 /// Whether it is one rank's folder, with its PROF folder and the rest inside.
 bool is_framework_capture(const Folder& folder);
 

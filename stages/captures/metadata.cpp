@@ -13,6 +13,7 @@ namespace tracemill::captures {
 namespace {
 
 constexpr ProblemKind metadata_damaged{"metadata_damaged", Severity::damage};
+constexpr ProblemKind metadata_too_large{"metadata_too_large", Severity::damage};
 
 /// A rank, a device or a count of them. Profilers write -1 for none.
 std::optional<int> number_in(JsonValue value) {
@@ -30,15 +31,33 @@ void fill(std::string& field, JsonValue value) {
   if (field.empty()) field = text_in(value).value_or("");
 }
 
-JsonDocument load_object(const InputFile& file) {
-  JsonDocument document(read_small_text(file, JsonDocument::max_bytes), file.name);
-  if (!document.root().is_object()) throw InputError({file.name}, "is not a JSON object");
-  return document;
+/// These files are held whole, and as JSON take up to a dozen times their size. Real ones have a
+/// few kilobytes, apart from the lists of a large job's groups.
+std::size_t size_limit(std::string_view file_role) {
+  return std::size_t{file_role == role::profiler_metadata ? 8U : 2U} << 20;
 }
 
-std::optional<JsonDocument> load_or_report(Candidate& candidate, const InputFile& file) {
+/// A file past its limit is reported and loses its role, so that no stage opens it.
+std::optional<std::string> read_or_refuse(Candidate& candidate, CandidateFile& file) {
+  const std::size_t limit = size_limit(file.name.role);
+  std::optional<std::string> text = read_whole_text(file.input, limit);
+  if (text) return text;
+  candidate.report(metadata_too_large, {file.input.name},
+                   fmt::format("is larger than the limit of {} MiB for such a file; went on "
+                               "without it",
+                               limit >> 20));
+  file.name.role = {};
+  file.name.origin = Origin::unknown;
+  return std::nullopt;
+}
+
+std::optional<JsonDocument> load_or_report(Candidate& candidate, CandidateFile& file) {
   try {
-    return load_object(file);
+    std::optional<std::string> text = read_or_refuse(candidate, file);
+    if (!text) return std::nullopt;
+    JsonDocument document(std::move(*text), file.input.name);
+    if (!document.root().is_object()) throw InputError({file.input.name}, "is not a JSON object");
+    return document;
   } catch (const InputError& error) {
     candidate.report(metadata_damaged, error.place(),
                      fmt::format("{}; went on without what it says", error.what()));
@@ -76,9 +95,9 @@ void take_profiler_metadata(CaptureInfo& info, JsonValue root) {
 }
 
 void read_info_files(Candidate& candidate, std::string_view info_role) {
-  for (const CandidateFile& file : candidate.files) {
+  for (CandidateFile& file : candidate.files) {
     if (file.name.role != info_role) continue;
-    const auto document = load_or_report(candidate, file.input);
+    const auto document = load_or_report(candidate, file);
     if (!document) continue;
     fill(candidate.rank, number_in(document->root()["rank_id"]));
     fill(candidate.host, document->root()["hostname"]);
@@ -120,10 +139,11 @@ void read_device_column(Candidate& candidate) {
 
 void read_settings(Candidate& candidate, std::size_t first) {
   for (std::size_t index = first; index < candidate.files.size();) {
-    const CandidateFile& file = candidate.files[index++];
+    CandidateFile& file = candidate.files[index++];
     if (file.name.origin != Origin::metadata) continue;
-    const auto document = load_or_report(candidate, file.input);
-    if (file.name.role == role::profiler_metadata) {
+    const bool is_about_job = file.name.role == role::profiler_metadata;
+    const auto document = load_or_report(candidate, file);
+    if (is_about_job) {
       if (document) take_profiler_metadata(candidate.info, document->root());
       continue;
     }
@@ -142,6 +162,17 @@ void read_metadata(Candidate& candidate) {
   read_info_files(candidate, role::host_info);
   for (const CandidateFile& file : candidate.files) fill(candidate.rank, file.name.rank);
   if (!candidate.device) read_device_column(candidate);
+  if (candidate.host.empty()) candidate.host = worker_in(candidate.folder->name).host;
+  for (CandidateFile& file : candidate.files) {
+    // Stages read these, and hold them whole.
+    if (file.name.role == role::start_info || file.name.role == role::host_start_log) {
+      try {
+        read_or_refuse(candidate, file);
+      } catch (const InputError&) {
+        continue;  // their reader will say what is wrong
+      }
+    }
+  }
 }
 
 std::optional<int> framework_device(const Candidate& candidate) {

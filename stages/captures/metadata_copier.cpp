@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "stages/captures/candidate.hpp"
@@ -20,7 +22,12 @@ class MetadataCopier {
         context_.copy_file(*file, uncompressed_name(base_name(file->name)));
       }
     }
-    if (capture.files_of(role::profiler_info).empty()) write_minimal_info(capture);
+    // One that was refused has no role, but in place it must not be written over.
+    const auto is_info = [](const InputFile& file) {
+      return file.role == role::profiler_info ||
+             parse_input_name(file.name).role == role::profiler_info;
+    };
+    if (std::ranges::none_of(capture.files, is_info)) write_minimal_info(capture);
     if (is_named_by_torch(capture.path) && !is_analysed(capture)) {
       context_.create_file(fmt::format("{}/{}", results_folder, own_results_marker))
           .write("These results were made by tracemill from msprof's export, not by torch_npu.\n");

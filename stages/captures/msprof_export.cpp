@@ -7,6 +7,7 @@
 
 #include "stages/captures/layout.hpp"
 #include "stages/captures/register.hpp"
+#include "tracemill/ascend/capture.hpp"
 #include "tracemill/stage.hpp"
 #include "tracemill/text.hpp"
 
@@ -66,6 +67,36 @@ std::string find_program(const std::string& name) {
   return {};
 }
 
+bool has_file(const Folder* folder, std::string_view prefix) {
+  return folder != nullptr && std::ranges::any_of(folder->files, [&](const std::string& file) {
+           return file.starts_with(prefix);
+         });
+}
+
+/// What an export lacks that its raw data promises; empty if nothing.
+std::string_view lacking_from_export(const Folder& prof) {
+  if (has_2023_export(prof)) return {};
+  if (!has_current_export(prof)) return "export";
+  const bool recorded_tasks = std::ranges::any_of(prof.folders, [](const Folder& device) {
+    const Folder* data = device.child("data");
+    return has_file(data, "stars_soc.data") || has_file(data, "hwts.data");
+  });
+  if (!recorded_tasks) return {};
+  if (!has_file(prof.child(export_folder), "op_summary")) return "op_summary";
+  const bool has_timeline = std::ranges::any_of(
+      prof.child(export_folder)->files,
+      [](const std::string& file) { return parse_input_name(file).role == role::timeline; });
+  return has_timeline ? "" : "timeline";
+}
+
+std::string_view lacking_from_analysis(const Folder& prof) {
+  const Folder* tables = prof.child(export_folder);
+  const bool communicated =
+      has_file(tables, "communication_statistic") || has_file(tables, "hccl_statistic");
+  const bool lacks = communicated && !has_file(prof.child("analyze"), "communication.json");
+  return lacks ? "communication.json" : "";
+}
+
 class MsprofExport {
  public:
   explicit MsprofExport(Context& context) : context_(context) {}
@@ -81,8 +112,8 @@ class MsprofExport {
 
  private:
   bool start() {
-    const std::string prof_folder(context_.capture().attribute(prof_folder_attribute));
-    if (prof_folder.empty()) return false;
+    prof_folder_ = context_.capture().attribute(prof_folder_attribute);
+    if (prof_folder_.empty()) return false;
     const std::string& name = context_.options().text("program");
     const std::string program = find_program(name);
     const std::string obstacle = obstacle_to_running(name, !program.empty());
@@ -90,7 +121,7 @@ class MsprofExport {
       context_.report(msprof_not_run, {}, obstacle);
       return false;
     }
-    commands_ = msprof_commands(program, prof_folder);
+    commands_ = msprof_commands(program, prof_folder_);
     OutputFile& log = context_.create_file(log_name);
     log.write(as_shell_text(commands_) + '\n');
     log.close();
@@ -121,20 +152,30 @@ class MsprofExport {
                      .log_path = log_path_,
                      .timeout_seconds = options.real("timeout"),
                      .max_at_once = static_cast<std::size_t>(options.integer("at_once"))},
-                    [this, &command](const ProgramExit& exit) {
-                      if (!exit.succeeded) report_failure(command, exit);
-                    });
+                    [this, &command](const ProgramExit& exit) { judge(command, exit); });
+  }
+
+  /// msprof also exits with 0 when it has failed, so only its files tell.
+  void judge(const Command& command, const ProgramExit& exit) {
+    if (!exit.succeeded) return report_failure(command, exit.description);
+    const std::list<Folder> prof = walk({&prof_folder_, 1}, {});
+    const std::string_view lacking = &command == &commands_.front()
+                                         ? lacking_from_export(prof.front())
+                                         : lacking_from_analysis(prof.front());
+    if (!lacking.empty())
+      report_failure(command, fmt::format("{} but wrote no {}", exit.description, lacking));
   }
 
   // Reported rather than thrown, since a stage that throws loses its files, and so the log.
-  void report_failure(const Command& command, const ProgramExit& exit) {
+  void report_failure(const Command& command, std::string_view how) {
     failed_ = true;
     context_.report(msprof_failed, {},
                     fmt::format("{} {}; its output is in {}/{} under OUT", as_shell_text({command}),
-                                exit.description, context_.capture().name, log_name));
+                                how, context_.capture().name, log_name));
   }
 
   Context& context_;
+  std::string prof_folder_;
   std::vector<Command> commands_;
   std::string log_path_;
   bool failed_ = false;

@@ -8,6 +8,7 @@ namespace tracemill::captures {
 namespace {
 
 constexpr ProblemKind output_skipped{"output_skipped", Severity::note};
+constexpr ProblemKind archive_skipped{"archive_skipped", Severity::note};
 constexpr ProblemKind link_dead{"link_dead", Severity::note};
 constexpr ProblemKind prof_folder_ignored{"prof_folder_ignored", Severity::note};
 
@@ -145,7 +146,7 @@ std::vector<Candidate> own_captures(const Folder& folder, std::vector<Candidate>
   }
   const Folder* framework = folder.child(framework_folder);
   const bool shares_framework = framework != nullptr && !prof_folders_in(folder).empty();
-  const bool is_empty_capture = below.empty() && is_named_by_framework(folder);
+  const bool is_empty_capture = below.empty() && is_named_by_framework(folder.name);
   const bool has_database =
       below.empty() && std::any_of(folder.files.begin(), folder.files.end(), is_profiler_database);
   const bool has_results = folder.child(results_folder) != nullptr;
@@ -169,6 +170,24 @@ std::vector<Candidate> own_captures(const Folder& folder, std::vector<Candidate>
     append(captures, complete(std::move(part)));
   }
   return captures;
+}
+
+/// Away from captures an archive is likelier a data set's, so there its name must suggest one.
+void report_archives(const Folder& folder, bool any_name, std::vector<Problem>& problems) {
+  std::optional<Problem> problem;
+  for (const std::string& file : folder.files) {
+    const std::string_view stem = archive_stem(file);
+    if (stem.empty() || folder.child(stem) != nullptr) continue;
+    if (!any_name && !is_named_by_framework(stem) && !stem.starts_with("PROF_")) continue;
+    if (problem) {
+      ++problem->count;
+    } else {
+      problem = discovery_problem(archive_skipped, {folder.path + '/' + file},
+                                  "is an archive, which is not read; if it holds captures, unpack "
+                                  "it and run again");
+    }
+  }
+  if (problem) problems.push_back(std::move(*problem));
 }
 
 Recognised search_plain_folder(const Folder& folder) {
@@ -195,6 +214,7 @@ Recognised search_plain_folder(const Folder& folder) {
     }
   }
   append(found.candidates, std::move(own));
+  report_archives(folder, !found.candidates.empty(), found.problems);
   return found;
 }
 
@@ -213,7 +233,10 @@ Recognised search(const Folder& folder) {
 }  // namespace
 
 Recognised recognise(const Folder& input) {
-  return search(input);
+  Recognised found = search(input);
+  if (found.candidates.empty() && found.problems.empty())
+    report_archives(input, true, found.problems);
+  return found;
 }
 
 }  // namespace tracemill::captures

@@ -89,6 +89,12 @@ Discovery AscendCaptures::discover(std::span<const std::string> inputs,
     auto [candidates, problems] = captures::recognise(input);
     for (Candidate& candidate : candidates) {
       std::string name = name_under_output(candidate, input, input.path == output);
+      if (ascend_names_ && !captures::is_named_by_framework(name)) {
+        if (input.path == output) {
+          throw UsageError("--ascend-names renames the captures, so it cannot write in place");
+        }
+        name += "_ascend_ms";
+      }
       found.push_back(finish(std::move(candidate), std::move(name)));
     }
     discovery.problems.insert(discovery.problems.end(), problems.begin(), problems.end());

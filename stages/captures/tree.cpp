@@ -12,6 +12,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "stages/captures/file_name.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/discovery.hpp"
 #include "tracemill/text.hpp"
@@ -46,6 +47,10 @@ std::string resolve_input(const std::string& input) {
     throw std::runtime_error(fmt::format("cannot read the input {}: {}", input, last_error()));
   }
   if (!is_folder(path)) {
+    if (!archive_stem(input).empty()) {
+      throw UsageError(
+          fmt::format("the input {} is an archive; unpack it, and give the folder", input));
+    }
     throw UsageError(fmt::format(
         "the input {} is not a folder; give a capture's folder, or any folder above it", input));
   }
@@ -103,6 +108,10 @@ class Walker {
       } else {
         folder.files.emplace_back(name);
       }
+    }
+    // That is no fault of the folder's, and would leave out captures at random.
+    if (errno == EMFILE || errno == ENFILE) {
+      throw std::system_error(errno, std::generic_category(), "cannot list " + folder.path);
     }
     if (errno != 0) folder.error = last_error();
     std::sort(folder.files.begin(), folder.files.end(), natural_less);

@@ -3,6 +3,7 @@
 #include "stages/history/profile_builder.hpp"
 #include "stages/history/register.hpp"
 #include "stages/history/run_profile.hpp"
+#include "tracemill/built_in.hpp"
 
 namespace tracemill::history {
 namespace {
@@ -37,7 +38,8 @@ class RunProfileWriter {
   explicit RunProfileWriter(Context& context) : context_(context) {}
 
   void take(const Batch<ProfileRecord>& records) {
-    context_.create_file(run_profile_path).write(records[0].profile->SerializeAsString());
+    context_.create_file(run_profile_path)
+        .write(with_checksum(records[0].profile->SerializeAsString()));
   }
 
  private:

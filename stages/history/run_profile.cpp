@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "tracemill/built_in.hpp"
+
 namespace tracemill::history {
 namespace {
 
@@ -34,6 +36,7 @@ RunProfile failed_profile() {
 }
 
 RunProfile parse_run_profile(std::string_view bytes, std::string_view origin) {
+  bytes = checked_message(bytes);
   RunProfile profile;
   const bool parsed = profile.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
   if (parsed && profile.format() > run_profile_format) {

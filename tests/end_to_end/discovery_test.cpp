@@ -134,6 +134,31 @@ TEST_CASE("inputs without captures, or that clash, are refused") {
   CHECK_CONTAINS(clash.err, "would both be written to w");
 }
 
+TEST_CASE("--ascend-names gives bare exports the names that msprof-analyze looks for") {
+  const Folder folder;
+  add_export(folder, "in/PROF_1", kernel_row(0, "a"));
+  add_rank(folder, "in/w_ascend_pt", 1, kernel_row(0, "a"));
+  CHECK(run(folder, "in", "out", {"--ascend-names", "--shard", "0/1"}).status == 0);
+  CHECK(run_tracemill({"merge", folder.path("out")}).status == 0);
+  CHECK(folder.exists("out/PROF_1_ascend_ms/profiler_info_0.json"));
+  CHECK(folder.exists("out/w_ascend_pt/profiler_info_1.json"));
+  CHECK(run(folder, "in", "in", {"--ascend-names"}).status == 2);
+}
+
+TEST_CASE("a rerun says when MindStudio Insight would show old results") {
+  const Folder folder;
+  add_rank(folder, "in/a", 0, kernel_row(0, "first"));
+  run(folder, "in", "out");
+  folder.write("out/a/ASCEND_PROFILER_OUTPUT/mindstudio_insight_data.db", "");
+  folder.write("out/cluster.db", "");
+  CHECK_FALSE(run(folder, "in", "out", {"--force"}).says("Insight"));
+  add_rank(folder, "in/a", 0, kernel_row(0, "second"));
+  const Finished changed = run(folder, "in", "out");
+  CHECK(changed.status == 0);
+  CHECK(changed.says("OUTPUT/mindstudio_insight_data.db: the results beside it have changed"));
+  CHECK(changed.says("note: cluster.db: the results beside it have changed"));
+}
+
 /// A raw capture, and a stand-in for msprof that runs `script` when asked to export.
 class RawJob : public Folder {
  public:
@@ -187,6 +212,23 @@ TEST_CASE("an export that fails halfway is damage, and keeps its log") {
   CHECK(finished.status == 3);
   CHECK(finished.says("exited with status 7; its output is in a b;c/PROF_1/msprof.log"));
   CHECK(job.log().ends_with("called with --export=on\nout of memory\n"));
+}
+
+TEST_CASE("msprof is judged by its files, since it exits with 0 whatever happens") {
+  const Finished nothing = RawJob("echo '[ERROR] no space'").run_with({"allow=true"});
+  CHECK(nothing.status == 1);
+  CHECK(nothing.says(
+      "exited with status 0 but wrote no export; its output is in a b;c/PROF_1/msprof.log"));
+
+  const RawJob tasks(exporting);
+  tasks.write("in/a b;c/PROF_1/device_0/data/stars_soc.data.0.slice_0", "");
+  const Finished half = tasks.run_with({"allow=true"});
+  CHECK(half.status == 3);
+  CHECK(half.says("but wrote no timeline"));
+
+  const RawJob collectives(exporting);
+  collectives.write("made/mindstudio_profiler_output/communication_statistic_1.csv", "");
+  CHECK(collectives.run_with({"allow=true"}).says("but wrote no communication.json"));
 }
 
 TEST_CASE("an export that hangs is stopped") {

@@ -55,7 +55,7 @@ TEST_CASE_FIXTURE(FakeSlurm, "submit queues an array and a merge, and a lost sha
   CHECK_CONTAINS(lost.err, "shard 1");
   const std::string arguments = folder.read("bin/sbatch.arguments");
   CHECK_CONTAINS(arguments, " --shard auto\n--mem=1G\n--array=0-2\n");
-  CHECK_CONTAINS(arguments, "\n--mem=1G\n--dependency=afterany:70\n--wait\n");
+  CHECK_CONTAINS(arguments, "\n--mem=1G\n--clusters=cluster\n--dependency=afterany:70\n--wait\n");
 
   CHECK(submit({"-p", "cluster", "--wait", "--only", "1"}).status == 0);
   REQUIRE(run_tracemill({"run", input, "-o", folder.path("single"), "-p", "cluster"}).status == 0);

@@ -56,6 +56,26 @@ TEST_CASE("compressed input is read whole, also in several members, and a cut is
   }
 }
 
+TEST_CASE("zeros after a compressed stream are padding, and anything else is damage") {
+  for (const auto compress : {gzip, zstd}) {
+    const ToyJob job;
+    const std::string padded = compress("a") + std::string(2 << 20, '\0') + compress("b") + '\0';
+    job.folder.write("in/rank_0/data", padded);
+    CHECK(job.run(cat).exit_status() == 0);
+    CHECK(job.folder.read("out/rank_0/text") == "ab");
+    job.folder.write("in/rank_0/data", padded + "other bytes");
+    CHECK_CONTAINS(problems_of(job.run(cat)), "is corrupt");
+  }
+}
+
+TEST_CASE("a stream from zstd --long is read") {
+  // A frame of unknown size with a window of 256 MiB, and one last raw block of two bytes.
+  const ToyJob job;
+  job.folder.write("in/rank_0/data", "\x28\xB5\x2F\xFD\x00\x90\x11\x00\x00ok"s);
+  CHECK(problems_of(job.run(cat)) == "");
+  CHECK(job.folder.read("out/rank_0/text") == "ok");
+}
+
 TEST_CASE("a compressed file may not expand without limit") {
   const ToyJob job;
   const std::string frame = zstd(std::string(16 << 20, '\0'));
@@ -147,6 +167,23 @@ TEST_CASE("runs exclude each other, and shards only their own index") {
   const auto second = open(1);
   CHECK_THROWS_WITH(open(1), doctest::Contains("is locked by another run of shard 1"));
   CHECK_THROWS_WITH(open({}), doctest::Contains("is locked by another run"));
+}
+
+TEST_CASE("another program's cache is named when the results beside it change") {
+  ToyJob job(2);
+  job.settings.foreign_caches = {{"seen.db", "Viewer"}};
+  job.settings.force = true;
+  job.run(print_to("data/a.txt"));
+  job.folder.write("out/rank_1/data/seen.db", "");
+  CHECK(problems_of(job.run(print_to("data/a.txt"))) == "");
+  for (const int count : {2, 0}) {
+    const auto report = job.run(print_to("data/a.txt", count));
+    CHECK(report.exit_status() == 0);
+    CHECK(problems_of(report) ==
+          "rank_1/data/seen.db: the results beside it have changed, and Viewer shows the old ones "
+          "until you delete this file from OUT\n");
+  }
+  CHECK(job.folder.exists("out/rank_1/data/seen.db"));
 }
 
 }  // namespace

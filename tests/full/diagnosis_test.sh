@@ -10,7 +10,7 @@ real_job=$root/../shared/cases/real-qwen3-4rank/input
 
 if [ ! -d "$real_job" ]; then
   echo "The real job is not here, so only simulated ones were checked."
-  exit 0
+  exit 77
 fi
 out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT

@@ -18,6 +18,7 @@ int new_plugin_command(const Words& words);
 // The flags of `run`, which `merge` shares in part and `nightly` and `submit` take on its behalf.
 
 constexpr std::int64_t max_shards = 1'000'000;
+constexpr std::string_view ascend_names_flag = "--ascend-names";
 
 /// Those that `merge` has too.
 void declare_resource_flags(Arguments& arguments);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdio>
 
 #include "engine/run/run.hpp"
 
@@ -10,18 +11,19 @@ namespace tracemill::cli {
 /// "12 of 64 captures, 412 MB/s, 0:07 left"
 std::string progress_text(const engine::Progress& progress, double elapsed_seconds);
 
-/// On standard error: a bar on a terminal, and otherwise a plain line now and then.
+/// A bar on a terminal, and otherwise a plain line now and then.
 class ProgressDisplay {
  public:
-  ProgressDisplay();
+  explicit ProgressDisplay(std::FILE* stream = stderr);
   ~ProgressDisplay() { clear(); }
 
-  void show(const engine::Progress& progress);
+  void show(const engine::Progress& progress, double elapsed);
   void clear();
   double elapsed_seconds() const;
 
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::FILE* stream_;
   bool on_terminal_;
   bool bar_showing_ = false;
   double next_line_seconds_;

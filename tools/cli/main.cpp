@@ -1,5 +1,7 @@
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <system_error>
 
 #include <fmt/core.h>
 #include <malloc.h>
@@ -94,9 +96,21 @@ int run(const Words& words) {
     print_error("tracemill: ", error.what());
     return 2;
   } catch (const std::exception& error) {
-    print_error("tracemill: ", error.what());
+    // By its text, since Boost's errors and the standard ones have no other type in common.
+    const bool needs_files = contains(error.what(), std::generic_category().message(EMFILE));
+    print_error("tracemill: ", std::string(error.what()) +
+                                   (needs_files ? "; raise the limit with `ulimit -n`" : ""));
     return 1;
   }
+}
+
+/// Results that did not reach standard output are lost, unless its reader chose to stop.
+int after_flushing(int status) {
+  errno = 0;
+  if ((std::fflush(stdout) == 0 && std::ferror(stdout) == 0) || errno == EPIPE) return status;
+  print_error("tracemill: cannot write to standard output",
+              errno == 0 ? "" : ": " + std::generic_category().message(errno));
+  return status == 0 || status == 3 ? 1 : status;
 }
 
 }  // namespace
@@ -109,5 +123,5 @@ int main(int argc, char** argv) {
   // mapped afresh, and faulted in page by page.
   mallopt(M_MMAP_THRESHOLD, 4 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
-  return tracemill::cli::run({argv + 1, argv + argc});
+  return tracemill::cli::after_flushing(tracemill::cli::run({argv + 1, argv + argc}));
 }

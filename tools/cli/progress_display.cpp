@@ -14,9 +14,9 @@ constexpr double seconds_between_lines = 10;
 constexpr std::size_t bar_width = 24;
 constexpr const char* erase_line = "\r\x1B[K";
 
-std::size_t terminal_width() {
+std::size_t terminal_width(std::FILE* stream) {
   winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
 }  // namespace
@@ -31,21 +31,22 @@ std::string progress_text(const engine::Progress& progress, double elapsed_secon
   return fmt::format("{}, {:.0f} MB/s, {}:{:02} left", text, rate / 1e6, left / 60, left % 60);
 }
 
-ProgressDisplay::ProgressDisplay()
-    : on_terminal_(isatty(STDERR_FILENO) != 0), next_line_seconds_(seconds_between_lines) {}
+ProgressDisplay::ProgressDisplay(std::FILE* stream)
+    : stream_(stream),
+      on_terminal_(isatty(fileno(stream)) != 0),
+      next_line_seconds_(seconds_between_lines) {}
 
 double ProgressDisplay::elapsed_seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
-void ProgressDisplay::show(const engine::Progress& progress) {
-  const double elapsed = elapsed_seconds();
+void ProgressDisplay::show(const engine::Progress& progress, double elapsed) {
   std::string text = progress_text(progress, elapsed);
   if (on_terminal_) {
     const std::size_t filled =
         progress.bytes == 0 ? bar_width : bar_width * progress.bytes_done / progress.bytes;
     text = fmt::format("[{:<{}}] {}", std::string(filled, '#'), bar_width, text);
-    text = erase_line + text.substr(0, terminal_width() - 1);
+    text = erase_line + text.substr(0, terminal_width(stream_) - 1);
     bar_showing_ = true;
   } else if (elapsed >= next_line_seconds_) {
     text += '\n';
@@ -54,11 +55,11 @@ void ProgressDisplay::show(const engine::Progress& progress) {
     return;
   }
   // Not fmt::print, which would throw on this thread if the terminal had gone.
-  std::fputs(text.c_str(), stderr);
+  std::fputs(text.c_str(), stream_);
 }
 
 void ProgressDisplay::clear() {
-  if (std::exchange(bar_showing_, false)) std::fputs(erase_line, stderr);
+  if (std::exchange(bar_showing_, false)) std::fputs(erase_line, stream_);
 }
 
 }  // namespace tracemill::cli

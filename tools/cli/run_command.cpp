@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdlib>
 
 #include <fmt/core.h>
@@ -47,8 +48,13 @@ int run_and_report(const engine::Pipeline& pipeline, engine::RunSettings setting
                    const Arguments& arguments) {
   const bool quiet = arguments.has("quiet");
   ProgressDisplay display;
-  if (!quiet) settings.on_progress = [&display](const engine::Progress& now) { display.show(now); };
-  const engine::RunReport report = engine::run_pipeline(pipeline, AscendCaptures(), settings);
+  if (!quiet) {
+    settings.on_progress = [&display](const engine::Progress& now) {
+      display.show(now, display.elapsed_seconds());
+    };
+  }
+  const AscendCaptures source(std::ranges::count(settings.source_flags, ascend_names_flag) > 0);
+  const engine::RunReport report = engine::run_pipeline(pipeline, source, settings);
   display.clear();
 
   print_problems(report, quiet);
@@ -102,13 +108,14 @@ int merge_command(const Words& words) {
   const auto shards = engine::load_shard_plan(settings.output);
   if (!shards) {
     throw std::runtime_error(
-        fmt::format("no shard has run in {0}; start with `tracemill run INPUT -o {0} "
-                    "--shard I/N`",
+        fmt::format("no shard has run in {0}, or their record is damaged; start with "
+                    "`tracemill run INPUT -o {0} --shard I/N`",
                     settings.output));
   }
   settings.merge = true;
   settings.inputs = shards->inputs;
   settings.ranks = shards->ranks;
+  settings.source_flags = shards->source_flags;
 
   Workbench workbench(arguments);
   if (!arguments.has("plugin")) {

@@ -28,7 +28,9 @@ void declare_resource_flags(Arguments& arguments) {
 
 void declare_run_flags(Arguments& arguments) {
   arguments.option("ranks", "LIST", "only these ranks, such as 0-7,16")
-      .option("steps", "LIST", "limit traces and step-keyed tables to these steps, such as 3-5");
+      .option("steps", "LIST", "limit traces and step-keyed tables to these steps, such as 3-5")
+      .flag("ascend-names",
+            "end each capture's folder in OUT with _ascend_ms, as msprof-analyze needs");
   Workbench::declare_flags(arguments);
   declare_resource_flags(arguments);
 }
@@ -47,6 +49,9 @@ engine::RunSettings settings_from(const Arguments& arguments) {
     throw UsageError(fmt::format("--ranks takes a list like 0-7,16, not '{}'", settings.ranks));
   }
   settings.force = arguments.has("force");
+  if (arguments.has("ascend-names")) settings.source_flags = {std::string(ascend_names_flag)};
+  settings.foreign_caches = {{"cluster.db", "MindStudio Insight"},
+                             {"mindstudio_insight_data.db", "MindStudio Insight"}};
   settings.catch_signals = true;
   settings.track_heap = arguments.has("stats");
   settings.summary_defaults = {
@@ -63,6 +68,7 @@ void check_run_flags(const Arguments& arguments, const std::string& pipeline) {
 Words flags_for_run(const Arguments& arguments) {
   Words words = flags_for_merge(arguments);
   forward_values(arguments, {"ranks", "steps"}, words);
+  if (arguments.has("ascend-names")) words.emplace_back(ascend_names_flag);
   for (const char* name : {"set", "plugin"}) {
     for (const std::string& value : arguments.values(name)) {
       words.push_back(fmt::format("--{}={}", name, value));

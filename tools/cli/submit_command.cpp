@@ -48,9 +48,16 @@ std::string as_log_pattern(std::string_view folder) {
   return pattern;
 }
 
+/// An id means something only on its cluster, which sbatch names if it was given some to choose
+/// from.
+struct QueuedJob {
+  std::string id;
+  std::string cluster;
+};
+
 /// Runs sbatch and returns its exit status, which with --wait is the job's. `on_queued` gets the
-/// job's id as soon as it has one. Throws if sbatch is missing or queues nothing.
-int sbatch(const Words& arguments, const std::function<void(const std::string& job)>& on_queued) {
+/// job as soon as it has an id. Throws if sbatch is missing or queues nothing.
+int sbatch(const Words& arguments, const std::function<void(const QueuedJob&)>& on_queued) {
   const std::string program = process::search_path("sbatch");
   if (program.empty()) {
     throw std::runtime_error(
@@ -64,8 +71,9 @@ int sbatch(const Words& arguments, const std::function<void(const std::string& j
   bool queued = false;
   for (std::string line; std::getline(output, line);) {
     // "JOB" or "JOB;CLUSTER". A site's wrapper may print other lines.
-    const std::string job = line.substr(0, line.find(';'));
-    if (parse_integer(job) && !std::exchange(queued, true)) on_queued(job);
+    const std::vector<std::string_view> parts = split(line, ';');
+    if (!parse_integer(parts.front()) || std::exchange(queued, true)) continue;
+    on_queued({std::string(parts.front()), std::string(parts.size() > 1 ? trim(parts[1]) : "")});
   }
   child.wait();
   if (!queued) {
@@ -131,8 +139,7 @@ class Submission {
     check_run_flags(arguments_, pipeline());
   }
 
-  /// Returns the array's job id.
-  std::string queue_shards() const {
+  QueuedJob queue_shards() const {
     Words run = {"run", "--output=" + output_.string(), "--pipeline=" + pipeline()};
     append(run, flags_for_run(arguments_));
     for (const std::string& input : inputs_) run.push_back(fs::absolute(input));
@@ -144,27 +151,28 @@ class Submission {
     words.push_back("--array=" + as_ranges(shards_));
 
     engine::make_folders(logs_);
-    std::string array;
-    sbatch(words, [&](const std::string& id) { array = id; });
+    QueuedJob array;
+    sbatch(words, [&](const QueuedJob& queued) { array = queued; });
     say(fmt::format("Queued {} as job array {}. Logs are in {}", counted(shards_.size(), "shard"),
-                    array, logs_.string()));
+                    array.id, logs_.string()));
     return array;
   }
 
-  int queue_merge(const std::string& array) const {
+  int queue_merge(const QueuedJob& array) const {
     Words merge = {"merge", output_};
     append(merge, flags_for_merge(arguments_));
     Words words = job("merge", "%j", shell_quoted(merge));
-    // It comes last, to replace a dependency that the user meant for the shards.
-    words.push_back("--dependency=afterany:" + array);
+    // These come last, to replace a dependency or clusters that the user meant for the shards.
+    if (!array.cluster.empty()) words.push_back("--clusters=" + array.cluster);
+    words.push_back("--dependency=afterany:" + array.id);
     if (arguments_.has("wait")) words.emplace_back("--wait");
 
     const std::string summary = output_ / "summary.json";
     const std::optional<engine::FileStamp> earlier_summary = engine::stamp_of(summary);
     std::string merge_job;
-    const int status = sbatch(words, [&](const std::string& id) {
-      merge_job = id;
-      say(fmt::format("Queued the merge as job {}.", id));
+    const int status = sbatch(words, [&](const QueuedJob& queued) {
+      merge_job = queued.id;
+      say(fmt::format("Queued the merge as job {}.", merge_job));
     });
     if (!arguments_.has("wait")) return status;
 

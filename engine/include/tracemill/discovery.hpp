@@ -1,6 +1,7 @@
 // Discovery: where the engine gets its captures from.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -53,5 +54,7 @@ class CaptureSource {
 /// A small file as UTF-8, whatever was done to it, for use outside a stage. Stops reading soon
 /// after `max_size` bytes. Throws InputError.
 std::string read_small_text(const InputFile& file, std::size_t max_size);
+/// The same, but empty if the file holds more than `max_size` bytes once decompressed.
+std::optional<std::string> read_whole_text(const InputFile& file, std::size_t max_size);
 
 }  // namespace tracemill
