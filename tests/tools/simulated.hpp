@@ -87,7 +87,7 @@ inline double number_after(const std::string& text, const std::string& key) {
 inline std::string truth_of(const std::string& line) {
   const test::Folder folder;
   const Simulated simulated(line);
-  write_truth(folder.path("truth.json"), simulated.job, simulated.simulation.step_time_ms());
+  write_truth(folder.path("truth.json"), simulated.job, simulated.simulation);
   return folder.read("truth.json");
 }
 

@@ -41,6 +41,7 @@ SCENARIOS = {
     "pair": Scenario(("pair",), share=2),
     "large": Scenario(("several_slow",), ranks=64),
 }
+SHARES = {name: scenario.share for name, scenario in SCENARIOS.items()}
 
 
 def can_show(job: Job, what: str) -> bool:
@@ -62,14 +63,18 @@ def can_show(job: Job, what: str) -> bool:
 
 
 def draw_layout(draw: Random, seed: int, musts: list[str], ranks: int) -> Job:
+    # Whole timelines take longest to write and to read.
+    sizes = SIZES if HOST_CAUSES.isdisjoint(musts) else [size for size in SIZES if size <= 8]
     while True:
-        job = Job(seed, ranks or draw.choice(SIZES), stages=draw.choice([1, 1, 2, 4]),
+        job = Job(seed, ranks or draw.choice(sizes), stages=draw.choice([1, 1, 2, 4]),
                   tensor_parallel=draw.choice([1, 1, 2, 4]), steps=draw.randint(3, 5))
         divides = job.ranks % (job.stages * job.tensor_parallel) == 0
         if divides and all(can_show(job, what) for what in musts):
             break
     job.layers = draw.randint(1, 3) if job.ranks <= 8 and job.stages == 1 else 1
     job.microbatches = draw.choice([1, 2] if job.stages == 1 or ranks else [2, 4])
+    if "stage_imbalance" in musts:
+        job.microbatches = 2 * job.stages  # With few, moving work between stages gains nothing.
     return job
 
 
@@ -88,7 +93,8 @@ def add_behaviours(draw: Random, job: Job, needs: tuple[str, ...], hosts: int) -
         job.options += [f"--expert-parallel={size}",
                         f"--dispatch={draw.choice(['all-to-all', 'fused'])}"]
     if wanted("chunks", 0.25):
-        job.layers, job.microbatches = 2, job.stages
+        job.layers = 2
+        job.microbatches = job.stages * max(job.microbatches // job.stages, 1)
         add("--chunks=2")
     if job.stages > 1:
         add(f"--sends={draw.choice(['pairs', 'shared', 'batched'])}")
@@ -101,7 +107,7 @@ def add_behaviours(draw: Random, job: Job, needs: tuple[str, ...], hosts: int) -
                            (f"--overhang={draw.randint(2, 8)}", 0.5), ("--metadata", 0.5)]:
         if draw.random() < chance:
             add(option)
-    job.background = [fault for fault in ["lengths:spread=0.003", "pauses:ms=0.002,chance=0.2"]
+    job.background = [fault for fault in ["lengths:spread=0.003", "gc:ms=0.05,chance=0.2"]
                       if draw.random() < 0.3]
 
 

@@ -71,7 +71,7 @@ void synthesize(const Options& options) {
       if (options.profiles(rank)) write_capture(Capture(job, rank), simulation);
     });
   });
-  if (!options.truth.empty()) write_truth(options.truth, job, simulation.step_time_ms());
+  if (!options.truth.empty()) write_truth(options.truth, job, simulation);
   if (!options.quiet) {
     const auto written = options.profiled.empty() ? options.ranks : std::ssize(options.profiled);
     fmt::print("Wrote {} simulated {} to {}: {} {} of {:.1f} ms.\n", written,

@@ -135,6 +135,8 @@ Fault parse_fault(std::string_view text, const Options& options, const Layout& l
       fault.factor = settings.take_number("factor", 4.0, 1.0, largest_factor);
       break;
     case FaultKind::stage_imbalance:
+      // Its extra product takes a time that no shape accounts for.
+      if (options.chip != nullptr) throw UsageError("this cannot go with --chip or --plant");
       fault.ranks = take_stage(settings, layout);
       fault.factor = settings.take_number("factor", 1.5, 1.0, largest_factor);
       break;

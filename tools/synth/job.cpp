@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tools/synth/chip_model.hpp"
+
 namespace tracemill::synth {
 namespace {
 
@@ -9,6 +11,7 @@ namespace {
 constexpr double kernel_noise = 0.02;
 constexpr double host_noise = 0.05;
 constexpr double link_noise = 0.01;
+constexpr double gap_noise = 0.01;
 
 // Steady differences, as limits.
 constexpr double device_spread = 0.004;
@@ -56,6 +59,18 @@ Job::Job(const Options& options, const Layout& layout, std::vector<Fault> faults
     programs_.push_back(
         build_program(options, model_, schedules[stage], stage, workload_.stage_load(stage)));
   }
+  if (options.inference) {
+    decode_model_ = build_decode_model(options);
+    decode_program_ = build_program(options, decode_model_, schedules[0], 0, 1);
+  }
+}
+
+bool Job::decodes(int step) const {
+  return options_.inference && (options_.prefill_every == 0 || step % options_.prefill_every != 0);
+}
+
+const Program& Job::program(int rank, int step) const {
+  return decodes(step) ? decode_program_ : programs_[layout_.stage_of(rank)];
 }
 
 Nanoseconds Job::clock_offset(int rank) const {
@@ -83,11 +98,11 @@ Nanoseconds Job::fetch_time(int rank, int step) const {
 }
 
 std::optional<Pause> Job::pause(const Fault& fault, int rank, int step) const {
-  const std::size_t operations = program(rank).size();
+  const std::size_t operations = program(rank, step).size();
   if (fault.delay == 0) return std::nullopt;
   if (fault.kind == FaultKind::stall && fault.strikes(rank) &&
       std::ranges::binary_search(fault.steps, options_.first_step + step)) {
-    return Pause{operations / 3, fault.delay, false};
+    return Pause{operations / 3, fault.delay, Hindrance::unrecorded};
   }
   enum Question { whether, where, how_long };
   const auto draw = [&](Question question) {
@@ -99,7 +114,31 @@ std::optional<Pause> Job::pause(const Fault& fault, int rank, int step) const {
   const double length = collection ? 1 + collection_spread * (2 * draw(how_long) - 1)
                                    : 1 / std::max(draw(how_long), 1 / longest_pause);
   return Pause{static_cast<std::size_t>(draw(where) * static_cast<double>(operations)),
-               scaled(fault.delay, length), collection};
+               scaled(fault.delay, length),
+               collection ? Hindrance::collection : Hindrance::unrecorded};
+}
+
+std::vector<Pause> Job::pauses(int rank, int step) const {
+  std::vector<Pause> all;
+  for (const Fault& fault : faults_) {
+    if (const auto found = pause(fault, rank, step)) all.push_back(*found);
+  }
+  const Plant* gaps = options_.planted(PlantKind::host_gaps);
+  if (gaps == nullptr || gaps->remedied) return all;
+  const Nanoseconds time = scaled(gaps->time, noise_.normal(gap_noise, Draw::gap, rank, step));
+  if (gaps->hindrance != Hindrance::synchronization) {
+    all.push_back({0, time, gaps->hindrance});
+    return all;
+  }
+  const Program& operations = program(rank, step);
+  for (std::size_t index = 0; index < operations.size(); ++index) {
+    const Operation& next = operations[index];
+    if (next.phase == Phase::forward && next.kernel != nullptr &&
+        next.kernel->core == mixed_cube_core) {
+      all.push_back({index, time / options_.layers / options_.microbatches, gaps->hindrance});
+    }
+  }
+  return all;
 }
 
 double Job::throttling(int rank, int step) const {
@@ -139,6 +178,7 @@ Nanoseconds Job::kernel_time(int rank, int step, const Execution& execution) con
 std::vector<Transfer> Job::transfers(int rank, const Operation& operation, const Seat& seat) const {
   const Group& group = *seat.group;
   const std::int64_t bytes = bytes_per_link(operation, group);
+  const Nanoseconds start_up = options_.chip == nullptr ? 0 : collective_start_up;
   std::vector<Transfer> transfers;
   for (const int neighbour : group.neighbours(rank)) {
     const bool remote = layout_.host_of(rank) != layout_.host_of(neighbour);
@@ -152,8 +192,9 @@ std::vector<Transfer> Job::transfers(int rank, const Operation& operation, const
         slowness *= fault.factor;
       }
     }
-    transfers.push_back({neighbour, remote, bytes,
-                         fabric.latency + scaled(bytes, slowness / fabric.bytes_per_nanosecond)});
+    transfers.push_back(
+        {neighbour, remote, bytes,
+         start_up + fabric.latency + scaled(bytes, slowness / fabric.bytes_per_nanosecond)});
   }
   return transfers;
 }

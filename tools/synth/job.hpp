@@ -15,7 +15,7 @@ namespace tracemill::synth {
 struct Pause {
   std::size_t before;  // The operation's position in the program.
   Nanoseconds duration;
-  bool collection;  // Otherwise nothing records it, and it begins once the device is idle.
+  Hindrance hindrance;
 };
 
 // A job's programs and how long each thing in them takes, with noise and faults. When things
@@ -32,7 +32,6 @@ class Job {
   const Noise& noise() const { return noise_; }
   const std::vector<Fault>& faults() const { return faults_; }
   const Workload& workload() const { return workload_; }
-  const Program& program(int rank) const { return programs_[layout_.stage_of(rank)]; }
 
   Nanoseconds clock_offset(int rank) const;
   // The share by which the rank's clock runs faster than rank 0's.
@@ -40,8 +39,12 @@ class Job {
   bool starved(int rank) const;
 
   // `step` counts from 0.
+  bool decodes(int step) const;
+  const Program& program(int rank, int step) const;
   Nanoseconds fetch_time(int rank, int step) const;
   std::optional<Pause> pause(const Fault& fault, int rank, int step) const;
+  // Those of all faults, and the planted gaps.
+  std::vector<Pause> pauses(int rank, int step) const;
   double throttling(int rank, int step) const;
   Nanoseconds launch_time(int rank, int step, const Operation& operation) const;
   Nanoseconds kernel_time(int rank, int step, const Execution& execution) const;
@@ -55,8 +58,10 @@ class Job {
   std::vector<Fault> faults_;
   Noise noise_;
   Model model_;
+  Model decode_model_;
   Workload workload_;
-  std::vector<Program> programs_;
+  std::vector<Program> programs_;  // By stage.
+  Program decode_program_;
 };
 
 }  // namespace tracemill::synth

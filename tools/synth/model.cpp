@@ -1,8 +1,8 @@
 #include "tools/synth/model.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
+
+#include "tools/synth/chip_model.hpp"
 
 namespace tracemill::synth {
 namespace {
@@ -139,6 +139,11 @@ class LayerBuilder {
 
 }  // namespace
 
+std::string fill_shapes(const std::string& shapes, std::int64_t tokens, int sequences) {
+  return fmt::format(fmt::runtime(shapes), tokens, tokens / sequences, sequences,
+                     (tokens + 15) / 16);
+}
+
 std::set<std::string_view> Model::kernel_types() const {
   std::set<std::string_view> types;
   for (const Tasks* tasks :
@@ -151,6 +156,7 @@ std::set<std::string_view> Model::kernel_types() const {
 }
 
 Model build_model(const Options& options) {
+  if (options.chip != nullptr) return build_chip_model(options);
   Model model = ends_of_network();
   model.activation_bytes = usual_activation_bytes * options.batch / usual_batch;
   model.forward_layer = LayerBuilder(options, model.activation_bytes, true).build();

@@ -27,13 +27,21 @@ struct Kernel {
   std::string_view scope;
   std::string_view core;
   Nanoseconds duration;  // For sequences of the usual length.
-  // In shapes, {0} stands for the tokens, {1} for a sequence's length and {2} for the sequences.
+  // In shapes, {0} stands for the tokens, {1} for a sequence's length, {2} for the sequences
+  // and {3} for the tokens' blocks of 16.
   std::string input_shapes;
   std::string output_shape;
   Growth growth = Growth::tokens;
+  // Known only with a chip.
+  double flops = 0;
+  double bytes = 0;
+  std::string_view output_type = "DT_BF16";
+  std::string_view output_format = "FORMAT_ND";
 
   bool uses_cube() const { return core == cube_core || core == mixed_cube_core; }
 };
+
+std::string fill_shapes(const std::string& shapes, std::int64_t tokens, int sequences);
 
 struct Collective {
   std::string_view name;       // In HCCL's operator names; empty if HCCL records nothing.
@@ -59,6 +67,7 @@ struct Task {
   const Collective* collective = nullptr;
   Role role = Role::world;
   std::int64_t bytes = 0;
+  bool planted = false;
 };
 
 using Tasks = std::vector<Task>;
@@ -70,7 +79,7 @@ struct Model {
   Tasks loss;
   Tasks overflow_check;
   Tasks layer_update;
-  Kernel adapter;  // The extra work of an overloaded stage, which sets its duration.
+  Kernel adapter{};  // The extra work of an overloaded stage, which sets its duration.
   std::int64_t activation_bytes = 0;
   std::int64_t layer_gradient_bytes = 0;
 

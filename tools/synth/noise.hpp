@@ -23,6 +23,7 @@ enum class Draw {
   pause,
   drift,
   overhang,
+  gap,
 };
 
 // Random numbers as a pure function of the seed and of what they are for. Nothing depends on the

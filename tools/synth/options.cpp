@@ -15,12 +15,13 @@ namespace {
 namespace po = boost::program_options;
 
 constexpr int most_ranks = 65536;
+constexpr int attention_heads = 32;
 constexpr int most_steps = 10'000'000;
 constexpr int default_pipeline_microbatches = 4;
 
 constexpr const char* usage = R"(Usage: tracemill synth OUT [options]
 
-Simulates a training job and writes the captures that MindSpore's profiler would leave.
+Simulates a job and writes the captures that MindSpore's profiler would leave.
 
 )";
 
@@ -39,10 +40,21 @@ Faults, with their defaults. VICTIMS is ranks=5, ranks=0-3,9, ranks=all or host=
   gc:ms=30,chance=0.2                             garbage collection on changing ranks
   pauses:ms=2,chance=0.2                          pauses with a heavy tail, on changing ranks
 
+Opportunities, with their defaults:
+  exposed_communication                           gradients that nothing overlaps
+  small_messages:count=200                        tiny all-reduces, one by one
+  pipeline_bubble                                 prices the bubble that the job has
+  host_gaps:cause=operator,ms=10                  a busy host; also cause=sync or cause=gc
+  memory_bound:count=8                            a run of vector kernels in each layer
+  slow_matrix:rate=0.25                           an unaligned product in each layer
+  conversion:count=8                              Transpose, Cast and TransData in each layer
+  aicpu:ms=3                                      an AI CPU operator in each layer
+
 Examples:
   tracemill synth job
   tracemill synth job --ranks 16 --pipeline-stages 2 --fault slow_compute:ranks=5,factor=1.3
   tracemill synth job --ranks 32 --clock-skew 90 --fault data_wait:host=node2 --truth truth.json
+  tracemill synth job --preset well-tuned --plant memory_bound --truth truth.json
   tracemill synth job --preset benchmark
 )";
 
@@ -91,6 +103,14 @@ bool is_eager(const std::string& mode) {
   return mode == "eager";
 }
 
+const Chip* parse_chip(const std::string& name) {
+  if (name == "none") return nullptr;
+  for (const Chip* chip : {&ascend_910b2, &ascend_910b4}) {
+    if (name == chip->name) return chip;
+  }
+  throw UsageError(fmt::format("--chip must be 910B2 or 910B4, not '{}'", name));
+}
+
 Nanoseconds parse_start_time(const std::string& text) {
   if (const auto time = parse_utc(text)) return *time;
   throw UsageError(
@@ -101,12 +121,15 @@ std::vector<std::string> preset_arguments(const std::string& name) {
   if (name == "benchmark") {
     return po::split_unix("--ranks 4 --pipeline-stages 2 --microbatches 4 --layers 27 --steps 20");
   }
+  if (name == "well-tuned")
+    return po::split_unix("--chip 910B2 --batch 32 --microbatches 4 --steps 3");
   if (name == "analysed-cluster") {
     return po::split_unix(
         "--ranks 512 --pipeline-stages 4 --tensor-parallel 8 --microbatches 4 --layers 6 "
         "--steps 5 --analysed --no-kernel-details");
   }
-  throw UsageError(fmt::format("--preset must be benchmark or analysed-cluster, not '{}'", name));
+  throw UsageError(
+      fmt::format("--preset must be benchmark, analysed-cluster or well-tuned, not '{}'", name));
 }
 
 po::options_description describe(Options& options) {
@@ -137,6 +160,11 @@ po::options_description describe(Options& options) {
   number("rotate-hosts", options.rotate_hosts, 0, most_ranks, "put rank 0 on this host");
   number("layers", options.layers, 1, 1000, "layers in each stage");
   number("steps", options.steps, 1, most_steps, "steps profiled");
+  add("chip",
+      word("NAME", "none", [&](const std::string& text) { options.chip = parse_chip(text); }),
+      "910B2 or 910B4: kernels take what their shapes need");
+  add("inference", po::bool_switch(&options.inference), "decode passes, without step markers");
+  number("prefill-every", options.prefill_every, 0, most_steps, "every Nth pass is a prefill");
   number("first-step", options.first_step, 0, 100 * most_steps, "number of the first step");
   number("seed", options.seed, std::int64_t{0}, INT64_MAX, "chooses the noise");
   number("noise", options.noise, 0.0, 5.0, "scales the noise");
@@ -162,8 +190,11 @@ po::options_description describe(Options& options) {
       "write only what the framework's own analysis leaves");
   add("no-kernel-details", po::bool_switch(&options.no_kernel_details),
       "with --analysed, leave out kernel_details.csv");
-  add("preset", po::value<std::string>()->value_name("NAME"), "benchmark or analysed-cluster");
+  add("preset", po::value<std::string>()->value_name("NAME"),
+      "benchmark, analysed-cluster or well-tuned");
   add("fault", po::value(&options.faults)->value_name("FAULT"), "plant a fault; repeatable");
+  add("plant", po::value<std::vector<std::string>>()->value_name("KIND"),
+      "plant an opportunity; repeatable");
   add("truth", po::value(&options.truth)->value_name("FILE"),
       "write what was planted, and its cost, as JSON");
   number("threads", options.threads, 0, 1024, "ranks written at once; 0 for all CPUs");
@@ -174,6 +205,29 @@ po::options_description describe(Options& options) {
 
 void require(bool holds, const char* complaint) {
   if (!holds) throw UsageError(complaint);
+}
+
+void check_chip_and_plants(const Options& options) {
+  require(options.prefill_every == 0 || options.inference, "--prefill-every needs --inference");
+  if (options.chip == nullptr) return;
+  require(options.expert_parallel == 1 && options.tensor_fusion == TensorFusion::none,
+          "--chip, --plant and --inference go with neither --expert-parallel nor --tensor-fusion");
+  require(attention_heads % options.tensor_parallel == 0,
+          "--tensor-parallel must divide the model's 32 heads");
+  require(!options.inference ||
+              (options.pipeline_stages == 1 && options.microbatches == 1 && !options.analysed),
+          "--inference goes with none of --pipeline-stages, --microbatches and --analysed");
+  for (const Plant& plant : options.plants) {
+    require(options.planted(plant.kind) == &plant, "--plant takes each kind once");
+    if (plant.kind == PlantKind::pipeline_bubble) {
+      require(options.pipeline_stages > 1 && options.batch % 2 == 0,
+              "--plant pipeline_bubble needs --pipeline-stages 2 or more and an even --batch");
+    } else if (plant.kind == PlantKind::exposed_communication ||
+               plant.kind == PlantKind::small_messages) {
+      require(options.replicas() > 1 && !options.inference,
+              "--plant exposed_communication and small_messages need data-parallel training");
+    }
+  }
 }
 
 void check_together(const Options& options) {
@@ -231,7 +285,16 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments) 
     options.profiled =
         parse_list("--profile", given["profile"].as<std::string>(), 0, options.ranks - 1);
   }
+  if (given.contains("plant")) {
+    for (const std::string& text : given["plant"].as<std::vector<std::string>>()) {
+      options.plants.push_back(parse_plant(text));
+    }
+  }
+  if (options.chip == nullptr && (options.inference || !options.plants.empty())) {
+    options.chip = &ascend_910b2;
+  }
   check_together(options);
+  check_chip_and_plants(options);
   return options;
 }
 

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/synth/chip.hpp"
+#include "tools/synth/plants.hpp"
 #include "tools/synth/units.hpp"
 
 namespace tracemill::synth {
@@ -53,11 +55,21 @@ struct Options {
   double memory_scale = 1;
   bool analysed = false;
   bool no_kernel_details = false;
+  const Chip* chip = nullptr;  // Without one, durations have nothing to do with shapes.
+  bool inference = false;
+  int prefill_every = 0;
+  std::vector<Plant> plants;
   std::vector<std::string> faults;
   std::string truth;
   int threads = 0;
   bool quiet = false;
 
+  int replicas() const { return ranks / pipeline_stages / tensor_parallel; }
+  // Null if that kind is not planted.
+  const Plant* planted(PlantKind kind) const {
+    const auto found = std::ranges::find(plants, kind, &Plant::kind);
+    return found == plants.end() ? nullptr : &*found;
+  }
   bool profiles(int rank) const {
     return profiled.empty() || std::ranges::binary_search(profiled, rank);
   }

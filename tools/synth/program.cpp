@@ -1,11 +1,14 @@
 #include "tools/synth/program.hpp"
 
+#include <cstdlib>
+
 #include <fmt/core.h>
 
 namespace tracemill::synth {
 namespace {
 
 constexpr std::int64_t norm_bytes = 4;
+constexpr std::int64_t small_tensor_bytes = 8 * kibibyte;
 constexpr std::string_view network = "Default/network-WithLossCell/_backbone-Llama";
 
 class ProgramBuilder {
@@ -22,7 +25,7 @@ class ProgramBuilder {
       microbatch_ = move.microbatch;
       move.action == Action::forward ? forward(move.chunk) : backward(move.chunk);
     }
-    update();
+    if (!options_.inference) update();
     return std::move(program_);
   }
 
@@ -31,9 +34,7 @@ class ProgramBuilder {
   int first_layer(int chunk) const {
     return (chunk * options_.pipeline_stages + stage_) * chunk_layers();
   }
-  bool has_replicas() const {
-    return options_.ranks > options_.pipeline_stages * options_.tensor_parallel;
-  }
+  bool has_replicas() const { return options_.replicas() > 1; }
 
   void forward(int chunk) {
     enter(Phase::forward);
@@ -49,17 +50,31 @@ class ProgramBuilder {
     const int first = first_layer(chunk);
     for (int layer = first + chunk_layers() - 1; layer >= first; --layer) {
       run_layer(model_.backward_layer, layer);
-      if (microbatch_ == options_.microbatches - 1 && has_replicas()) reduce_gradients();
+      if (has_replicas()) reduce_gradients();
     }
   }
 
   void reduce_gradients() {
+    const Plant* exposed = options_.planted(PlantKind::exposed_communication);
+    if (exposed == nullptr && microbatch_ < options_.microbatches - 1) return;
     const Collective& collective = options_.all_reduce_gradients ? all_reduce : reduce_scatter;
-    communicate(collective, Role::data, model_.layer_gradient_bytes).overlapped = true;
+    communicate(collective, Role::data, model_.layer_gradient_bytes).overlapped =
+        exposed == nullptr || exposed->remedied;
+  }
+
+  void reduce_small_tensors(const Plant& plant) {
+    const int messages = plant.remedied ? 1 : plant.count;
+    planting_ = true;
+    for (int message = 0; message < messages; ++message) {
+      communicate(all_reduce, Role::data, small_tensor_bytes * plant.count / messages);
+    }
+    planting_ = false;
   }
 
   void update() {
     enter(Phase::update);
+    if (const Plant* plant = options_.planted(PlantKind::small_messages))
+      reduce_small_tensors(*plant);
     if (options_.ranks > 1) communicate(all_reduce, Role::world, norm_bytes);
     run(model_.overflow_check, network);
     for (int layer = 0; layer < options_.layers; ++layer) run(model_.layer_update, network);
@@ -88,7 +103,9 @@ class ProgramBuilder {
         communicate(*task.collective, task.role, task.bytes);
         continue;
       }
+      planting_ = task.planted;
       Operation& operation = compute(*task.kernel, scope);
+      planting_ = false;
       total += operation.duration;
       if (task.collective != nullptr) join(operation, *task.collective, task.role, task.bytes);
     }
@@ -107,6 +124,9 @@ class ProgramBuilder {
     if (options_.sends != Sends::pairs) operation.role = Role::pipeline;
   }
 
+  // What is planted counts down, so that the rest has the same noise with and without it.
+  std::int64_t take_key() { return planting_ ? --planted_key_ : next_key_++; }
+
   // Microbatches run one graph, so each phase numbers its kernels afresh.
   void enter(Phase phase) {
     phase_ = phase;
@@ -114,7 +134,7 @@ class ProgramBuilder {
   }
 
   Operation& compute(const Kernel& kernel, std::string_view scope) {
-    Operation operation{.key = next_key_++,
+    Operation operation{.key = take_key(),
                         .phase = phase_,
                         .microbatch = microbatch_,
                         .layer = layer_,
@@ -132,10 +152,10 @@ class ProgramBuilder {
   }
 
   Operation& communicate(const Collective& collective, Role role, std::int64_t bytes) {
-    Operation operation{.key = next_key_++, .phase = phase_};
-    operation.host_name =
-        options_.eager ? std::string(collective.primitive)
-                       : fmt::format("{}/{}-op{}", network, collective.primitive, operation.key);
+    Operation operation{.key = take_key(), .phase = phase_};
+    operation.host_name = options_.eager ? std::string(collective.primitive)
+                                         : fmt::format("{}/{}-op{}", network, collective.primitive,
+                                                       std::abs(operation.key));
     join(operation, collective, role, bytes);
     return program_.emplace_back(std::move(operation));
   }
@@ -156,6 +176,8 @@ class ProgramBuilder {
   Phase phase_ = Phase::forward;
   int microbatch_ = 0;
   int layer_ = no_layer;
+  bool planting_ = false;
+  std::int64_t planted_key_ = 0;
   std::int64_t next_key_ = 0;
   int next_number_ = 0;
 };

@@ -37,14 +37,11 @@ void RankRunner::begin_step() {
   step_.fetch = spend_on_host(job_->fetch_time(rank_, step_index_));
   step_.clock_share = 1 / job_->throttling(rank_, step_index_);
   step_.activities.clear();
-  pauses_.clear();
-  for (const Fault& fault : job_->faults()) {
-    if (const auto pause = job_->pause(fault, rank_, step_index_)) pauses_.push_back(*pause);
-  }
+  pauses_ = job_->pauses(rank_, step_index_);
 }
 
 Execution RankRunner::run_next() {
-  const Program& program = job_->program(rank_);
+  const Program& program = job_->program(rank_, step_index_);
   take_pauses();
   const Operation& operation = program[next_++];
 
@@ -109,16 +106,16 @@ Step RankRunner::end_step() {
   return step_;
 }
 
-// Queued kernels run on through a collection. In any other pause, as for a checkpoint, the host
-// first waits for the device, so they do not hide it.
+// Queued kernels run on through a collection or an operator. In a synchronisation or any other
+// pause, as for a checkpoint, the host first waits for the device, so they do not hide it.
 void RankRunner::take_pauses() {
   for (const Pause& pause : pauses_) {
     if (pause.before != next_) continue;
-    if (pause.collection) {
-      step_.activities.push_back({HostActivity::Kind::collection, spend_on_host(pause.duration)});
-    } else {
-      spend_on_host(std::max<Nanoseconds>(device_idle_at() - host_, 0) + pause.duration);
-    }
+    const bool recorded = pause.hindrance != Hindrance::unrecorded;
+    const bool drains = !recorded || pause.hindrance == Hindrance::synchronization;
+    const Nanoseconds queued = drains ? std::max<Nanoseconds>(device_idle_at() - host_, 0) : 0;
+    const Interval time = spend_on_host(queued + pause.duration);
+    if (recorded) step_.activities.push_back({pause.hindrance, time});
   }
 }
 

@@ -20,7 +20,7 @@ class RankRunner {
   RankRunner(const Job& job, int rank);
 
   void begin_step();
-  bool has_next() const { return next_ < job_->program(rank_).size(); }
+  bool has_next() const { return next_ < job_->program(rank_, step_index_).size(); }
   // A collective is returned with its start alone, and must be completed before the next call.
   Execution run_next();
   void complete(Execution& collective, const Meeting& meeting);

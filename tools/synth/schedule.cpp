@@ -121,6 +121,7 @@ class Interleaver {
 }  // namespace
 
 std::vector<Schedule> build_schedules(const Options& options) {
+  if (options.inference) return {Schedule{{Action::forward}}};
   if (options.chunks > 1) return Interleaver(options).build();
   std::vector<Schedule> schedules;
   schedules.reserve(options.pipeline_stages);

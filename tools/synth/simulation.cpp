@@ -95,7 +95,7 @@ void Simulation::replay(int rank, const std::function<void(const Step&)>& visit)
   RankRunner runner(job_, rank);
   for (int index = 0; index < job_.options().steps; ++index) {
     std::vector<Execution> executions;
-    executions.reserve(job_.program(rank).size());
+    executions.reserve(job_.program(rank, index).size());
     runner.begin_step();
     while (runner.has_next()) {
       Execution& execution = executions.emplace_back(runner.run_next());

@@ -54,9 +54,7 @@ struct Execution {
 
 // Something that keeps the host from launching, and that a profiler can name.
 struct HostActivity {
-  enum class Kind { collection };
-
-  Kind kind;
+  Hindrance hindrance;
   Interval time;
 };
 

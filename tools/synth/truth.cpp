@@ -5,7 +5,6 @@
 #include <set>
 
 #include "tools/synth/output_file.hpp"
-#include "tools/synth/simulation.hpp"
 #include "tools/synth/writers/capture.hpp"
 
 namespace tracemill::synth {
@@ -96,10 +95,67 @@ void print_faults(OutputFile& file, const Job& job, double step_time_ms) {
   }
 }
 
+double remedied_step_time(const Job& job, std::size_t index) {
+  Options options = job.options();
+  options.plants[index].remedied = true;
+  if (options.plants[index].kind == PlantKind::pipeline_bubble) {
+    options.microbatches *= 2;
+    options.batch /= 2;
+  }
+  const Job changed(options, job.layout(), job.faults());
+  return Simulation(changed).step_time_ms();
+}
+
+void print_opportunities(OutputFile& file, const Job& job, double step_time_ms) {
+  file.write(",\n \"opportunities\": [");
+  for (std::size_t index = 0; index < job.options().plants.size(); ++index) {
+    const Plant& plant = job.options().plants[index];
+    file.print(R"({}  {{"kind": "{}", "saving_ms": {:.6f})", index == 0 ? "\n" : ",\n",
+               name_of(plant.kind), step_time_ms - remedied_step_time(job, index));
+    if (plant.kind == PlantKind::host_gaps) {
+      file.print(R"(, "operator": "{}")", name_of(plant.hindrance));
+    }
+    file.write("}");
+  }
+  file.write("]");
+}
+
+void print_efficiency(OutputFile& file, const Job& job, double step_time_ms) {
+  double flops = 0;
+  int steps = 0;
+  for (int rank = 0; rank < job.layout().ranks(); ++rank) {
+    if (!job.options().profiles(rank)) continue;
+    for (int step = 0; step < job.options().steps; ++step, ++steps) {
+      for (const Operation& operation : job.program(rank, step)) {
+        if (operation.kernel == nullptr) continue;
+        flops += operation.kernel->flops * job.workload().work(rank, step, operation).factor;
+      }
+    }
+  }
+  const double peak_tflops = job.options().chip->flop_per_nanosecond() / 1000;
+  const double tflop = flops / 1e12 / steps;
+  file.print(
+      ",\n"
+      R"( "efficiency": {{"peak_tflops": {:.4f}, "tflop_per_step": {:.6f}, "mfu_pct": {:.4f}}})",
+      peak_tflops, tflop, 100 * tflop / (peak_tflops * step_time_ms / 1000));
+}
+
+void print_passes(OutputFile& file, const Job& job, const Simulation& simulation) {
+  const Options& options = job.options();
+  file.write(",\n \"passes\": [");
+  simulation.replay(options.profiled.empty() ? 0 : options.profiled.front(), [&](const Step& step) {
+    const int index = step.number - options.first_step;
+    file.print(R"({}  {{"kind": "{}", "ms": {:.6f}}})", index == 0 ? "\n" : ",\n",
+               job.decodes(index) ? "decode" : "prefill", to_milliseconds(step.window.duration()));
+  });
+  file.write("]");
+}
+
 }  // namespace
 
-void write_truth(const std::string& path, const Job& job, double step_time_ms) {
+void write_truth(const std::string& path, const Job& job, const Simulation& simulation) {
   const Options& options = job.options();
+  const double step_time_ms = simulation.step_time_ms();
   OutputFile file(path);
   file.print(R"({{"format": 1, "seed": {}, "step_time_ms": {:.6f}, "healthy_step_time_ms": {:.6f},
  "layout": {{"ranks": {}, "data_parallel": {}, "pipeline_stages": {}, "tensor_parallel": {},
@@ -112,7 +168,13 @@ void write_truth(const std::string& path, const Job& job, double step_time_ms) {
   print_ranks(file, job);
   file.write("],\n \"faults\": [");
   print_faults(file, job, step_time_ms);
-  file.write("]}\n");
+  file.write("]");
+  if (options.chip != nullptr) {
+    print_opportunities(file, job, step_time_ms);
+    print_efficiency(file, job, step_time_ms);
+  }
+  if (options.inference) print_passes(file, job, simulation);
+  file.write("}\n");
   file.close();
 }
 

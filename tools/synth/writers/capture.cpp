@@ -55,8 +55,7 @@ int Capture::decoration(std::int64_t key, int limit) const {
 }
 
 std::string Capture::shapes(const std::string& pattern, const Execution& execution) const {
-  const std::int64_t tokens = execution.work.tokens;
-  return fmt::format(fmt::runtime(pattern), tokens, tokens / options().batch, options().batch);
+  return fill_shapes(pattern, execution.work.tokens, options().batch);
 }
 
 std::string communication_name(const Execution& execution) {

@@ -45,16 +45,18 @@ class HostEventWriter final : public Writer {
     for (const Execution& execution : step.executions) write_launch(execution);
 
     const int main = capture_.main_thread();
-    const Nanoseconds start = step.marker.start;
-    add({mstx_range, "batch", main, {start + microsecond, start + 3 * microsecond}});
-    add({iterator, "GetNext", main, step.fetch});
-    add({map_operator, "WorkerProcess", capture_.dataset_thread(), inside(step.fetch), no_flow,
-         "TensorRowFlags:Data;worker:0"});
-    add({sync_stream, "SyncStream", main, step.synchronize});
-    add({other, "StepEnd", main, {step.synchronize.end, step.synchronize.end}});
-    add({python_stack, "train/loop.py(88): step", main, inside(step.marker)});
-    add({python_observed, fmt::format("ProfilerStep#{}", step.number), main, step.marker});
-
+    for (const HostActivity& activity : step.activities) {
+      if (activity.hindrance == Hindrance::host_operator) {
+        add({frontend_task, name_of(activity.hindrance), main, activity.time});
+      } else if (activity.hindrance == Hindrance::synchronization) {
+        add({sync_stream, "SyncStream", main, activity.time});
+      }
+    }
+    if (capture_.options().inference) {
+      add({sync_stream, "SyncStream", main, step.synchronize});
+    } else {
+      write_training_loop(step);
+    }
     cpu_operators_.print("{},0.004,{} ", capture_.epoch_time(step.fetch.end), main);
   }
 
@@ -67,6 +69,19 @@ class HostEventWriter final : public Writer {
 
  private:
   void add(const HostEvent& event) { ranges_.write(event.encode(capture_, step_)); }
+
+  void write_training_loop(const Step& step) {
+    const int main = capture_.main_thread();
+    const Nanoseconds start = step.marker.start;
+    add({mstx_range, "batch", main, {start + microsecond, start + 3 * microsecond}});
+    add({iterator, "GetNext", main, step.fetch});
+    add({map_operator, "WorkerProcess", capture_.dataset_thread(), inside(step.fetch), no_flow,
+         "TensorRowFlags:Data;worker:0"});
+    add({sync_stream, "SyncStream", main, step.synchronize});
+    add({other, "StepEnd", main, {step.synchronize.end, step.synchronize.end}});
+    add({python_stack, "train/loop.py(88): step", main, inside(step.marker)});
+    add({python_observed, fmt::format("ProfilerStep#{}", step.number), main, step.marker});
+  }
 
   void write_launch(const Execution& execution) {
     const Kernel* kernel = execution.operation->kernel;

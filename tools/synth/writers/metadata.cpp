@@ -8,6 +8,14 @@ std::string_view version_text(Version version) {
   return version == Version::v2_6 ? "2.6.0" : "2.7.0";
 }
 
+std::string device_info(const Capture& capture) {
+  const Chip* chip = capture.options().chip;
+  if (chip == nullptr) return "";
+  return fmt::format(R"(, "DeviceInfo": [{{"id": {0}, "ai_core_num": {1}, "aiv_num": {2}, )"
+                     R"("aic_frequency": "{3}", "aiv_frequency": "{3}"}}])",
+                     capture.device(), chip->cube_cores, chip->vector_cores(), chip->megahertz);
+}
+
 }  // namespace
 
 void write_profiler_info(const Capture& capture) {
@@ -15,7 +23,7 @@ void write_profiler_info(const Capture& capture) {
   write_file(capture.path(fmt::format("profiler_info_{}.json", capture.rank())),
              fmt::format(R"({{
     "profiler_parameters": {{
-        "is_set_schedule": true,
+        "is_set_schedule": {},
         "profiler_level": "Level1",
         "activities": ["CPU", "NPU"],
         "aic_metrics": "PipeUtilization",
@@ -30,7 +38,7 @@ void write_profiler_info(const Capture& capture) {
     "cann_version": "{}",
     "jit_level": "O0"
 }})",
-                         options.analysed, capture.rank(), capture.device(),
+                         !options.inference, options.analysed, capture.rank(), capture.device(),
                          version_text(options.version), capture.recent_cann() ? "8.2.0" : "8.0.0"));
 }
 
@@ -63,9 +71,9 @@ void write_profiler_metadata(const Capture& capture) {
 void write_msprof_info(const Capture& capture) {
   const std::string info =
       fmt::format(R"({{"hostname": "{}", "devices": "{}", "rank_id": {}, "pid": "{}", )"
-                  R"("CPU": [{{"Id": 0, "Name": "HiSilicon", "Frequency": "100.000000"}}]}})",
+                  R"("CPU": [{{"Id": 0, "Name": "HiSilicon", "Frequency": "100.000000"}}]{}}})",
                   capture.job().layout().host_name(capture.rank()), capture.device(),
-                  capture.rank(), capture.process());
+                  capture.rank(), capture.process(), device_info(capture));
   write_file(capture.msprof_path("host/info.json"), info);
   write_file(capture.msprof_path(fmt::format("device_{0}/info.json.{0}", capture.device())), info);
 

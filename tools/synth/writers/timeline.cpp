@@ -61,9 +61,11 @@ class TimelineWriter final : public Writer {
       hardware_task(profiler_tasks, "PROFILING_ENABLE", "PROFILING_ENABLE", time, 0);
     }
     // A user's range, named to catch out a reader that looks for event boundaries in the text.
-    trace_.slice(python_, fmt::format(R"(batch \"{}\" \u6b65 C:\\data }}, {{)", step.number),
-                 {step.marker.start + 2 * microsecond, step.marker.start + 2500},
-                 R"("Category": "default")");
+    if (!capture_.options().inference) {
+      trace_.slice(python_, fmt::format(R"(batch \"{}\" \u6b65 C:\\data }}, {{)", step.number),
+                   {step.marker.start + 2 * microsecond, step.marker.start + 2500},
+                   R"("Category": "default")");
+    }
     write_counters(trace_, capture_, step);
     for (const Execution& execution : step.executions) {
       if (execution.is_kernel()) write_kernel(execution);
@@ -189,10 +191,20 @@ class TimelineWriter final : public Writer {
     trace_.start_flow(cann_, flow_id(execution), launch.start);
   }
 
+  // Operators are in the framework's own records.
   void write_activity(const HostActivity& activity) {
+    const std::string_view name = name_of(activity.hindrance);
+    if (activity.hindrance == Hindrance::synchronization) {
+      const Track caller{TraceLayer::cann, capture_.main_thread()};
+      trace_.slice(
+          caller, fmt::format("AscendCL@{}", name), activity.time,
+          R"("Thread Id": {}, "Mode": "ACL_RTS", "level": "acl", "id": "{}", "item_id": "0")",
+          caller.thread, name);
+    }
+    if (activity.hindrance != Hindrance::collection) return;
     const Track collector{TraceLayer::collector, capture_.main_thread()};
     if (!std::exchange(collected_, true)) trace_.name_layer(collector.layer, "Python GC", "CPU");
-    trace_.slice(collector, "GC", activity.time);
+    trace_.slice(collector, name, activity.time);
   }
 
   void write_overlap(const Overlap& overlap) {

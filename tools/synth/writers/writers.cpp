@@ -13,7 +13,8 @@ std::vector<std::unique_ptr<Writer>> open_writers(const Capture& capture) {
     add(open_analysed_steps);
   } else {
     write_msprof_info(capture);
-    add(open_timeline, open_host_events, open_memory, open_minddata);
+    add(open_timeline, open_host_events, open_memory);
+    if (!options.inference) add(open_minddata);
   }
   if (options.ranks > 1) add(options.analysed ? open_analysed_communication : open_communication);
   if (!options.no_kernel_details) add(open_kernel_table);
