@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/data/span_restorer.hpp"
 #include "engine/flow/node.hpp"
 #include "engine/store/batch_codec.hpp"
 #include "engine/store/manifest.hpp"
@@ -44,6 +45,7 @@ struct Replay {
   std::string producer;
   const RecordType* type;
   const JobState& job;
+  std::unique_ptr<SpanRestorer> spans = std::make_unique<SpanRestorer>(context);
 
   Routine finish() {
     for (const CaptureOutcome& outcome : job.outcomes) {
@@ -72,7 +74,8 @@ struct Replay {
         [this, file, offset, length, &capture] {
           std::string bytes(length, '\0');
           Meter::count_read(file->read_at(offset, bytes));
-          return decode_batch(bytes, type, context.symbols()).with_origin(capture);
+          return spans->during([&] { return decode_batch(bytes, type, context.symbols()); })
+              .with_origin(capture);
         },
         [this](Rows rows) { context.emit(std::move(rows)); });
   }

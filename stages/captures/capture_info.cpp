@@ -84,6 +84,11 @@ bool is_analysed(const Capture& capture) {
 
 bool supplies(const Capture& capture, Supply supply) {
   switch (supply) {
+    case Supply::events:
+      return !capture.files_of(role::timeline).empty() ||
+             !capture.files_of(role::op_range).empty() ||
+             !capture.files_of(role::op_range_v25).empty() ||
+             !capture.files_of(role::cpu_ops).empty();
     case Supply::results:
     case Supply::whole_timeline:
       return is_analysed(capture);

@@ -14,15 +14,21 @@ namespace {
 /// Whether damage hit a file that says when the device was busy, or when the steps were.
 bool lost_timing_data(const CaptureOutcome& outcome) {
   constexpr std::string_view timing_roles[] = {
-      role::timeline, role::op_summary,   role::kernel_details, role::communication,
-      role::op_range, role::op_range_v25, role::step_trace_time};
+      role::timeline,   role::op_summary,   role::kernel_details,  role::communication,
+      role::op_range,   role::op_range_v25, role::step_trace_time, role::host_start_log,
+      role::start_info, role::host_info};
   const auto is_timing_file = [&](const std::string& name) {
     const auto& files = outcome.capture->files;
     const auto file = std::ranges::find(files, name, &InputFile::name);
     return file != files.end() && std::ranges::count(timing_roles, file->role) > 0;
   };
   return std::ranges::any_of(outcome.problems, [&](const Problem& problem) {
-    return problem.severity == Severity::damage && is_timing_file(problem.place.file);
+    // These name no file that the capture has.
+    const bool lost_steps = problem.code == "host_events_missing" ||
+                            problem.code == "impossible_step_time" ||
+                            problem.place.file.starts_with("host/");
+    return problem.severity == Severity::damage &&
+           (lost_steps || is_timing_file(problem.place.file));
   });
 }
 

@@ -65,7 +65,7 @@ std::optional<Flaw> interpret_times(const Fields& fields, Event& event) {
     if (!duration) return Flaw{.reason = "its dur is missing or not a time"};
     event.duration = *duration;
   }
-  if (!is_plausible(event.start, event.duration)) {
+  if (!is_plausible_event(event.start, event.duration)) {
     return Flaw{.reason = "its ts or dur is out of range"};
   }
   return std::nullopt;

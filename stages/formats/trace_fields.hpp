@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "tracemill/ascend/timeline.hpp"
+#include "tracemill/ascend/events.hpp"
 
 namespace tracemill::trace {
 
@@ -25,13 +25,6 @@ struct Fields {
 
 /// Fills in `event`, or says what is wrong with it.
 std::optional<Flaw> interpret(const Fields& fields, Interner& intern, Event& event);
-
-/// Whether the two are small enough for sums and differences not to overflow.
-constexpr bool is_plausible(Nanoseconds start, Nanoseconds duration) {
-  constexpr Nanoseconds latest = 4'000'000'000'000'000'000;  // in 2096
-  constexpr Nanoseconds longest = 10'000'000'000'000'000;    // about four months
-  return start > -latest && start < latest && duration > -longest && duration < longest;
-}
 
 // What Event holds for an id that is written like this.
 

@@ -8,7 +8,7 @@
 #include <functional>
 #include <optional>
 
-#include "stages/formats/trace_parser.hpp"
+#include "stages/formats/trace_text.hpp"
 
 namespace tracemill::trace {
 

@@ -1,12 +1,10 @@
-#include "stages/formats/trace_parser.hpp"
-
 #include <cstring>
-#include <limits>
 
 #include <simdjson.h>
 
 #include "stages/formats/json_text.hpp"
 #include "stages/formats/trace_scanner.hpp"
+#include "stages/formats/trace_text.hpp"
 #include "tracemill/text.hpp"
 
 namespace tracemill::trace {
@@ -160,7 +158,7 @@ bool read_event(ondemand::document& document, ondemand::value& value, EventText&
 std::uint16_t args_tail(const EventText& text) {
   if (text.last_arg_end == nullptr) return 0;
   const std::ptrdiff_t tail = text.whole.data() + text.whole.size() - text.last_arg_end;
-  return tail <= std::numeric_limits<std::uint16_t>::max() ? tail : 0;
+  return tail < only_args ? tail : 0;
 }
 
 }  // namespace
@@ -199,9 +197,14 @@ class EventParser::State {
     if (std::optional<Flaw> flaw = interpret(text.fields, intern_, event)) {
       flaw->offset = span.offset();
       out.flaws.push_back(*flaw);
-    } else {
-      out.events.push_back(event);
+      return;
     }
+    // What metadata says decides what all other events mean, so it is not left to the span.
+    if (event.phase == phase::metadata) {
+      const std::string_view args = find_json_member(text.whole, "args");
+      if (args.starts_with('{')) event.extra_args = intern_(args);
+    }
+    out.events.push_back(event);
   }
 
   ondemand::parser parser_;

@@ -1,5 +1,3 @@
-#include "stages/formats/trace_writer.hpp"
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -7,6 +5,7 @@
 
 #include "stages/formats/json_text.hpp"
 #include "stages/formats/trace_fields.hpp"
+#include "stages/formats/trace_text.hpp"
 #include "tracemill/json_writer.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
@@ -105,16 +104,43 @@ class Writer {
     out_ += event_separator;
     if (event.source.empty()) return write_new(event);
     const std::string_view text = read_(event.source);
+    if (event.args_tail == only_args) return write_with_args(event, text);
     const bool unchanged = spelling_ == Spelling::original && event.seal == event.fingerprint();
-    if (unchanged && event.extra_args.empty()) {
+    if (unchanged && adds_no_args(event, text)) {
       out_ += text;
-    } else if (!unchanged || !splice_args(event, text)) {
+    } else if (!unchanged || !splice_args(event, text, event.args_tail)) {
       rewrite(event, text);
     }
   }
 
  private:
+  static bool adds_no_args(const Event& event, std::string_view text) {
+    return event.extra_args.empty() ||
+           (event.phase == phase::metadata && event.extra_args == find_json_member(text, "args"));
+  }
+
   void write_new(const Event& event) {
+    if (!event.extra_args.empty()) {
+      write_fields(event, R"(,"args":)");
+      out_.append(event.extra_args.view()) += '}';
+    } else {
+      write_fields(event, event.is_flow() ? "}" : R"(,"args":{}})");
+    }
+  }
+
+  void write_with_args(const Event& event, std::string_view text) {
+    constexpr std::size_t closing_braces = 2;
+    write_fields(event, ",");
+    if (event.extra_args.empty()) {
+      out_ += text.substr(1);
+    } else if (!splice_args(event, text.substr(1), closing_braces)) {
+      out_ += R"("args":)";
+      append_merged_objects(out_, find_json_member(text, "args"), event.extra_args.view());
+      out_ += '}';
+    }
+  }
+
+  void write_fields(const Event& event, std::string_view ending) {
     out_ += R"({"name":)";
     write_text(event.name);
     if (event.phase == phase::slice || !event.category.empty()) {
@@ -126,12 +152,10 @@ class Writer {
     scrap.text(R"(","pid":)").integer(event.pid).text(R"(,"tid":)").integer(event.tid);
     if (governs(event, Key::ts)) scrap.text(R"(,"ts":)").time(event.start, spelling_);
     if (governs(event, Key::dur)) scrap.text(R"(,"dur":)").time(event.duration, spelling_);
-    if (event.is_flow()) scrap.text(R"(,"id":)").id(event.flow_id, spelling_).text(R"(,"bp":"e")");
-    if (event.extra_args.empty()) {
-      out_ += scrap.text(event.is_flow() ? "}" : R"(,"args":{}})").view();
-    } else {
-      out_.append(scrap.text(R"(,"args":)").view()).append(event.extra_args.view()) += '}';
+    if (event.is_flow() && event.flow_id != no_flow) {
+      scrap.text(R"(,"id":)").id(event.flow_id, spelling_).text(R"(,"bp":"e")");
     }
+    out_ += scrap.text(ending).view();
   }
 
   /// Names repeat, so one that needed no escapes is remembered and not scanned again.
@@ -153,15 +177,15 @@ class Writer {
   }
 
   /// The usual case: one new member, such as mindspore_op, goes at the end of the source's args.
-  bool splice_args(const Event& event, std::string_view text) {
+  bool splice_args(const Event& event, std::string_view text, std::size_t tail) {
     const std::string_view added = event.extra_args.view();
-    if (event.args_tail == 0 || event.args_tail >= text.size()) return false;
+    if (tail == 0 || tail >= text.size()) return false;
     if (!added.starts_with("{\"") || !added.ends_with('}') || contains(added, ",")) return false;
     const std::string_view key = added.substr(2, added.find('"', 2) - 2);
     // Unlike string_view::find, memmem does not stop at each occurrence of the first letter.
     if (memmem(text.data(), text.size(), key.data(), key.size()) != nullptr) return false;
 
-    const std::string_view head = text.substr(0, text.size() - event.args_tail);
+    const std::string_view head = text.substr(0, text.size() - tail);
     out_ += head;
     if (!head.ends_with('{')) out_ += ',';
     out_.append(added.substr(1, added.size() - 2)).append(text.substr(head.size()));
@@ -222,9 +246,10 @@ std::size_t likely_size(std::span<const Event> events) {
   constexpr std::size_t separator_and_slack = 8;
   std::size_t size = 0;
   for (const Event& event : events) {
-    size +=
-        event.source.empty() ? keys_and_numbers + event.name.view().size() : event.source.size();
-    size += event.extra_args.view().size() + separator_and_slack;
+    if (event.source.empty() || event.args_tail == only_args) {
+      size += keys_and_numbers + event.name.view().size();
+    }
+    size += event.source.size() + event.extra_args.view().size() + separator_and_slack;
   }
   return size;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "stages/formats/json_text.hpp"
+#include "tracemill/ascend/intervals.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill::perfetto {
@@ -23,12 +24,10 @@ TraceEncoder::TraceEncoder(const Context& context, TracePlan plan, Deliver deliv
       plan_(std::move(plan)),
       deliver_(std::move(deliver)),
       layout_(context, plan_),
-      waiting_(context) {}
+      spool_(context, "waiting events") {}
 
 bool TraceEncoder::is_wanted(const Event& event) const {
-  const auto window =
-      std::ranges::upper_bound(plan_.windows, event.start, {}, &TracePlan::Window::end);
-  return window != plan_.windows.end() && window->start < std::max(event.end(), event.start + 1);
+  return touches(plan_.windows, {event.start, event.end()});
 }
 
 void TraceEncoder::add(const Batch<Event>& events) {
@@ -56,7 +55,11 @@ void TraceEncoder::add(const Batch<Event>& events) {
 void TraceEncoder::keep(const Event& event, std::uint32_t number) {
   filling_.push_back({event.start, event.name, event.category, event.extra_args, event.source,
                       number, event.phase, event.duration == 0});
-  if (filling_.size() == events_per_piece) waiting_.add(std::exchange(filling_, {}));
+  if (filling_.size() == events_per_piece) put_off(std::exchange(filling_, {}));
+}
+
+void TraceEncoder::put_off(const std::vector<Entry>& entries) {
+  if (!entries.empty()) waiting_.push_back(spool_.add_records(entries));
 }
 
 // Perfetto draws a flow from the slice that starts first, and a rank that waits has started first.
@@ -87,7 +90,7 @@ void TraceEncoder::add_meetings() {
 
 Routine TraceEncoder::finish() {
   add_meetings();
-  waiting_.add(std::exchange(filling_, {}));
+  put_off(std::exchange(filling_, {}));
   layout_.settle();
   if (unsupported_events_ > 0) {
     context_.report(events_left_out, {},
@@ -135,17 +138,16 @@ Routine TraceEncoder::encode_ends() {
 }
 
 Routine TraceEncoder::encode_entries() {
-  bool any_put_off = true;
-  for (int round = 0; std::exchange(any_put_off, false); ++round) {
-    Entries due = std::exchange(waiting_, Entries(context_));
-    while (std::optional<std::vector<Entry>> entries = due.take()) {
-      const auto later = std::ranges::stable_partition(*entries, [&](const Entry& entry) {
+  for (int round = 0; !waiting_.empty(); ++round) {
+    const std::vector<Spool::Extent> due = std::exchange(waiting_, {});
+    for (const Spool::Extent piece : due) {
+      std::vector<Entry> entries = spool_.read_records<Entry>(piece);
+      const auto later = std::ranges::stable_partition(entries, [&](const Entry& entry) {
         return entry.phase == phase::counter || layout_.round_of(entry.number) == round;
       });
-      any_put_off |= !later.empty();
-      waiting_.add({later.begin(), later.end()});
-      entries->erase(later.begin(), later.end());
-      defer_writing([this, now = std::move(*entries)](WritersByStep& writers) {
+      put_off({later.begin(), later.end()});
+      entries.erase(later.begin(), later.end());
+      defer_writing([this, now = std::move(entries)](WritersByStep& writers) {
         write_entries(now, writers);
       });
       co_yield Pause::until_room;

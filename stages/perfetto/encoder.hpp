@@ -9,8 +9,8 @@
 #include <map>
 
 #include "stages/perfetto/layout.hpp"
-#include "stages/timeline/stash.hpp"
 #include "tracemill/routine.hpp"
+#include "tracemill/spool.hpp"
 
 namespace tracemill::perfetto {
 
@@ -39,11 +39,11 @@ class TraceEncoder {
     char phase = 0;
     bool has_no_length = false;
   };
-  using Entries = timeline::Stash<std::vector<Entry>>;
   using WritersByStep = std::map<std::int64_t, PacketWriter>;
 
   bool is_wanted(const Event& event) const;
   void keep(const Event& event, std::uint32_t number);
+  void put_off(const std::vector<Entry>& entries);
   void add_meetings();
   Routine encode_ends();
   Routine encode_entries();
@@ -56,7 +56,8 @@ class TraceEncoder {
   Deliver deliver_;
   Layout layout_;
   std::vector<Entry> filling_;
-  Entries waiting_;
+  Spool spool_;
+  std::vector<Spool::Extent> waiting_;  // of entries
   std::uint64_t unsupported_events_ = 0;
 };
 

@@ -29,10 +29,11 @@ class CaptureTrace {
     Routine encoding = encoder_.finish();
     co_yield encoding;
     if (file_ != nullptr) co_return;
-    context_.report(no_events, {},
-                    fmt::format("{} is not written: {}", context_.options().text("file"),
-                                has_timeline(context_.capture()) ? "there is no event to show"
-                                                                 : "the capture has no timeline"));
+    context_.report(
+        no_events, {},
+        fmt::format("{} is not written: {}", context_.options().text("file"),
+                    has<Supply::events>(context_.capture()) ? "there is no event to show"
+                                                            : "the capture has no timeline"));
   }
 
  private:

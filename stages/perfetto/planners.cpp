@@ -8,6 +8,7 @@
 #include "stages/diagnosis/analysis_record.hpp"
 #include "stages/perfetto/records.hpp"
 #include "stages/perfetto/register.hpp"
+#include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/steps.hpp"
 #include "tracemill/numbers.hpp"
 
@@ -32,7 +33,7 @@ using Members = std::map<int, Member>;
 Members members_of(const Job& job, const analysis::JobAnalysis& analysis) {
   Members members;
   for (const CaptureOutcome& outcome : job.captures()) {
-    if (!outcome.in_job || !has_timeline(*outcome.capture)) continue;
+    if (!outcome.in_job || lacks<Supply::events>(*outcome.capture)) continue;
     members[outcome.rank] = {.capture = outcome.capture, .plan = {.rank = outcome.rank}};
   }
   for (const analysis::Rank& rank : analysis.ranks()) {

@@ -1,29 +1,52 @@
 #include "stages/perfetto/records.hpp"
 
-#include <algorithm>
 #include <stdexcept>
+#include <utility>
 
-#include "tracemill/ascend/capture.hpp"
+#include "proto/timeline.pb.h"
 #include "tracemill/numbers.hpp"
 
-namespace tracemill::perfetto {
-namespace {
+namespace tracemill {
 
-// A stored chunk is its file and its step, each on a line, and then its bytes.
-
-std::string encode_chunk(const TraceChunk& chunk) {
-  return chunk.file + '\n' + std::to_string(chunk.step) + '\n' + chunk.bytes;
+RecordType EvidenceFile::describe() {
+  return Describe<EvidenceFile>("evidence_file")
+      .column("finding", &EvidenceFile::finding, "the finding's index, from 0")
+      .column("path", &EvidenceFile::path, "the trace, relative to the output folder");
 }
 
-TraceChunk decode_chunk(std::string_view stored, Interner& /*intern*/) {
+namespace perfetto {
+namespace {
+
+std::string encode_chunk(const TraceChunk& chunk) {
+  stored_timeline::TraceChunk stored;
+  stored.set_file(chunk.file);
+  stored.set_step(chunk.step);
+  stored.set_packets(chunk.bytes);
+  return stored.SerializeAsString();
+}
+
+[[noreturn]] void refuse_chunk() {
+  throw std::runtime_error("a stored trace chunk is corrupt; run again with --force");
+}
+
+/// The first release stored its file and its step, each on a line, and then its bytes.
+TraceChunk decode_lines(std::string_view stored) {
   const auto take_line = [&stored] {
     const std::size_t end = stored.find('\n');
-    if (end == std::string_view::npos) throw std::runtime_error("a stored trace chunk is damaged");
+    if (end == std::string_view::npos) refuse_chunk();
     return std::exchange(stored, stored.substr(end + 1)).substr(0, end);
   };
   const std::string_view file = take_line();
-  const std::int64_t step = parse_integer(take_line()).value();
-  return {std::string(file), step, std::string(stored)};
+  const std::optional<std::int64_t> step = parse_integer(take_line());
+  if (!step) refuse_chunk();
+  return {std::string(file), *step, std::string(stored)};
+}
+
+TraceChunk decode_chunk(std::string_view bytes, Interner& /*intern*/) {
+  if (!bytes.starts_with('\n')) return decode_lines(bytes);
+  stored_timeline::TraceChunk stored;
+  if (!stored.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) refuse_chunk();
+  return {stored.file(), stored.step(), std::move(*stored.mutable_packets())};
 }
 
 }  // namespace
@@ -45,10 +68,5 @@ RecordType TraceChunk::describe() {
       .codec(encode_chunk, decode_chunk);
 }
 
-bool has_timeline(const Capture& capture) {
-  const auto roles = {role::timeline, role::op_range, role::op_range_v25, role::cpu_ops};
-  return std::ranges::any_of(roles,
-                             [&](const char* role) { return !capture.files_of(role).empty(); });
-}
-
-}  // namespace tracemill::perfetto
+}  // namespace perfetto
+}  // namespace tracemill

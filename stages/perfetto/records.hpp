@@ -9,7 +9,17 @@
 #include "tracemill/capture.hpp"
 #include "tracemill/record.hpp"
 
-namespace tracemill::perfetto {
+namespace tracemill {
+
+/// A trace that shows one finding.
+struct EvidenceFile {
+  int finding = 0;   // index into JobAnalysis.findings
+  std::string path;  // relative to OUT
+
+  static RecordType describe();
+};
+
+namespace perfetto {
 
 /// One rank's part in one file. Its times are on the rank's own clock.
 struct TracePlan {
@@ -64,7 +74,5 @@ struct TraceChunk {
   static RecordType describe();
 };
 
-/// Whether any of its files has events.
-bool has_timeline(const Capture& capture);
-
-}  // namespace tracemill::perfetto
+}  // namespace perfetto
+}  // namespace tracemill

@@ -3,10 +3,10 @@
 
 #include <fmt/core.h>
 
-#include "stages/perfetto/evidence_file.hpp"
 #include "stages/perfetto/records.hpp"
 #include "stages/perfetto/register.hpp"
 #include "tracemill/numbers.hpp"
+#include "tracemill/spool.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::perfetto {
@@ -15,12 +15,11 @@ namespace {
 constexpr ProblemKind steps_cut{"perfetto_steps_cut", Severity::note};
 constexpr ProblemKind rank_empty{"perfetto_rank_empty", Severity::note};
 
-/// A chunk that waits in the scratch file until it is known whether it is wanted.
+/// A chunk that waits in the spool until it is known whether it is wanted.
 struct SpooledChunk {
   int rank;
   std::int64_t step;
-  std::uint64_t offset;
-  std::size_t size;
+  Spool::Extent bytes;
 };
 
 struct TraceFile {
@@ -32,7 +31,7 @@ struct TraceFile {
 
 class TraceWriter {
  public:
-  explicit TraceWriter(Context& context) : context_(context) {}
+  explicit TraceWriter(Context& context) : context_(context), spool_(context, "Perfetto packets") {}
 
   void take_plans(const Batch<TracePlan>& plans) {
     for (const TracePlan& plan : plans) {
@@ -44,14 +43,13 @@ class TraceWriter {
 
   void take_chunks(const Batch<TraceChunk>& chunks) {
     if (chunks.origin() == nullptr) throw std::logic_error("chunks must come from captures");
-    if (spool_ == nullptr) spool_ = &context_.create_scratch_file("Perfetto packets");
     const int rank = chunks.origin()->rank;
     for (const TraceChunk& chunk : chunks) {
       TraceFile& file = files_[chunk.file];
       if (chunk.bytes.empty()) {
         file.finished_ranks.insert(rank);
       } else {
-        file.chunks.push_back({rank, chunk.step, spool_->append(chunk.bytes), chunk.bytes.size()});
+        file.chunks.push_back({rank, chunk.step, spool_.add(chunk.bytes)});
       }
     }
   }
@@ -60,14 +58,11 @@ class TraceWriter {
     drop_unfinished_ranks();
     cut_to_size();
     std::vector<EvidenceFile> evidence;
-    std::string bytes;
     for (const auto& [path, file] : files_) {
       if (file.chunks.empty()) continue;
       OutputFile& output = context_.create_file(path);
       for (const SpooledChunk& chunk : file.chunks) {
-        bytes.resize(chunk.size);
-        spool_->source().read(chunk.offset, bytes);
-        output.write(bytes);
+        output.write(spool_.read(chunk.bytes));
         co_yield Pause::until_room;
       }
       output.close();
@@ -109,7 +104,7 @@ class TraceWriter {
   /// The first step that does not fit, if there is one.
   static std::optional<std::int64_t> first_excess(const std::string& path, const TraceFile& file) {
     std::map<std::int64_t, std::uint64_t> sizes;
-    for (const SpooledChunk& chunk : file.chunks) sizes[chunk.step] += chunk.size;
+    for (const SpooledChunk& chunk : file.chunks) sizes[chunk.step] += chunk.bytes.size;
     std::uint64_t total = 0;
     bool has_a_step = false;
     for (const auto& [step, size] : sizes) {
@@ -140,7 +135,7 @@ class TraceWriter {
       std::erase_if(file.chunks, [&](const SpooledChunk& chunk) {
         if (chunk.step < *cut) return false;
         left_out.insert(static_cast<int>(chunk.step));
-        saved += chunk.size;
+        saved += chunk.bytes.size;
         return true;
       });
     }
@@ -163,7 +158,7 @@ class TraceWriter {
   Context& context_;
   std::map<std::string, TraceFile> files_;
   std::vector<PlannedRank> job_ranks_;  // those of traces other than evidence
-  ScratchFile* spool_ = nullptr;
+  Spool spool_;
 };
 
 }  // namespace

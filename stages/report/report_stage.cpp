@@ -3,7 +3,7 @@
 
 #include "stages/diagnosis/analysis_record.hpp"
 #include "stages/digest/digest_record.hpp"
-#include "stages/perfetto/evidence_file.hpp"
+#include "stages/perfetto/records.hpp"
 #include "stages/report/model.hpp"
 #include "stages/report/register.hpp"
 #include "tracemill/built_in.hpp"

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "stages/formats/source_window.hpp"
-#include "stages/formats/trace_fields.hpp"
 #include "stages/timeline/register.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/events.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
 #include "tracemill/text.hpp"
@@ -29,20 +29,21 @@ struct Lines {
 /// Fills in `run` from "<start ns>,<duration ms>[,<thread>]".
 bool parse_run(std::string_view text, CpuOperator& run) {
   constexpr double nanoseconds_per_millisecond = 1e6;
-  constexpr double max_milliseconds = 1e12;
+  constexpr double max_milliseconds = 1e12;  // still fits, and is still out of range
   const std::size_t first = text.find(',');
   if (first == std::string_view::npos) return false;
   const std::size_t second = text.find(',', first + 1);
   const auto start = parse_integer(text.substr(0, first));
   const auto milliseconds = parse_real(text.substr(first + 1, second - first - 1));
   const auto thread = second == std::string_view::npos ? 0 : parse_integer(text.substr(second + 1));
-  if (!start || !thread || !milliseconds || *milliseconds < 0 || *milliseconds > max_milliseconds) {
+  if (!start || !thread || !milliseconds || *milliseconds < 0) {
     return false;
   }
   run.start = *start;
-  run.duration = std::llround(*milliseconds * nanoseconds_per_millisecond);
+  run.duration =
+      std::llround(std::min(*milliseconds, max_milliseconds) * nanoseconds_per_millisecond);
   run.thread = *thread;
-  return trace::is_plausible(run.start, run.duration);
+  return true;
 }
 
 /// Parses the lines of one piece.
@@ -80,10 +81,12 @@ class LineParser {
     if (is_cut) runs = runs.substr(0, runs.rfind(' ') + 1);
     for (const std::string_view text : split(trim(runs), ' ')) {
       if (text.empty()) continue;
-      if (parse_run(text, run)) {
-        runs_.push_back(run);
-      } else {
+      if (!parse_run(text, run)) {
         context_.report(malformed, place_, "skipped a run that is not <start>,<duration>,<thread>");
+      } else if (!is_plausible_event(run.start, run.duration)) {
+        context_.report(malformed, place_, "skipped a run whose start or duration is out of range");
+      } else {
+        runs_.push_back(run);
       }
     }
     if (is_cut) return report_cut();

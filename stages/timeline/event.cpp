@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 
 #include "stages/formats/json_text.hpp"
-#include "tracemill/ascend/timeline.hpp"
+#include "tracemill/ascend/events.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {
@@ -13,6 +15,9 @@ static_assert(sizeof(Event) <= max_event_size && std::is_trivially_copyable_v<Ev
 std::string merged_args(std::string_view source, Symbol extra_args) {
   const std::string_view own = find_json_member(source, "args");
   if (extra_args.empty() && own.starts_with('{')) return std::string(own);
+  if (extra_args.view().starts_with('{') && (own.empty() || extra_args == own)) {
+    return std::string(extra_args.view());
+  }
   std::string merged;
   append_merged_objects(merged, own, extra_args.view());
   return merged;
@@ -71,6 +76,32 @@ std::string Event::metadata_value() const {
     if (!value.empty()) return decode_json_string(value);
   }
   return {};
+}
+
+void EventBatch::add(const Event& event, std::string_view args) {
+  args = trim(args);
+  if (!args.empty() && !(args.starts_with('{') && args.ends_with('}'))) {
+    throw std::invalid_argument("the args of an event must be a JSON object");
+  }
+  const std::string_view members = args.empty() ? args : trim(args.substr(1, args.size() - 2));
+  events_.push_back(event);
+  if (members.empty()) return;
+  texts_.add(events_.size() - 1, text_.assign(R"({"args":{)").append(members).append("}}"));
+  events_.back().args_tail = only_args;
+}
+
+std::vector<Event> EventBatch::take() {
+  store_->attach(texts_, events_, &Event::source);
+  return std::exchange(events_, {});
+}
+
+Event without_source(Event event, SpanReader& read, Interner& intern) {
+  const std::string args = event.args(read);
+  event.extra_args = args == "{}" ? Symbol() : intern(args);
+  event.source = {};
+  event.args_tail = 0;
+  event.seal = 0;
+  return event;
 }
 
 void Layers::learn_metadata(const Event& event) {

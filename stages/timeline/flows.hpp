@@ -3,7 +3,8 @@
 
 #include <vector>
 
-#include "stages/timeline/added_layer.hpp"
+#include "stages/timeline/framework.hpp"
+#include "tracemill/ascend/timeline.hpp"
 #include "tracemill/context.hpp"
 
 namespace tracemill::timeline {
@@ -34,7 +35,7 @@ class FlowMaker {
   std::uint64_t next_id_ = 9'000'000'000'000'000;
 };
 
-/// Pairs the starts of MindSpore's own flows with the host slices that end them.
+/// Pairs the starts of the framework's own flows with the host slices that end them.
 class HostFlows {
  public:
   struct Flow {

@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "stages/formats/json_document.hpp"
-#include "stages/formats/trace_fields.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/events.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
 
@@ -66,7 +66,7 @@ double megahertz_of(const Context& context) {
 
 std::optional<Nanoseconds> narrowed(Wide time) {
   const auto narrow = static_cast<Nanoseconds>(time);
-  return narrow == time && trace::is_plausible(narrow, 0) ? std::optional(narrow) : std::nullopt;
+  return narrow == time && is_plausible_event(narrow, 0) ? std::optional(narrow) : std::nullopt;
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <absl/container/flat_hash_set.h>
@@ -26,7 +28,13 @@ class LaunchIndex {
 
   explicit LaunchIndex(const Context& context) : context_(&context) {}
 
-  void add(const Batch<Launch>& launches);
+  void add(const Batch<Launch>& launches) {
+    for (const Launch& launch : launches) {
+      entries_.push_back({launch.start, launch.pid, launch.tid, launch.launch_name,
+                          launch.launch_start, launch.launch_tid, launch.is_mstx});
+      pids_.insert(launch.pid);
+    }
+  }
 
   /// The first launch of the slice, or null. Slices are told apart by pid, tid and start, so a
   /// renamed one is still found; of several that agree in those, the first takes the launches.
@@ -37,7 +45,20 @@ class LaunchIndex {
   std::span<const Entry> entries() const { return entries_; }
 
  private:
-  const Entry* claim_slice(const Event& slice);
+  const Entry* claim_slice(const Event& slice) {
+    if (!std::exchange(is_sorted_, true)) {
+      context_->sort(entries_, [](const Entry& a, const Entry& b) { return a.start < b.start; });
+    }
+    const Entry* first = nullptr;
+    auto entry = std::ranges::lower_bound(entries_, slice.start, {}, &Entry::start);
+    for (; entry != entries_.end() && entry->start == slice.start; ++entry) {
+      if (entry->pid != slice.pid || entry->tid != slice.tid) continue;
+      if (entry->is_claimed) break;
+      entry->is_claimed = true;
+      if (first == nullptr) first = &*entry;
+    }
+    return first;
+  }
 
   const Context* context_;
   std::vector<Entry> entries_;

@@ -1,4 +1,6 @@
-#include "stages/timeline/added_layer.hpp"
+#include <deque>
+
+#include "stages/timeline/framework.hpp"
 #include "stages/timeline/host_spans.hpp"
 #include "stages/timeline/register.hpp"
 #include "stages/timeline/slice_store.hpp"
@@ -34,9 +36,11 @@ class LaunchLinker {
   explicit LaunchLinker(Context& context)
       : context_(context),
         info_(info_of(context.capture())),
-        analysed_(info_.kind == CaptureKind::analysed),
+        framework_(framework_of(context.capture())),
+        is_whole_(supplies(context.capture(), Supply::whole_timeline)),
         links_device_(info_.profiler_level != "LevelNone"),
-        flow_category_(context.symbols().intern(analysed_ ? flow_to_npu.category : "HostToDevice")),
+        flow_category_(
+            context.symbols().intern(is_whole_ ? framework_.to_npu.category : "HostToDevice")),
         store_(context, [](Layer /*any*/) { return true; }) {}
 
   void take_host(const Batch<Event>& events) {
@@ -44,14 +48,14 @@ class LaunchLinker {
     for (const Event& event : events) {
       if (event.phase != phase::slice) continue;
       const std::string_view name = event.name.view();
-      if (contains(name, "KernelLaunch") || contains(name, "LaunchTask")) launches_.add(event);
-      if (contains(name, "Mstx")) marks_.add(event);
+      if (framework_.is_launch(name)) launches_.add(event);
+      if (contains(name, framework_.mstx_word)) marks_.add(event);
     }
   }
 
   void take_device(const Batch<Event>& events) {
     has_timeline_ = true;
-    const bool keeps_flows = links_device_ && (analysed_ || !launches_.empty());
+    const bool keeps_flows = links_device_ && (is_whole_ || !launches_.empty());
     const bool keeps_slices = keeps_flows || !marks_.empty();
     for (const Event& event : events) {
       if (!event.is_flow()) {
@@ -85,7 +89,7 @@ class LaunchLinker {
   }
 
   void report_absences() const {
-    if (analysed_ || !links_device_ || info_.jit_level == "O2" || !has_timeline_) return;
+    if (is_whole_ || !links_device_ || info_.jit_level == "O2" || !has_timeline_) return;
     if (has_host_events_ && launches_.empty()) {
       context_.report(no_launches, {},
                       "no host event is a launch, so kernels are not tied to their operators");
@@ -101,7 +105,7 @@ class LaunchLinker {
     for (const Lane& lane : store_.lanes()) lane_layers_.push_back(store_.layers().kind(lane.pid));
     std::vector<bool> has_flow(store_.lanes().size());
     for (const auto& [id, end] : ends_) has_flow[end.lane] = true;
-    if (analysed_) {
+    if (is_whole_) {
       for (const auto& [id, start] : starts_) has_flow[start.lane] = true;
     }
     slices_ = store_.take(
@@ -117,9 +121,9 @@ class LaunchLinker {
     return nullptr;
   }
 
-  /// An analysed trace has flows from the launches themselves; an export's start inside them.
+  /// A whole timeline has flows from the launches themselves; an export's start inside them.
   std::optional<HostSpans::Entry> source_of(const FlowEnd& start) const {
-    if (analysed_) {
+    if (is_whole_) {
       if (const Slice* slice = slice_at(start)) return {{slice->start, slice->end(), slice->name}};
     } else if (const auto* launch = launches_.find(store_.lanes()[start.lane].tid, start.time)) {
       return *launch;
@@ -182,7 +186,8 @@ class LaunchLinker {
 
   Context& context_;
   CaptureInfo info_;
-  bool analysed_;
+  const Framework& framework_;
+  bool is_whole_;  // the timeline has the host events, and flows from them
   bool links_device_;
   Symbol flow_category_;
   bool has_host_events_ = false;

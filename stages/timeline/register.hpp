@@ -6,12 +6,10 @@ namespace tracemill {
 
 namespace timeline {
 
-void register_op_range_reader(Registry& registry);
-void register_record_shapes_reader(Registry& registry);
+void register_mindspore_readers(Registry& registry);
 void register_cpu_op_reader(Registry& registry);
 void register_msprof_timeline_reader(Registry& registry);
-void register_framework_timeline(Registry& registry);
-void register_cpu_op_timeline(Registry& registry);
+void register_host_layers(Registry& registry);
 void register_msprof_timeline(Registry& registry);
 void register_scope_timeline(Registry& registry);
 void register_launch_linker(Registry& registry);
@@ -19,19 +17,15 @@ void register_step_windows(Registry& registry);
 void register_step_breakdown(Registry& registry);
 void register_timeline_assembler(Registry& registry);
 void register_trace_writer(Registry& registry);
-void register_step_trace_time_writer(Registry& registry);
-void register_dataset_writer(Registry& registry);
-void register_operator_details_writer(Registry& registry);
+void register_table_writers(Registry& registry);
 
 }  // namespace timeline
 
 inline void register_timeline_stages(Registry& registry) {
-  timeline::register_op_range_reader(registry);
-  timeline::register_record_shapes_reader(registry);
+  timeline::register_mindspore_readers(registry);
   timeline::register_cpu_op_reader(registry);
   timeline::register_msprof_timeline_reader(registry);
-  timeline::register_framework_timeline(registry);
-  timeline::register_cpu_op_timeline(registry);
+  timeline::register_host_layers(registry);
   timeline::register_msprof_timeline(registry);
   timeline::register_scope_timeline(registry);
   timeline::register_launch_linker(registry);
@@ -39,9 +33,7 @@ inline void register_timeline_stages(Registry& registry) {
   timeline::register_step_breakdown(registry);
   timeline::register_timeline_assembler(registry);
   timeline::register_trace_writer(registry);
-  timeline::register_step_trace_time_writer(registry);
-  timeline::register_dataset_writer(registry);
-  timeline::register_operator_details_writer(registry);
+  timeline::register_table_writers(registry);
 }
 
 }  // namespace tracemill

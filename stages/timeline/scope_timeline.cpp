@@ -1,6 +1,6 @@
 #include <absl/container/node_hash_map.h>
 
-#include "stages/timeline/added_layer.hpp"
+#include "stages/timeline/added_layers.hpp"
 #include "stages/timeline/launch_index.hpp"
 #include "stages/timeline/register.hpp"
 #include "tracemill/ascend/capture.hpp"

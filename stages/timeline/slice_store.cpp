@@ -35,9 +35,9 @@ bool SliceStore::is_wanted(std::int64_t pid) const {
 
 void SliceStore::keep(const Event& slice, std::uint32_t lane) {
   constexpr std::size_t slices_per_chunk = 8192;
-  if (latest_.size() == latest_.capacity()) {
-    earlier_.add(std::exchange(latest_, {}));
-    latest_.reserve(slices_per_chunk);
+  if (latest_.size() == slices_per_chunk) {
+    earlier_.push_back(spool_->add_records(latest_));
+    latest_.clear();
   }
   latest_.emplace_back(slice.start, slice.duration, slice.name, lane);
   ++lane_sizes_[lane];
@@ -53,12 +53,14 @@ std::vector<Slice> SliceStore::take(const std::function<bool(std::uint32_t)>& ch
 
   std::vector<Slice> taken;
   taken.reserve(count);
-  earlier_.add(std::exchange(latest_, {}));
-  while (const std::optional<std::vector<Slice>> chunk = earlier_.take()) {
-    for (const Slice& slice : *chunk) {
+  const auto take_from = [&](const std::vector<Slice>& slices) {
+    for (const Slice& slice : slices) {
       if (lane_is_chosen[slice.lane]) taken.push_back(slice);
     }
-  }
+  };
+  for (const Spool::Extent chunk : earlier_) take_from(spool_->read_records<Slice>(chunk));
+  take_from(std::exchange(latest_, {}));
+  spool_.reset();
   context_->sort(taken, [](const Slice& a, const Slice& b) { return a.start < b.start; });
   return taken;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
@@ -29,7 +30,9 @@ class SliceStore {
  public:
   /// The slices of a layer that `wanted` refuses are no longer kept once the layer has its name.
   SliceStore(const Context& context, bool (*wanted)(Layer))
-      : context_(&context), wanted_(wanted), earlier_(context) {}
+      : context_(&context),
+        wanted_(wanted),
+        spool_(std::make_unique<Spool>(context, "waiting slices", stash_memory_limit)) {}
 
   /// Takes any event.
   void add(const Event& event);
@@ -39,7 +42,7 @@ class SliceStore {
   /// The index in `lanes`, to which the lane is added if it is new.
   std::uint32_t lane_of(const Event& event);
 
-  /// Empties the store, and returns the slices of the chosen lanes by start, ties in input order.
+  /// Ends the adding, and returns the slices of the chosen lanes by start, ties in input order.
   std::vector<Slice> take(const std::function<bool(std::uint32_t lane)>& chosen);
 
  private:
@@ -54,7 +57,8 @@ class SliceStore {
   absl::flat_hash_map<std::pair<std::int64_t, std::int64_t>, std::uint32_t> lane_indexes_;
   std::uint32_t last_lane_ = 0;
   std::vector<std::size_t> lane_sizes_;
-  Stash<std::vector<Slice>> earlier_;
+  std::unique_ptr<Spool> spool_;  // until `take`
+  std::vector<Spool::Extent> earlier_;
   std::vector<Slice> latest_;
 };
 

@@ -1,12 +1,19 @@
+#include <array>
+#include <functional>
+
+#include <fmt/core.h>
+
 #include "stages/timeline/register.hpp"
 #include "stages/timeline/slice_store.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/events.hpp"
 #include "tracemill/ascend/hccl.hpp"
 #include "tracemill/ascend/steps.hpp"
 
 namespace tracemill::timeline {
 namespace {
 
+constexpr ProblemKind impossible_sum{"impossible_step_time", Severity::damage};
 constexpr ProblemKind no_overlap_layer{"no_overlap_analysis", Severity::note};
 
 enum class Activity { none, computing, communication, not_overlapped, free, transfer };
@@ -71,6 +78,23 @@ class Slices {
   std::vector<Nanoseconds> work_starts_;
 };
 
+bool is_possible_length(Nanoseconds time) {
+  return time > -longest_duration && time < longest_duration;
+}
+
+/// A sum that has become impossible stays as it is, and so never overflows.
+void add_time(Nanoseconds& sum, Nanoseconds time) {
+  if (is_possible_length(sum)) sum += time;
+}
+
+bool is_possible_step(const StepTime& time) {
+  return std::min({time.computing, time.communication, time.not_overlapped}) >= 0 &&
+         std::ranges::all_of(
+             std::array{time.computing, time.communication, time.not_overlapped, time.free,
+                        time.stage, time.bubble, time.preparing.value_or(0)},
+             is_possible_length);
+}
+
 /// Everything but `free`.
 StepTime time_of(const StepWindow& step, const Slices& slices) {
   StepTime time{.step = step.step};
@@ -78,15 +102,15 @@ StepTime time_of(const StepWindow& step, const Slices& slices) {
   const Slice* last_transfer = nullptr;
   for (const Slice& slice : slices.starting_in(step)) {
     const Activity activity = slices.activity_of(slice);
-    if (activity == Activity::computing) time.computing += slice.duration;
-    if (activity == Activity::communication) time.communication += slice.duration;
-    if (activity == Activity::not_overlapped) time.not_overlapped += slice.duration;
+    if (activity == Activity::computing) add_time(time.computing, slice.duration);
+    if (activity == Activity::communication) add_time(time.communication, slice.duration);
+    if (activity == Activity::not_overlapped) add_time(time.not_overlapped, slice.duration);
     if (activity != Activity::transfer) continue;
     if (first_transfer == nullptr) first_transfer = last_transfer = &slice;
     if (slice.start > last_transfer->start) last_transfer = &slice;
     const std::string_view name = slice.name.view();
     if (hccl::names_an_operator(name) && hccl::is_point_to_point(name))
-      time.bubble += slice.duration;
+      add_time(time.bubble, slice.duration);
   }
   if (first_transfer != nullptr) {
     time.stage = last_transfer->end() - first_transfer->start - time.bubble;
@@ -102,13 +126,13 @@ StepTime time_of(const StepWindow& step, const Slices& slices) {
 void add_free_time(const Slice& slice, std::span<const StepWindow> steps,
                    std::span<StepTime> times) {
   if (!steps.front().marked) {
-    times.front().free += slice.duration;
+    add_time(times.front().free, slice.duration);
     return;
   }
   auto step = first_ending_after(steps, slice.start);
   for (; step != steps.end() && step->start < slice.end(); ++step) {
-    times[step - steps.begin()].free +=
-        std::min(slice.end(), step->end) - std::max(slice.start, step->start);
+    add_time(times[step - steps.begin()].free,
+             std::min(slice.end(), step->end) - std::max(slice.start, step->start));
   }
 }
 
@@ -117,6 +141,8 @@ class StepBreakdown {
   explicit StepBreakdown(Context& context) : context_(context), store_(context, is_read) {}
 
   void take_recorded(const Batch<StepTime>& times) {
+    if (recorded_.empty()) recorder_ = context_.input_stage();
+    if (context_.input_stage() != recorder_) return;
     recorded_.insert(recorded_.end(), times.begin(), times.end());
   }
 
@@ -146,6 +172,14 @@ class StepBreakdown {
     for (const Slice& slice : slices.all()) {
       if (slices.activity_of(slice) == Activity::free) add_free_time(slice, steps_, times);
     }
+    for (const StepTime& time : times) {
+      if (is_possible_step(time)) continue;
+      context_.report(impossible_sum, {},
+                      fmt::format("the timeline's slices in step {} come to a negative time or to "
+                                  "over a week; left out that step's breakdown",
+                                  time.step));
+    }
+    std::erase_if(times, std::not_fn(is_possible_step));
     context_.emit(std::move(times));
   }
 
@@ -158,6 +192,7 @@ class StepBreakdown {
   }
 
   Context& context_;
+  std::string recorder_;
   std::vector<StepTime> recorded_;
   bool has_timeline_ = false;
   SliceStore store_;
@@ -172,7 +207,9 @@ void register_step_breakdown(Registry& registry) {
                           "Divides each step into computing, communication and free time, from "
                           "the timeline's Overlap Analysis layer.")
       .input("recorded", &StepBreakdown::take_recorded,
-             "an analysed capture's own rows, which are passed on instead", Need::optional)
+             "rows that the capture brings ready; those of the first stage that has any are passed "
+             "on instead",
+             Need::optional)
       .input("device", &StepBreakdown::take_device, "msprof's layers", Need::optional)
       .input("steps", &StepBreakdown::take_steps, "the windows; only selected ones get a row")
       .option(steps_option("The steps, such as 3-5, to keep of the recorded rows."))

@@ -1,19 +1,23 @@
 #include <charconv>
+#include <cstdlib>
+#include <map>
 
 #include <fmt/core.h>
 
+#include "stages/timeline/framework.hpp"
 #include "stages/timeline/register.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/events.hpp"
 #include "tracemill/ascend/steps.hpp"
 
 namespace tracemill::timeline {
 namespace {
 
 constexpr ProblemKind steps_unknown{"steps_without_markers", Severity::note};
+constexpr ProblemKind far_from_capture{"impossible_step_time", Severity::damage};
 constexpr ProblemKind none_chosen{"no_step_chosen", Severity::note};
 
-std::optional<std::int64_t> marked_step(std::string_view name) {
-  constexpr std::string_view marker = "ProfilerStep#";
+std::optional<std::int64_t> marked_step(std::string_view name, std::string_view marker) {
   const std::size_t found = name.find(marker);
   if (found == std::string_view::npos) return std::nullopt;
   const std::string_view number = name.substr(found + marker.size());
@@ -31,27 +35,73 @@ struct Hull {
     start = std::min(start, event.start);
     end = std::max(end, event.end());
   }
-  bool empty() const { return start > end; }
+};
+
+/// When the capture was taken: the week in which most slices start, with those on either side.
+class Era {
+ public:
+  void add(const Event& slice) {
+    const std::int64_t number = slice.start / longest_duration;
+    if (last_ == nullptr || number != last_->first) last_ = &*weeks_.try_emplace(number).first;
+    ++last_->second.count;
+    last_->second.hull.add(slice);
+  }
+
+  /// Call this after the last `add`.
+  void settle() {
+    if (weeks_.empty()) return;
+    middle_ = std::ranges::max_element(weeks_, {}, [](const auto& week) {
+                return week.second.count;
+              })->first;
+    for (const auto& [number, week] : weeks_) {
+      if (holds(week.hull.start))
+        hull_ = {std::min(hull_.start, week.hull.start), std::max(hull_.end, week.hull.end)};
+    }
+  }
+
+  bool holds(Nanoseconds time) const { return std::abs(time / longest_duration - middle_) <= 1; }
+  /// Of the slices that it holds.
+  const Hull& hull() const { return hull_; }
+
+ private:
+  struct Week {
+    std::size_t count = 0;
+    Hull hull;
+  };
+
+  std::map<std::int64_t, Week> weeks_;
+  std::pair<const std::int64_t, Week>* last_ = nullptr;
+  std::int64_t middle_ = 0;
+  Hull hull_;
 };
 
 class StepWindows {
  public:
   explicit StepWindows(Context& context)
-      : context_(context), info_(info_of(context.capture())), chosen_(chosen_steps(context)) {}
+      : context_(context),
+        info_(info_of(context.capture())),
+        is_whole_(supplies(context.capture(), Supply::whole_timeline)),
+        step_word_(framework_of(context.capture()).step_word),
+        chosen_(chosen_steps(context)) {}
 
   void take_host(const Batch<Event>& events) {
     for (const Event& event : events) {
-      if (event.phase == phase::slice) host_slices_.add(event);
       if (event.phase != phase::slice && event.phase != phase::instant) continue;
-      if (const auto step = marked_step(event.name.view())) markers_[*step].add(event);
+      const auto step = marked_step(event.name.view(), step_word_);
+      if (step) markers_.push_back({*step, event, true});
+      if (step || event.phase == phase::slice) era_.add(event);
+      has_host_slices_ |= event.phase == phase::slice;
     }
   }
 
   void take_device(const Batch<Event>& events) {
-    if (info_.kind != CaptureKind::analysed) return;
+    if (!is_whole_) return;
     for (const Event& event : events) {
       layers_.learn(event);
-      if (event.phase == phase::slice && marked_step(event.name.view())) recorded_.push_back(event);
+      if (event.phase != phase::slice) continue;
+      const auto step = marked_step(event.name.view(), step_word_);
+      if (step) markers_.push_back({*step, event, false});
+      era_.add(event);
     }
   }
 
@@ -61,7 +111,7 @@ class StepWindows {
     for (const Launch& launch : launches) {
       if (!launch.on_device()) continue;
       const StepWindow* const step = index_.by_marker(launch.launch_start);
-      if (step == nullptr) continue;
+      if (step == nullptr || !is_in_era(launch.name, launch.start)) continue;
       Nanoseconds& end = steps_[step - index_.steps().data()].end;
       end = std::max(end, launch.end());
     }
@@ -85,14 +135,31 @@ class StepWindows {
   }
 
  private:
+  struct Marker {
+    std::int64_t step;
+    Event event;
+    bool is_from_host;  // else from a whole timeline, where device layers may repeat it
+  };
+
+  bool is_in_era(Symbol name, Nanoseconds start) const {
+    if (era_.holds(start)) return true;
+    context_.report(far_from_capture, {},
+                    fmt::format("the event '{}' starts at {} us, over a week away from the rest of "
+                                "the capture; left it out of the steps",
+                                printable(name.view()), start / 1000));
+    return false;
+  }
+
   void index_markers() {
     if (std::exchange(is_indexed_, true)) return;
+    era_.settle();
     const bool has_host_layer = layers_.has(Layer::framework);
-    for (const Event& marker : recorded_) {
-      if (has_host_layer && layers_.kind(marker.pid) != Layer::framework) continue;
-      markers_[*marked_step(marker.name.view())].add(marker);
+    std::map<std::int64_t, Hull> joined;
+    for (const auto& [step, event, is_from_host] : markers_) {
+      if (!is_from_host && has_host_layer && layers_.kind(event.pid) != Layer::framework) continue;
+      if (is_in_era(event.name, event.start)) joined[step].add(event);
     }
-    for (const auto& [step, marker] : markers_) {
+    for (const auto& [step, marker] : joined) {
       steps_.push_back({.step = step,
                         .start = marker.start,
                         .end = marker.end,
@@ -105,26 +172,29 @@ class StepWindows {
   }
 
   StepWindow whole_capture() const {
-    if (!chosen_.is_everything() && info_.kind != CaptureKind::analysed) {
+    if (!chosen_.is_everything() && lacks<Supply::results>(context_.capture())) {
+      // Carried results may have steps of their own.
       context_.report(steps_unknown, {},
                       "there are no ProfilerStep markers to choose steps by; kept everything");
     }
     StepWindow step{.marked = false, .splits_tables = false};
-    if (!host_slices_.empty()) {
-      step.start = step.marker_start = host_slices_.start;
-      step.end = step.marker_end = host_slices_.end;
+    if (has_host_slices_) {
+      step.start = step.marker_start = era_.hull().start;
+      step.end = step.marker_end = era_.hull().end;
     }
     return step;
   }
 
   Context& context_;
   CaptureInfo info_;
+  bool is_whole_;
+  std::string_view step_word_;
   NumberSet chosen_;
 
-  Hull host_slices_;
-  std::map<std::int64_t, Hull> markers_;
+  Era era_;
+  bool has_host_slices_ = false;
+  std::vector<Marker> markers_;
   Layers layers_;
-  std::vector<Event> recorded_;  // the markers of an analysed trace
 
   bool is_indexed_ = false;
   StepIndex index_;
@@ -140,7 +210,9 @@ void register_step_windows(Registry& registry) {
                         "in which the device did its work.")
       .input("host", &StepWindows::take_host, "the MindSpore layer", Need::optional)
       .input("device", &StepWindows::take_device,
-             "read only in an analysed capture, whose trace holds its markers", Need::optional)
+             "read only if it is a whole timeline, such as an analysed capture's, which holds the "
+             "markers",
+             Need::optional)
       .input("launches", &StepWindows::take_launches,
              "a window lasts until the work launched in its marker is done", Need::optional)
       .option(

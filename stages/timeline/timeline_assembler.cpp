@@ -1,6 +1,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "stages/formats/json_text.hpp"
+#include "stages/timeline/added_layers.hpp"
 #include "stages/timeline/flows.hpp"
 #include "stages/timeline/launch_index.hpp"
 #include "stages/timeline/register.hpp"
@@ -14,50 +15,14 @@ namespace {
 
 constexpr std::size_t flow_events_per_batch = 16384;
 
-/// Moves each added layer whose pid the export uses to the lowest free one above theirs.
-class LayerPids {
- public:
-  void observe(const Event& event) {
-    const bool is_added = event.source.empty();
-    if (is_added && event.phase == phase::metadata && event.name == "process_name") {
-      added_.emplace(event.pid, event.pid);
-    } else if (!is_added && event.pid != last_taken_) {
-      taken_.insert(event.pid);
-      last_taken_ = event.pid;
-    }
-  }
-
-  /// Returns whether any layer moves.
-  bool settle() {
-    std::int64_t next = scope_layer.pid + 1;
-    bool moves = false;
-    for (auto& [wanted, given] : added_) {
-      if (!taken_.contains(wanted)) continue;
-      while (taken_.contains(next) || added_.contains(next)) ++next;
-      given = next++;
-      moves = true;
-    }
-    return moves;
-  }
-
-  std::int64_t given_for(std::int64_t wanted) const {
-    const auto found = added_.find(wanted);
-    return found == added_.end() ? wanted : found->second;
-  }
-
- private:
-  absl::flat_hash_set<std::int64_t> taken_;
-  std::optional<std::int64_t> last_taken_;
-  std::map<std::int64_t, std::int64_t> added_;
-};
-
 class TimelineAssembler {
  public:
   explicit TimelineAssembler(Context& context)
       : context_(context),
-        analysed_(is_analysed(context.capture())),
+        framework_(framework_of(context.capture())),
         launches_(context),
         flow_maker_(context.symbols()),
+        pids_(context.capture()),
         added_(context) {}
 
   void take_steps(const Batch<StepWindow>& steps) {
@@ -65,22 +30,19 @@ class TimelineAssembler {
   }
 
   void take_launches(const Batch<Launch>& launches) {
-    if (!analysed_) launches_.add(launches);  // an analysed trace has its flows already
+    if (lacks<Supply::whole_timeline>(context_.capture())) launches_.add(launches);
   }
 
   // The export's events go on at once. Added ones wait until it is known which pids are free.
   void take_layer(const Batch<Event>& events) {
+    pids_.set_producer(context_.input_stage());
     std::vector<Event> exported;
     std::vector<Event> added;
-    (events[0].source.empty() ? added : exported).reserve(events.size());
     for (const Event& event : events) {
-      pids_.observe(event);
+      std::vector<Event>& kept = pids_.observe(event) ? added : exported;
       if (!admit(event)) continue;
-      if (event.source.empty()) {
-        added.push_back(event);
-      } else {
-        name_launch(exported.emplace_back(event));
-      }
+      if (kept.empty()) kept.reserve(events.end() - &event);
+      name_launch(kept.emplace_back(event));
     }
     added_.add(std::move(added));
     context_.emit(std::move(exported));
@@ -94,7 +56,8 @@ class TimelineAssembler {
     }
     const std::vector<HostFlows::Flow> host_flows = host_flows_.take_pairs(context_);
     for (const HostFlows::Flow& flow : host_flows) {
-      if (add_flow(flow_to_self, on_host(flow.from), on_host(flow.to))) co_yield Pause::until_room;
+      if (add_flow(framework_.to_self, on_host(flow.from), on_host(flow.to)))
+        co_yield Pause::until_room;
     }
     for (const LaunchIndex::Entry& launch : launches_.entries()) {
       if (launch.is_claimed && add_flow(launch)) co_yield Pause::until_room;
@@ -107,7 +70,7 @@ class TimelineAssembler {
   bool admit(const Event& event) {
     if (event.flow_id != no_flow && !event.is_flow()) host_flows_.add(event);
     if (event.is_flow()) {
-      if (event.source.empty() && event.category == flow_to_self.category) {
+      if (pids_.starts_host_flow(event)) {
         host_flows_.add(event);
         return false;
       }
@@ -120,14 +83,16 @@ class TimelineAssembler {
     const LaunchIndex::Entry* const launch = launches_.claim(event);
     if (launch == nullptr) return;
     Symbol& args = launch_args_[launch->launch_name];
-    if (args.empty())
-      args = text_args("mindspore_op", launch->launch_name.view(), context_.symbols());
+    if (args.empty()) {
+      args = text_args(framework_.launch_arg, launch->launch_name.view(), context_.symbols());
+    }
     if (event.extra_args.empty()) {
       event.extra_args = args;
       return;
     }
+    if (!find_json_member(event.extra_args.view(), framework_.launch_arg).empty()) return;
     std::string merged;
-    append_merged_objects(merged, args.view(), event.extra_args.view());
+    append_merged_objects(merged, event.extra_args.view(), args.view());
     event.extra_args = context_.symbols().intern(merged);
   }
 
@@ -142,8 +107,8 @@ class TimelineAssembler {
   }
 
   bool add_flow(const LaunchIndex::Entry& launch) {
-    return add_flow(launch.is_mstx ? flow_to_mstx : flow_to_npu,
-                    on_host({framework_layer.pid, launch.launch_tid, launch.launch_start}),
+    return add_flow(launch.is_mstx ? framework_.to_mstx : framework_.to_npu,
+                    on_host({framework_.layer.pid, launch.launch_tid, launch.launch_start}),
                     {launch.pid, launch.tid, launch.start});
   }
 
@@ -158,7 +123,7 @@ class TimelineAssembler {
   }
 
   Context& context_;
-  bool analysed_;
+  const Framework& framework_;
   ChosenTimes times_;
   LaunchIndex launches_;
   absl::flat_hash_map<Symbol, Symbol, std::hash<Symbol>> launch_args_;

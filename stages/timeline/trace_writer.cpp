@@ -1,8 +1,7 @@
-#include "stages/formats/trace_writer.hpp"
-
 #include <absl/container/flat_hash_map.h>
 
 #include "stages/formats/gzip_file.hpp"
+#include "stages/formats/trace_text.hpp"
 #include "stages/timeline/register.hpp"
 #include "stages/timeline/stash.hpp"
 #include "tracemill/ascend/capture.hpp"

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "stages/formats/trace_file.hpp"
-#include "stages/formats/trace_writer.hpp"
+#include "stages/formats/trace_text.hpp"
 #include "tests/stages/timeline/memory_source.hpp"
 
 namespace {

@@ -8,6 +8,7 @@ function(fixture_plugin name source)
 endfunction()
 
 fixture_plugin(file_sizes file_sizes.cpp)
+fixture_plugin(respan respan.cpp)
 foreach(fault no_entry wrong_abi wrong_toolchain missing_symbol taken_name taken_record throwing)
   string(TOUPPER ${fault} macro)
   fixture_plugin(${fault} faulty.cpp ${macro})

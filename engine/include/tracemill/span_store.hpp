@@ -63,4 +63,8 @@ class SpanStore {
   ScratchFile* file_ = nullptr;
 };
 
+/// For a codec's `decode`, whose `encode` stored a span's text: gives that text a span again, on
+/// disk and valid until the job ends. Empty for empty text.
+Span restore_span(std::string_view text);
+
 }  // namespace tracemill

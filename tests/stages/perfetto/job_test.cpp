@@ -1,7 +1,6 @@
 // Planning traces of several ranks, and writing them within a size.
 
 #include "stages/diagnosis/analysis_record.hpp"
-#include "stages/perfetto/evidence_file.hpp"
 #include "stages/perfetto/records.hpp"
 #include "stages/perfetto/register.hpp"
 #include "tests/support/check.hpp"

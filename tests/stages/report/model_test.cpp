@@ -5,7 +5,7 @@
 
 #include "stages/diagnosis/analysis_record.hpp"
 #include "stages/digest/digest_record.hpp"
-#include "stages/perfetto/evidence_file.hpp"
+#include "stages/perfetto/records.hpp"
 #include "stages/report/register.hpp"
 #include "tests/stages/diagnosis/job_script.hpp"
 #include "tests/support/check.hpp"

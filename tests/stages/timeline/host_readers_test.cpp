@@ -139,6 +139,8 @@ TEST_CASE("one bad TLV record is skipped and named") {
                           "dropped a host event that has no start time"},
                          {Record{.end = 99}.bytes(), Severity::damage,
                           "skipped a host event that ends before it starts, or is out of range"},
+                         {Record{.end = 70'000'000'000'000}.bytes(), Severity::damage,
+                          "skipped a host event that ends before it starts, or is out of range"},
                          {tlv(1, "short"), Severity::damage,
                           "skipped a record that is shorter than its fixed part"},
                          {tlv(0, ""), Severity::damage, "skipped a record that is empty"},

@@ -134,6 +134,24 @@ TEST_CASE("a layer whose pid the export uses takes the lowest free one above 3")
   CHECK_CONTAINS(brief(timeline, "s"), "s mindspore_to_npu 5/1 1+0");
 }
 
+TEST_CASE("pids and flows are the same when the export has no spans") {
+  Chain chain;
+  const StageResult host = chain.host({{"flow", 1, 1, 1, 5}, {"KernelLaunch", 1, 1, 3, 5}});
+  const StageResult device = chain.read(launched("k", 1, 2, 10) + layer(1, "One") + layer_names());
+  std::vector<Event> events = device.records<Event>();
+  for (Event& event : events) event.source = {};
+  const auto assembled = [&](const StageResult& layers) {
+    return chain
+        .run("timeline_assembler",
+             {{"launches", chain.link(host, layers)}, {"layers", host}, {"layers", layers}})
+        .table();
+  };
+  const std::string bare = assembled({.batches = {Batch<Event>(std::move(events))}});
+  CHECK(bare == assembled(device));
+  CHECK_CONTAINS(bare, "mindspore_to_npu,async_npu,s,4,1,");
+  CHECK_CONTAINS(bare, "mindspore_to_self,async_mindspore,f,4,1,");
+}
+
 TEST_CASE("the timeline is limited to the time of the selected steps") {
   Chain chain;
   const StageResult host = chain.host({{"ProfilerStep#1", 1, 10, 20},

@@ -168,6 +168,74 @@ TEST_CASE("there is no breakdown at LevelNone or without Overlap Analysis") {
   CHECK(breakdown(chain, two_steps, activity(computing, 110, 150)).batches.empty());
 }
 
+constexpr double year = 365 * 86400e6;  // in microseconds
+
+TEST_CASE("a marker or a kernel years from the rest does not stretch a step") {
+  Chain chain;
+  StageTest& host = chain.stage("framework_timeline");
+  const auto marker = [&](const char* name, Nanoseconds start) {
+    return HostRange{.name = host.intern(name), .start = start, .duration = 100'000};
+  };
+  const Nanoseconds far = 3'900'000'000'000'000'000;
+  host.feed("ranges",
+            std::vector{marker("ProfilerStep#1", -far), marker("ProfilerStep#1", 0),
+                        marker("ProfilerStep#2", 100'000), marker("ProfilerStep#2", far)});
+  const StageResult steps = chain.stage("step_windows", {{"host", host.run()}})
+                                .feed("launches", std::vector{Launch{.start = far}})
+                                .run();
+  CHECK(rows_of(steps) ==
+        "1,0.000,100.000,0.000,100.000,1,1,1\n2,100.000,200.000,100.000,200.000,1,1,1\n");
+  CHECK_CONTAINS(steps.problem_lines(), "damage impossible_step_time");
+  CHECK_CONTAINS(
+      steps.problem_lines(),
+      "over a week away from the rest of the capture; left it out of the steps (and 2 more)");
+}
+
+TEST_CASE("a step whose slices come to an impossible time has no row") {
+  std::string events = activity(computing, 210, 220);
+  SUBCASE("a sum past 64 bits") {
+    for (int count = 0; count < 16'000; ++count) events += slice("", overlap, computing, 110, 6e11);
+  }
+  SUBCASE("a negative duration") {
+    events += activity(computing, 110, 50);
+  }
+  Chain chain;
+  const StageResult times = breakdown(chain, two_steps, events);
+  CHECK(rows_of(times) == "10,10.000,0.000,0.000,0.000,0.000,0.000,0.000,0.000,10.000\n");
+  CHECK_CONTAINS(times.problem_lines(),
+                 "slices in step 9 come to a negative time or to over a week");
+}
+
+TEST_CASE("without markers, a transfer years from the rest is not a long stage") {
+  Chain chain;
+  const StageResult times =
+      breakdown(chain, {}, slice("a", hccl, 0, 1, 1) + slice("b", hccl, 0, 90 * year, 1));
+  CHECK(times.records<StepTime>().empty());
+  CHECK_CONTAINS(times.problem_lines(), "damage impossible_step_time");
+}
+
+TEST_CASE("an event or a CPU operator's run that lasts over a week is damage") {
+  Chain chain;
+  const StageResult events =
+      chain.read(slice("long", 1, 1, 1, year / 50) + slice("kept", 1, 1, 1, 2));
+  CHECK(brief(events) == "X kept 1/1 1+2\n");
+  CHECK_CONTAINS(events.problem_lines(), "its ts or dur is out of range");
+  const StageResult runs =
+      chain.stage("cpu_op_reader")
+          .file("cpu.txt", "a;b;1000,7e8,1 9000000000000000000,1,1 1000,1,1 \n", role::cpu_ops)
+          .run();
+  CHECK(rows_of(runs) == "a,b,1.000,1000.000,1\n");
+  CHECK_CONTAINS(runs.problem_lines(),
+                 "skipped a run whose start or duration is out of range (and 1 more)");
+}
+
+TEST_CASE("a preparing time that is not known is written as an empty cell") {
+  Chain chain;
+  StageTest& test = chain.stage("step_trace_time_writer");
+  CHECK(result_file(test.feed("times", std::vector<StepTime>(1)).run(), "step_trace_time.csv")
+            .ends_with(",0.000,\n"));
+}
+
 TEST_CASE("an analysed capture's recorded rows are passed on") {
   Chain chain;
   const StageResult result =

@@ -110,6 +110,7 @@ void set_info(Capture& capture, const CaptureInfo& info);
 enum class Supply {
   results,         // the files of `results_folder`, which are carried over instead of written
   whole_timeline,  // a timeline that holds the host's layers and the launch flows already
+  events,          // anything, of the host or the device, that a timeline can be made of
 };
 
 bool supplies(const Capture& capture, Supply supply);

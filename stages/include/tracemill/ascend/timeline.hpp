@@ -27,8 +27,8 @@ constexpr char flow_end = 'f';
 
 constexpr std::uint64_t no_flow = std::numeric_limits<std::uint64_t>::max();
 
-/// One event of a Chrome trace. To change one, copy it and set its fields: writers notice, and
-/// keep whatever else its source text holds.
+/// One event of a Chrome trace. Its fields are the truth: to change one, copy it and set them.
+/// Writers notice, and keep whatever else its source text holds. See also events.hpp.
 struct Event {
   Nanoseconds start = 0;
   Nanoseconds duration = 0;
@@ -42,13 +42,14 @@ struct Event {
   std::uint64_t flow_id = no_flow;
   /// A JSON object, or empty. Its members are added to the source's args, or replace them.
   Symbol extra_args;
-  /// The event's JSON, always valid. Empty if a stage made the event.
+  /// A JSON object with its args and, if it was read from a trace, all its other keys. May be
+  /// empty.
   Span source;
   char phase = phase::slice;
 
   // Set by the reader, for writers.
 
-  /// How many bytes of `source` follow the last member of its args; 0 if unknown.
+  /// How many bytes of `source` follow the last member of its args; 0 if unknown; or `only_args`.
   std::uint16_t args_tail = 0;
   /// What `fingerprint` was when the event was read.
   std::uint32_t seal = 0;

@@ -1,8 +1,11 @@
+// The readers of MindSpore's binary files of host events.
 #include "stages/formats/op_range.hpp"
-#include "stages/formats/trace_fields.hpp"
+#include "stages/timeline/framework.hpp"
 #include "stages/timeline/host_clock.hpp"
 #include "stages/timeline/register.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/events.hpp"
+#include "tracemill/ascend/timeline.hpp"
 #include "tracemill/stage.hpp"
 #include "tracemill/tlv_reader.hpp"
 
@@ -60,10 +63,10 @@ class OpRangeReader {
       return std::nullopt;
     }
     // Only the start of a flow is used, so its end may be anything.
-    if (decoded.range.name == "flow") decoded.end_tick = decoded.start_tick;
+    if (decoded.range.name == mindspore.flow_range) decoded.end_tick = decoded.start_tick;
     const std::optional<Nanoseconds> start = clock_.time_of(decoded.start_tick);
     const std::optional<Nanoseconds> end = clock_.time_of(decoded.end_tick);
-    if (!start || !end || *end < *start || !trace::is_plausible(*start, *end - *start)) {
+    if (!start || !end || *end < *start || !is_plausible_event(*start, *end - *start)) {
       context_.report(impossible_time, {.file = file.name, .byte = offset},
                       "skipped a host event that ends before it starts, or is out of range");
       return std::nullopt;
@@ -78,14 +81,40 @@ class OpRangeReader {
   HostClock clock_;
 };
 
+OperatorShapes decode_shapes(TlvRecord& record, Interner& intern) {
+  enum Field : std::size_t { name, input_shapes, input_types };
+  return {.name = intern(record.text(name)),
+          .input_shapes = intern(record.text(input_shapes)),
+          .input_types = intern(record.text(input_types))};
+}
+
+class RecordShapesReader {
+ public:
+  explicit RecordShapesReader(Context& context) : context_(context) {}
+
+  Routine finish() {
+    for (const InputFile* file : context_.capture().files_of(role::record_shapes)) {
+      Routine reading = read_tlv<OperatorShapes>(context_, *file, 0, &decode_shapes);
+      co_yield reading;
+    }
+  }
+
+ private:
+  Context& context_;
+};
+
 }  // namespace
 
-void register_op_range_reader(Registry& registry) {
+void register_mindspore_readers(Registry& registry) {
   registry
       .add<OpRangeReader>("op_range_reader", Scope::capture,
                           "Reads MindSpore's host events (mindspore.op_range, or op_range_<rank> "
                           "from 2.5) and puts their ticks on the timeline's clock.")
       .output<HostRange>("the host events, in file order");
+  registry
+      .add<RecordShapesReader>("record_shapes_reader", Scope::capture,
+                               "Reads the input shapes in mindspore.record_shapes.")
+      .output<OperatorShapes>("a record for each operator call, in file order");
 }
 
 }  // namespace tracemill::timeline

@@ -1,4 +1,5 @@
-#include "stages/timeline/added_layer.hpp"
+// The layers of host events.
+#include "stages/timeline/added_layers.hpp"
 #include "stages/timeline/register.hpp"
 #include "tracemill/stage.hpp"
 
@@ -9,15 +10,16 @@ class FrameworkTimeline {
  public:
   explicit FrameworkTimeline(Context& context)
       : context_(context),
-        layer_(framework_layer, context.symbols()),
-        python_function_(context.symbols().intern("python_function")),
-        flow_name_(context.symbols().intern(flow_to_self.name)),
-        flow_category_(context.symbols().intern(flow_to_self.category)) {}
+        framework_(framework_of(context.capture())),
+        layer_(framework_.layer, context.symbols()),
+        python_function_(context.symbols().intern(framework_.stack_category)),
+        flow_name_(context.symbols().intern(framework_.to_self.name)),
+        flow_category_(context.symbols().intern(framework_.to_self.category)) {}
 
   void take(const Batch<HostRange>& ranges) {
     layer_.reserve(ranges.size());
     for (const HostRange& range : ranges) {
-      if (range.name == "flow") {
+      if (range.name == framework_.flow_range) {
         layer_.add_undeclared(flow_start(range));
       } else {
         layer_.add(shown(range));
@@ -49,20 +51,54 @@ class FrameworkTimeline {
   }
 
   Context& context_;
+  const Framework& framework_;
   AddedLayer layer_;
   Symbol python_function_;
   Symbol flow_name_;
   Symbol flow_category_;
 };
 
+class CpuOpTimeline {
+ public:
+  explicit CpuOpTimeline(Context& context)
+      : context_(context), layer_(cpu_operator_layer, context.symbols()) {}
+
+  void take(const Batch<CpuOperator>& runs) {
+    layer_.reserve(runs.size());
+    Symbol type;
+    Symbol args;
+    for (const CpuOperator& run : runs) {
+      if (args.empty() || run.type != type) {
+        type = run.type;
+        args = text_args("type", type.view(), context_.symbols());
+      }
+      layer_.add({.start = run.start,
+                  .duration = run.duration,
+                  .tid = run.thread,
+                  .name = run.name,
+                  .extra_args = args});
+    }
+    context_.emit(layer_.take());
+  }
+
+ private:
+  Context& context_;
+  AddedLayer layer_;
+};
+
 }  // namespace
 
-void register_framework_timeline(Registry& registry) {
+void register_host_layers(Registry& registry) {
   registry
       .add<FrameworkTimeline>("framework_timeline", Scope::capture,
                               "Makes the MindSpore layer of the timeline.")
       .input("ranges", &FrameworkTimeline::take, "the host events")
       .output<Event>("the layer, and the starts of its flows, which the assembler completes");
+  registry
+      .add<CpuOpTimeline>("cpu_op_timeline", Scope::capture,
+                          "Makes the CPU OP layer of the timeline.")
+      .input("operators", &CpuOpTimeline::take, "the runs of CPU operators")
+      .output<Event>("a slice for each run");
 }
 
 }  // namespace tracemill::timeline

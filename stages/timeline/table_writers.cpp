@@ -1,14 +1,43 @@
+// The tables that are made from host events and steps.
 #include <map>
 
 #include "stages/formats/op_range.hpp"
 #include "stages/timeline/register.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/timeline.hpp"
 #include "tracemill/csv_writer.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::timeline {
 namespace {
+
+class StepTraceTimeWriter {
+ public:
+  explicit StepTraceTimeWriter(Context& context)
+      : table_(context, CsvOutput::Folder::capture,
+               std::string(results_folder) + "/step_trace_time.csv",
+               "Step,Computing,Communication(Not Overlapped),Overlapped,Communication,Free,Stage,"
+               "Bubble,Communication(Not Overlapped and Exclude Receive),Preparing") {}
+
+  void take(const Batch<StepTime>& times) {
+    std::string rows;
+    CsvWriter csv(rows);
+    for (const StepTime& time : times) {
+      csv.integer(time.step);
+      for (const Nanoseconds cell :
+           {time.computing, time.not_overlapped, time.overlapped, time.communication, time.free,
+            time.stage, time.bubble, time.not_overlapped_excluding_receive}) {
+        csv.microseconds(cell);
+      }
+      csv.value(time.preparing ? Value::of_time(*time.preparing) : Value()).end_row();
+    }
+    table_.write(rows);
+  }
+
+ private:
+  CsvOutput table_;
+};
 
 constexpr std::string_view prefix = "Dataset::";
 constexpr std::string_view separator = "::";
@@ -91,14 +120,45 @@ class DatasetWriter {
   std::map<std::pair<std::string_view, std::string>, std::size_t> indexes_;
 };
 
+std::string format_shapes(const Batch<OperatorShapes>& calls) {
+  std::string rows;
+  CsvWriter csv(rows);
+  for (const OperatorShapes& call : calls) csv.row({call.name.view(), call.input_shapes.view()});
+  return rows;
+}
+
+class OperatorDetailsWriter {
+ public:
+  explicit OperatorDetailsWriter(Context& context)
+      : table_(context, CsvOutput::Folder::capture,
+               std::string(results_folder) + "/operator_details.csv", "Name,Input Shapes") {}
+
+  void take(const Batch<OperatorShapes>& calls) {
+    table_.defer([calls] { return format_shapes(calls); });
+  }
+
+ private:
+  CsvOutput table_;
+};
+
 }  // namespace
 
-void register_dataset_writer(Registry& registry) {
+void register_table_writers(Registry& registry) {
+  registry
+      .add<StepTraceTimeWriter>("step_trace_time_writer", Scope::capture,
+                                "Writes step_trace_time.csv. An analysed capture keeps its own.")
+      .input("times", &StepTraceTimeWriter::take, "the breakdown of each step")
+      .only_if(lacks<Supply::results>);
   registry
       .add<DatasetWriter>("dataset_writer", Scope::capture,
                           "Writes dataset.csv: how often each stage of the input pipeline ran, and "
                           "for how long on average.")
       .input("ranges", &DatasetWriter::take, "the host events")
+      .only_if(lacks<Supply::results>);
+  registry
+      .add<OperatorDetailsWriter>("operator_details_writer", Scope::capture,
+                                  "Writes operator_details.csv: each call's input shapes.")
+      .input("shapes", &OperatorDetailsWriter::take, "the recorded shapes")
       .only_if(lacks<Supply::results>);
 }
 

@@ -1,8 +1,10 @@
-// Turning the text of Chrome trace events into records, through simdjson.
+// The text of Chrome trace events into records, through simdjson, and records into text.
 #pragma once
 
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -29,5 +31,18 @@ class EventParser {
   class State;
   std::unique_ptr<State> state_;
 };
+
+enum class Spelling {
+  /// What is unchanged is copied from the source. New times and flow ids are strings, since a
+  /// reader that takes them for doubles would round them.
+  original,
+  /// All times and ids are numbers, for events whose times and ids have been made small.
+  numeric,
+};
+
+/// Stands before each event that `format_events` writes.
+constexpr std::string_view event_separator = ",\n";
+
+std::string format_events(std::span<const Event> events, Spelling spelling);
 
 }  // namespace tracemill::trace
