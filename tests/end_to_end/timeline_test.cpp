@@ -43,6 +43,15 @@ sinks:
     return in + '/' + *file;
   }
 
+  std::string find_export() const {
+    const std::vector<std::string> files = folder.list("job");
+    const auto file = std::ranges::find_if(files, [](const std::string& path) {
+      return path.find("/msprof_") != std::string::npos && path.ends_with(".json");
+    });
+    REQUIRE(file != files.end());
+    return "job/" + *file;
+  }
+
   /// What a trace says, whatever its spelling.
   std::string values(const std::string& out, bool with_args) const {
     timeline::Chain chain;
@@ -99,6 +108,47 @@ TEST_CASE_FIXTURE(SmallTimeline, "events that pass through the job make the same
   INFO(crossed.err);
   REQUIRE(crossed.status == 0);
   CHECK(differences("crossed", {"summary.json"}) == std::vector<std::string>{});
+}
+
+TEST_CASE_FIXTURE(SmallTimeline,
+                  "a user's layer makes way for the export, and a part of the export does not") {
+  timeline::Chain chain;
+  const StageResult exported = chain.read_file(folder.read(find_export()));
+  const std::int64_t pid = exported.records<Event>().at(0).pid;
+  const std::string transforms = fmt::format(R"(
+  own: {{type: own_layer, pid: {}}}
+  slices: {{type: filter, inputs: [device], where: "phase != 'M'"}}
+  names: {{type: filter, inputs: [device], where: "phase == 'M'"}}
+  with_own: {{type: timeline_assembler, inputs: {{layers: [device, own]}}}}
+  in_parts: {{type: timeline_assembler, inputs: {{layers: [slices, names]}}}}
+)",
+                                             pid);
+  REQUIRE(run("own", transforms, "with_own").status == 0);
+  CHECK_CONTAINS(values("own", false), "X mine  4/0 ");
+  REQUIRE(run("parts", transforms, "in_parts").status == 0);
+  CHECK_CONTAINS(values("parts", false), fmt::format("M process_name  {}/", pid));
+}
+
+TEST_CASE("of several readers of recorded steps, the first that has rows is used") {
+  const Folder folder;
+  REQUIRE(run_tracemill({"synth", folder.path("job"), "--ranks", "1", "--layers", "1", "--steps",
+                         "2", "--analysed"})
+              .status == 0);
+  const std::string pipeline = folder.write("pipeline.yaml", R"(
+extends: base
+transforms:
+  none: {type: filter, inputs: [recorded_steps], where: "step < 0"}
+  again: {type: step_trace_time_reader}
+  merged: {type: step_breakdown, inputs: {recorded: [none, again, recorded_steps], steps: steps}}
+sinks:
+  one: {type: csv, inputs: [step_times], scope: job}
+  several: {type: csv, inputs: [merged], scope: job}
+)");
+  REQUIRE(
+      run_tracemill({"run", folder.path("job"), "-o", folder.path("out"), "-p", pipeline}).status ==
+      0);
+  CHECK(std::ranges::count(folder.read("out/one.csv"), '\n') == 3);
+  CHECK(folder.read("out/several.csv") == folder.read("out/one.csv"));
 }
 
 TEST_CASE_FIXTURE(SmallTimeline, "a rank without its host events has lost timing data") {

@@ -1,4 +1,4 @@
-// Passes events on as a stage that knows no source text would make them.
+// Stages that make events without source text.
 #include "tracemill/ascend/events.hpp"
 #include "tracemill/plugin.hpp"
 
@@ -35,7 +35,22 @@ class Respan {
   SpanStore store_;
 };
 
+struct OwnLayer {
+  explicit OwnLayer(Context& context) {
+    const std::int64_t pid = context.options().integer("pid");
+    Interner intern(context.symbols());
+    context.emit(std::vector<Event>{{.start = 1, .duration = 1, .pid = pid, .name = intern("mine")},
+                                    {.pid = pid,
+                                     .name = intern("process_name"),
+                                     .extra_args = intern(R"({"name":"Mine"})"),
+                                     .phase = phase::metadata}});
+  }
+};
+
 void register_respan(Registry& registry) {
+  registry.add<OwnLayer>("own_layer", Scope::capture, "Makes a layer of one slice.")
+      .option({.name = "pid", .kind = OptionKind::integer, .help = "The pid that it wants."})
+      .output<Event>("the layer");
   registry.add<Respan>("respan", Scope::capture, "Takes events' source text away.")
       .input("events", &Respan::take, "any events")
       .option({.name = "args",
