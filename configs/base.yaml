@@ -18,6 +18,9 @@ readers:
   recorded_allocations: {type: operator_memory_reader}
   memory_samples:       {type: memory_record_reader}
 
+  comm_json:            {type: communication_json_reader}
+  comm_matrix_json:     {type: communication_matrix_json_reader}
+
   minddata:             {type: minddata_reader}
 
 transforms:
@@ -42,8 +45,12 @@ transforms:
   minddata_summary: {type: minddata_summary, inputs: [minddata]}
 
   # Communication
-  comm_ops:   {type: communication_reader, inputs: {steps: steps}}
-  comm_links: {type: communication_matrix_reader, inputs: {steps: steps, operators: comm_ops}}
+  comm_ops:
+    type: communication_steps
+    inputs: {operators: [comm_json], times: recorded_steps, steps: steps}
+  comm_links:
+    type: link_steps
+    inputs: {links: [comm_matrix_json], times: recorded_steps, steps: steps, operators: comm_ops}
   comm_picks: {type: link_picks, inputs: [comm_links]}
 
   # The job

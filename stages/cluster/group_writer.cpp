@@ -1,5 +1,4 @@
 #include "stages/cluster/groups.hpp"
-#include "stages/cluster/output.hpp"
 #include "stages/cluster/register.hpp"
 #include "stages/communication/names.hpp"
 #include "tracemill/json_writer.hpp"

@@ -1,11 +1,14 @@
-// The job's communication groups, put together from what each rank says of its own.
+// The job's communication groups, put together from what each rank says of its own, and
+// what else the writers of the cluster files share.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 
 #include "stages/cluster/records.hpp"
 #include "stages/model/groups.hpp"
+#include "tracemill/context.hpp"
 
 namespace tracemill::cluster {
 
@@ -45,6 +48,15 @@ class Groups {
 
   std::map<std::string, Group, std::less<>> groups_;
 };
+
+inline std::string output_path(const char* name) {
+  return std::string("cluster_analysis_output/") + name;
+}
+
+/// The cluster files are written for two or more ranks.
+inline bool is_cluster(const Context& context) {
+  return std::ranges::count(context.job().captures(), true, &CaptureOutcome::in_job) > 1;
+}
 
 /// "(0, 1)", "(2,)"
 std::string as_tuple(const RankSet& ranks);

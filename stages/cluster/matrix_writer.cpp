@@ -1,9 +1,8 @@
 #include <fmt/core.h>
 
-#include "stages/cluster/output.hpp"
+#include "stages/cluster/packing.hpp"
 #include "stages/cluster/register.hpp"
-#include "stages/cluster/transposition.hpp"
-#include "stages/communication/fields.hpp"
+#include "stages/cluster/sections.hpp"
 #include "stages/communication/names.hpp"
 #include "stages/communication/nested_file.hpp"
 #include "stages/communication/record_json.hpp"
@@ -24,7 +23,12 @@ constexpr const char* file_name = "cluster_communication_matrix.json";
 /// Without a JsonWriter, which would spend most of this stage's time on escaping the same keys.
 void format_link(std::string& out, const PackedLink& link) {
   out.clear();
-  append_json_string(out.append(R"~({"Transport Type":)~"), link.transport);
+  out.append(R"~({"Transport Type":)~");
+  if (link.transport == unnamed_transport) {
+    out += "null";
+  } else {
+    append_json_string(out, link.transport);
+  }
   append_real(out.append(R"~(,"Transit Time(ms)":)~"), link.transit_ms);
   append_real(out.append(R"~(,"Transit Size(MB)":)~"), link.size_mb);
   append_json_string(out.append(R"~(,"Op Name":)~"), link.operator_name);
@@ -67,15 +71,20 @@ struct Formatted {
   std::string first_left_out;
 };
 
-Formatted format_section(const Section& section, const Source& scratch) {
-  const Gathered blocks(scratch, section.content);
+Formatted format_section(const Section& section, const Spool& spool) {
+  std::string room;
+  std::vector<stored::LinkList> blocks;
+  blocks.reserve(section.content.size());
+  for (const std::string_view items : gather(spool, section.content, room)) {
+    blocks.push_back(LinkPacking::unpack(items));
+  }
   Formatted formatted;
   OrderedMap<std::string_view, Row> rows;
   Row total;
   for (std::size_t block = 0; block < section.content.size(); ++block) {
     const int reporter = section.content[block].rank;
-    for (Unpacker in(blocks[block]); !in.done();) {
-      const PackedLink link = PackedLink::unpack(in);
+    for (int index = 0; index < blocks[block].row_size(); ++index) {
+      const PackedLink link = LinkPacking::at(blocks[block], index);
       const auto source = section.group->seating.rank_at(link.source, reporter);
       const auto target = section.group->seating.rank_at(link.target, reporter);
       if (source && target) {
@@ -111,17 +120,16 @@ class MatrixWriter {
     const int rank = blocks.origin()->rank;
     for (const LinkBlock& block : blocks) {
       sections_.at(block.group, block.step, rank)
-          .push_back(
-              {spool_.add(block.items), static_cast<std::uint32_t>(block.items.size()), rank});
+          .push_back({spool_.add(block.items).offset,
+                      static_cast<std::uint32_t>(block.items.size()), rank});
     }
   }
 
   Routine finish() {
-    spool_.flush();
     sections_.fill_in_seats();
     const std::vector<const Section*> sections = sections_.in_order();
     for (const Section* section : sections) {
-      context_.defer([this, section] { return format_section(*section, spool_.source()); },
+      context_.defer([this, section] { return format_section(*section, spool_); },
                      [this, section](const Formatted& formatted) { write(*section, formatted); });
       co_yield Pause::until_room;
     }

@@ -1,10 +1,11 @@
-#include "stages/cluster/output.hpp"
+#include "stages/cluster/packing.hpp"
 #include "stages/cluster/register.hpp"
-#include "stages/cluster/transposition.hpp"
-#include "stages/communication/fields.hpp"
+#include "stages/cluster/sections.hpp"
 #include "stages/communication/names.hpp"
 #include "stages/communication/nested_file.hpp"
 #include "stages/communication/ordered_map.hpp"
+#include "stages/communication/record_json.hpp"
+#include "stages/communication/stored.hpp"
 #include "tracemill/json_writer.hpp"
 #include "tracemill/stage.hpp"
 
@@ -17,22 +18,30 @@ using communication::NestedFile;
 using Operators = communication::OrderedMap<Symbol, std::vector<Extent>>;
 using RowList = std::vector<const Operators::Entry*>;
 
-std::string format_rows(const RowList& rows, std::size_t bytes, std::string_view hash,
-                        const Source& scratch) {
+std::string format_rows(const RowList& rows, std::string_view hash, const Spool& spool) {
   std::vector<Extent> extents;
-  for (const auto* row : rows)
+  for (const auto* row : rows) {
     extents.insert(extents.end(), row->second.begin(), row->second.end());
-  const Gathered records(scratch, extents);
+  }
+  std::string room;
+  const std::vector<std::string_view> records = gather(spool, extents, room);
+  auto next = records.begin();
 
-  constexpr std::size_t room_for_keys = 96;
+  SymbolPool symbols;  // not the job's, which would keep every packet size
+  Interner intern(symbols);
+  stored::Operator record;
+  CommunicationOperator op;
   std::string out;
-  out.reserve(bytes + extents.size() * room_for_keys);
+  out.reserve(extents.size() * communication::usual_record_size);
   JsonWriter json(out);
-  std::size_t next = 0;
   for (const auto* row : rows) {
     json.key(communication::join_key(row->first.view(), hash)).begin_object();
     for (const Extent& extent : row->second) {
-      json.key(std::to_string(extent.rank)).raw(records[next++]);
+      communication::parse_stored(*next++, record);
+      json.key(std::to_string(extent.rank)).raw(record.json());
+      if (!record.json().empty()) continue;
+      communication::load_figures(record, intern, op);
+      communication::append_record(out, op);
     }
     json.end_object();
   }
@@ -55,17 +64,16 @@ class OperatorWriter {
     const int rank = blocks.origin()->rank;
     for (const OperatorBlock& block : blocks) {
       Operators& operators = sections_.at(block.group, block.step, rank);
-      const std::uint64_t offset = spool_.add(block.items);
-      for (Unpacker in(block.items); !in.done();) {
-        const PackedOperator op = PackedOperator::unpack(in);
-        operators[intern_(op.name)].push_back({offset + (op.json.data() - block.items.data()),
-                                               static_cast<std::uint32_t>(op.json.size()), rank});
+      const stored::OperatorList list = OperatorPacking::unpack(block.items);
+      std::uint64_t offset = spool_.add(list.records()).offset;
+      for (int index = 0; index < list.names_size(); ++index) {
+        operators[intern_(list.names(index))].push_back({offset, list.sizes(index), rank});
+        offset += list.sizes(index);
       }
     }
   }
 
   Routine finish() {
-    spool_.flush();
     const std::vector<const Section*> sections = sections_.in_order();
     for (const Section* section : sections) {
       Routine writing = write(*section);
@@ -93,11 +101,11 @@ class OperatorWriter {
       const auto first = next;
       std::size_t bytes = 0;
       for (; next != rows.end() && bytes < context_.piece_size(); ++next) {
-        for (const Extent& extent : (*next)->second) bytes += extent.size;
+        bytes += (*next)->second.size() * communication::usual_record_size;
       }
       file_.add(tuple, communication::step_key(section.step),
-                [this, &section, bytes, piece = RowList(first, next)] {
-                  return format_rows(piece, bytes, section.hash, spool_.source());
+                [this, &section, piece = RowList(first, next)] {
+                  return format_rows(piece, section.hash, spool_);
                 });
       co_yield Pause::until_room;
     }

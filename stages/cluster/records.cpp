@@ -1,36 +1,88 @@
 #include "stages/cluster/records.hpp"
 
 #include <bit>
-#include <stdexcept>
+#include <cstring>
+#include <utility>
+
+#include "stages/cluster/packing.hpp"
+#include "stages/communication/stored.hpp"
 
 namespace tracemill::cluster {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "blocks are stored little-endian");
+using communication::require_whole;
 
-template <class Number>
-void pack_number(std::string& out, Number number) {
-  out.append(reinterpret_cast<const char*>(&number), sizeof number);
+constexpr std::uint32_t block_mark = 0xFFFFFFFF;
+
+/// Reads blocks that were stored before ClusterBlock: numbers, and texts after their lengths.
+class EarlyBlock {
+ public:
+  explicit EarlyBlock(std::string_view bytes) : left_(bytes) {}
+
+  static bool is_one(std::string_view bytes) { return bytes.size() > 3 && bytes[3] == 0; }
+
+  template <class List>
+  Block<List> read(Interner& intern) {
+    Block<List> block{.group = intern(text()), .step = number<std::int64_t>()};
+    List list;
+    while (!left_.empty()) read_item(list);
+    block.items = std::move(list).packed();
+    return block;
+  }
+
+ private:
+  static_assert(std::endian::native == std::endian::little);
+
+  void read_item(OperatorPacking& list) {
+    const std::string_view name = text();
+    list.add(name, text());
+  }
+
+  void read_item(LinkPacking& list) {
+    list.add({.row = text(),
+              .is_total = number<std::uint8_t>() != 0,
+              .source = number<std::uint32_t>(),
+              .target = number<std::uint32_t>(),
+              .transport = text(),
+              .operator_name = text(),
+              .size_mb = number<double>(),
+              .transit_ms = number<double>()});
+  }
+
+  std::string_view text() { return take(number<std::uint32_t>()); }
+
+  template <class Number>
+  Number number() {
+    Number read{};
+    std::memcpy(&read, take(sizeof read).data(), sizeof read);
+    return read;
+  }
+
+  std::string_view take(std::size_t size) {
+    require_whole(size <= left_.size());
+    return std::exchange(left_, left_.substr(size)).substr(0, size);
+  }
+
+  std::string_view left_;
+};
+
+template <class List>
+std::string encode(const Block<List>& block) {
+  stored::ClusterBlock message;
+  message.set_mark(block_mark);
+  message.set_group(std::string(block.group.view()));
+  message.set_step(block.step);
+  message.set_items(block.items);
+  return message.SerializeAsString();
 }
 
-void pack_text(std::string& out, std::string_view text) {
-  pack_number(out, static_cast<std::uint32_t>(text.size()));
-  out.append(text);
-}
-
-template <class Item>
-std::string encode(const Block<Item>& block) {
-  std::string out;
-  pack_text(out, block.group.view());
-  pack_number(out, block.step);
-  out.append(block.items);
-  return out;
-}
-
-template <class Item>
-Block<Item> decode(std::string_view bytes, Interner& intern) {
-  Unpacker in(bytes);
-  return {intern(in.text()), in.number<std::int64_t>(), std::string(in.rest())};
+template <class List>
+Block<List> decode(std::string_view bytes, Interner& intern) {
+  if (EarlyBlock::is_one(bytes)) return EarlyBlock(bytes).read<List>(intern);
+  stored::ClusterBlock message;
+  communication::parse_stored(bytes, message);
+  require_whole(message.mark() == block_mark);
+  return {intern(message.group()), message.step(), std::move(*message.mutable_items())};
 }
 
 }  // namespace
@@ -45,55 +97,15 @@ RecordType GroupMember::describe() {
       .column("declared_ranks", &GroupMember::declared_ranks, "from parallel_group_info");
 }
 
-template <class Item>
-RecordType Block<Item>::describe() {
-  return Describe<Block>(Item::block_name)
+template <class List>
+RecordType Block<List>::describe() {
+  return Describe<Block>(List::block_name)
       .column("group", &Block::group, "the group's hash")
       .column("step", &Block::step)
-      .codec(encode<Item>, decode<Item>);
+      .codec(encode<List>, decode<List>);
 }
 
-template struct Block<PackedOperator>;
-template struct Block<PackedLink>;
-
-std::string_view Unpacker::take(std::size_t size) {
-  if (size > left_.size()) {
-    throw std::runtime_error("stored communication records are damaged; run again with --force");
-  }
-  const std::string_view taken = left_.substr(0, size);
-  left_.remove_prefix(size);
-  return taken;
-}
-
-void PackedOperator::pack(std::string& out) const {
-  pack_text(out, name);
-  pack_text(out, json);
-}
-
-PackedOperator PackedOperator::unpack(Unpacker& in) {
-  return {in.text(), in.text()};
-}
-
-void PackedLink::pack(std::string& out) const {
-  pack_text(out, row);
-  pack_number<std::uint8_t>(out, is_total ? 1 : 0);
-  pack_number(out, source);
-  pack_number(out, target);
-  pack_text(out, transport);
-  pack_text(out, operator_name);
-  pack_number(out, size_mb);
-  pack_number(out, transit_ms);
-}
-
-PackedLink PackedLink::unpack(Unpacker& in) {
-  return {.row = in.text(),
-          .is_total = in.number<std::uint8_t>() != 0,
-          .source = in.number<std::uint32_t>(),
-          .target = in.number<std::uint32_t>(),
-          .transport = in.text(),
-          .operator_name = in.text(),
-          .size_mb = in.number<double>(),
-          .transit_ms = in.number<double>()};
-}
+template struct Block<OperatorPacking>;
+template struct Block<LinkPacking>;
 
 }  // namespace tracemill::cluster

@@ -1,7 +1,6 @@
 #include <array>
 
 #include "stages/cluster/groups.hpp"
-#include "stages/cluster/output.hpp"
 #include "stages/cluster/register.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/steps.hpp"

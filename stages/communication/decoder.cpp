@@ -9,6 +9,7 @@ namespace tracemill::communication {
 namespace {
 
 static_assert(PieceText::padding >= simdjson::SIMDJSON_PADDING);
+static_assert(max_record_size <= Span::max_size);
 
 template <class Record>
 class Decoder final : public RecordHandler {
@@ -56,17 +57,20 @@ class Decoder final : public RecordHandler {
     piece_.malformed.message = fmt::format("{} {}; skipped it", describe(key), cause);
   }
 
+  void oversized(std::string_view key) override {
+    refuse(key, "is larger than the limit of 16 MiB");
+  }
+
   void parse(std::string_view quoted_key, std::string_view value) {
     replaced_in_record_ = 0;
     const std::string_view key = decode_key(quoted_key);
     simdjson::ondemand::document document = iterate(value);
     const bool is_total = key.starts_with("Total");
-    is_total ? RecordParser::validate(document.get_object())
+    is_total ? records_.validate(document.get_object())
              : records_.parse(split_key(key), document.get_object(), piece_.records);
     const bool is_used_up = document.current_location().error() == simdjson::OUT_OF_BOUNDS;
     if (!is_used_up) throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
 
-    if (value.size() > Span::max_size) refuse(quoted_key, "is larger than the limit of 16 MiB");
     if constexpr (std::is_same_v<Record, CommunicationOperator>) {
       if (!is_total) {
         piece_.records.back().text = Span(*input_.source, offset_of(value.data()), value.size());

@@ -1,13 +1,16 @@
-// Turns a piece of a communication file into records.
+// Turns communication files into records, a piece at a time.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "stages/communication/scanner.hpp"
 #include "tracemill/ascend/communication.hpp"
+#include "tracemill/context.hpp"
+#include "tracemill/routine.hpp"
 
 namespace tracemill::communication {
 
@@ -47,5 +50,13 @@ struct Piece {
 /// For CommunicationOperator and LinkTransfer. Throws InputError for input past a limit.
 template <class Record>
 Piece<Record> decode_piece(const PieceText& piece, SymbolPool& symbols);
+
+template <class Record>
+using TakeRecords = std::function<void(std::vector<Record>&& records)>;
+
+/// Reads the capture's files of one role, parsing pieces in parallel and reporting their problems.
+/// `take` gets the records in order, as one of the stage's own calls.
+template <class Record>
+Routine read_files(const Context& context, std::string_view file_role, TakeRecords<Record> take);
 
 }  // namespace tracemill::communication

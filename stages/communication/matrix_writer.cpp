@@ -1,6 +1,5 @@
 #include <map>
 
-#include "stages/communication/fields.hpp"
 #include "stages/communication/names.hpp"
 #include "stages/communication/nested_file.hpp"
 #include "stages/communication/record_json.hpp"
@@ -13,7 +12,8 @@ namespace {
 
 void write_link(JsonWriter& json, const LinkTransfer& link) {
   json.key(link_key(link.source, link.target)).begin_object();
-  json.key(field::transport).text(link.transport.view());
+  json.key(field::transport);
+  link.transport == unnamed_transport ? json.null() : json.text(link.transport.view());
   json.key(field::transit_size).real(link.size_mb);
   json.key(field::transit_time).real(link.transit_ms);
   json.key(field::bandwidth).real(link.bandwidth_gb_s);

@@ -1,7 +1,5 @@
 #include "stages/communication/names.hpp"
 
-#include "tracemill/ascend/hccl.hpp"
-
 namespace tracemill::communication {
 
 OperatorKey split_key(std::string_view key) {
@@ -16,16 +14,6 @@ std::string join_key(std::string_view name, std::string_view group) {
   key.append(name);
   if (!group.empty()) key.append("@").append(group);
   return key;
-}
-
-PickName split_pick(std::string_view name) {
-  if (const std::size_t dash = name.rfind('-'); dash != std::string_view::npos) {
-    for (const Pick pick :
-         {Pick::top1, Pick::middle, Pick::bottom1, Pick::bottom2, Pick::bottom3, Pick::total}) {
-      if (name.substr(dash + 1) == to_string(pick)) return {name.substr(0, dash), pick};
-    }
-  }
-  return {.type = hccl::type_of(name)};
 }
 
 std::string row_name(const LinkTransfer& link) {

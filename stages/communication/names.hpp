@@ -9,6 +9,32 @@
 
 namespace tracemill::communication {
 
+namespace field {
+
+constexpr std::string_view time_info = "Communication Time Info";
+constexpr std::string_view start = "Start Timestamp(us)";
+constexpr std::string_view elapse_time = "Elapse Time(ms)";
+constexpr std::string_view transit_time = "Transit Time(ms)";
+constexpr std::string_view wait_time = "Wait Time(ms)";
+constexpr std::string_view synchronization_time = "Synchronization Time(ms)";
+constexpr std::string_view idle_time = "Idle Time(ms)";
+constexpr std::string_view wait_ratio = "Wait Time Ratio";
+constexpr std::string_view synchronization_ratio = "Synchronization Time Ratio";
+
+constexpr std::string_view bandwidth_info = "Communication Bandwidth Info";
+constexpr std::string_view transit_size = "Transit Size(MB)";
+constexpr std::string_view bandwidth = "Bandwidth(GB/s)";
+constexpr std::string_view large_packet_ratio = "Large Packet Ratio";
+constexpr std::string_view size_distribution = "Size Distribution";
+
+constexpr std::string_view transport = "Transport Type";
+constexpr std::string_view operator_name = "Op Name";
+constexpr std::string_view mindspore_operator_name = "op_name";
+
+constexpr std::string_view total = "Total Op Info";
+
+}  // namespace field
+
 struct OperatorKey {
   std::string_view name;
   std::string_view group;  // empty if the key has no @
@@ -19,13 +45,6 @@ OperatorKey split_key(std::string_view key);
 /// The inverse of split_key.
 std::string join_key(std::string_view name, std::string_view group);
 
-struct PickName {
-  std::string_view type;
-  Pick pick = Pick::single;
-};
-
-/// Splits "allreduce-top1". Any other name is that of a single operator.
-PickName split_pick(std::string_view name);
 /// What a matrix calls the link's row, before the @.
 std::string row_name(const LinkTransfer& link);
 

@@ -1,6 +1,6 @@
+#include <algorithm>
 #include <map>
 
-#include "stages/communication/fields.hpp"
 #include "stages/communication/names.hpp"
 #include "stages/communication/nested_file.hpp"
 #include "stages/communication/record_json.hpp"
@@ -12,20 +12,15 @@
 namespace tracemill::communication {
 namespace {
 
-struct Entry {
-  Symbol name;
-  Symbol group;
-  Span text;
-};
+using Entry = const CommunicationOperator*;
 
 std::string format_entries(std::span<const Entry> entries) {
   std::string out;
-  SpanReader read;
-  for (const Entry& entry : entries) {
+  out.reserve(entries.size() * usual_record_size);
+  for (const Entry op : entries) {
     if (!out.empty()) out += ',';
-    append_json_string(out, join_key(entry.name.view(), entry.group.view()));
-    out += ':';
-    append_record(out, read(entry.text));
+    append_json_string(out, join_key(op->name.view(), op->group.view()));
+    append_record(out += ':', *op);
   }
   return out;
 }
@@ -44,18 +39,18 @@ class OperatorWriter {
   }
 
   void take(const Batch<CommunicationOperator>& operators) {
-    has_operators_ = true;
+    batches_.push_back(operators);
     for (const CommunicationOperator& op : operators) {
       if (!op.selected) continue;
       Step& step = steps_[op.step];
       Section& section = op.point_to_point ? step.point_to_point : step.collective;
-      section.entries.push_back({op.name, op.group, op.text});
+      section.entries.push_back(&op);
       section.total.add(op);
     }
   }
 
   Routine finish() {
-    if (!has_operators_) co_return;
+    if (batches_.empty()) co_return;
     for (const auto& [number, step] : steps_) {
       Routine point_to_point = write(step_key(number), class_key(true), step.point_to_point);
       co_yield point_to_point;
@@ -78,10 +73,8 @@ class OperatorWriter {
 
   Routine write(std::string step, const char* class_name, const Section& section) {
     for (std::span<const Entry> left = section.entries; !left.empty();) {
-      std::size_t count = 0;
-      for (std::size_t bytes = 0; count < left.size() && bytes < context_.piece_size(); ++count) {
-        bytes += left[count].text.size();
-      }
+      const std::size_t count =
+          std::min(left.size(), context_.piece_size() / usual_record_size + 1);
       file_.add(step, class_name, [piece = left.first(count)] { return format_entries(piece); });
       left = left.subspan(count);
       co_yield Pause::until_room;
@@ -97,7 +90,7 @@ class OperatorWriter {
   Context& context_;
   NestedFile file_;
   std::map<std::int64_t, Step> steps_;
-  bool has_operators_ = false;
+  std::vector<Rows> batches_;  // what steps_ points into
 };
 
 }  // namespace

@@ -1,36 +1,162 @@
 #include "stages/communication/record_json.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
-#include <stdexcept>
 
-#include <simdjson.h>
-
-#include "stages/communication/fields.hpp"
+#include "stages/communication/names.hpp"
 #include "tracemill/numbers.hpp"
-#include "tracemill/text.hpp"
 
 namespace tracemill::communication {
+namespace {
+
+void append_number(std::string& out, double number) {
+  if (number == 0) {
+    out += "0.0";
+  } else if (std::isfinite(number)) {
+    append_real(out, number);
+  } else {
+    out += "null";
+  }
+}
+
+/// Appends the members of one of a record's objects. Their keys need no escaping, on which a
+/// JsonWriter would spend most of its time.
+class Members {
+ public:
+  /// `lines` include the remarks on the object, which `name` names.
+  Members(std::string& out, std::string_view name, std::span<const Traffic> lines)
+      : out_(out), name_(name), lines_(lines) {}
+
+  std::string& key(std::string_view key) {
+    std::array<char, longest_key + 4> text{separator_, '"'};
+    char* end = std::ranges::copy(key, text.data() + 2).out;
+    *end++ = '"';
+    *end++ = ':';
+    separator_ = ',';
+    return out_.append(text.data(), end - text.data());
+  }
+
+  void number(std::string_view name, double value) { append_number(key(name), value); }
+
+  /// A figure that follows from the others, unless a remark states it.
+  void derived(std::string_view name, double value) {
+    const auto states_it = [&](const Traffic& line) {
+      if (!is_own_remark(line)) return false;
+      const std::string_view member = line.packet_size.view().substr(1);
+      return member.substr(0, member.find('"')) == name;
+    };
+    if (std::ranges::none_of(lines_, states_it)) number(name, value);
+  }
+
+  void close() {
+    for (const Traffic& line : lines_) {
+      if (is_own_remark(line)) out_.append(",").append(line.packet_size.view());
+    }
+    out_ += '}';
+  }
+
+ private:
+  static constexpr std::size_t longest_key = field::bandwidth_info.size();
+
+  bool is_own_remark(const Traffic& line) const {
+    return line.is_remark() && line.transport == name_;
+  }
+
+  std::string& out_;
+  std::string_view name_;
+  std::span<const Traffic> lines_;
+  char separator_ = '{';
+};
+
+void append_times(std::string& out, const CommunicationOperator& op) {
+  Members times(out, field::time_info, op.traffic);
+  append_microseconds(times.key(field::start), op.start);
+  times.number(field::elapse_time, op.elapse_ms);
+  times.number(field::transit_time, op.transit_ms);
+  times.number(field::wait_time, op.wait_ms);
+  times.number(field::synchronization_time, op.synchronization_ms);
+  times.number(field::idle_time, op.idle_ms);
+  times.derived(field::wait_ratio, ratio_to_transit(op.wait_ms, op.transit_ms));
+  times.derived(field::synchronization_ratio,
+                ratio_to_transit(op.synchronization_ms, op.transit_ms));
+  times.close();
+}
+
+void append_traffic(std::string& out, std::span<const Traffic> lines) {
+  const Traffic whole = lines.front().packet_size.empty() ? lines.front() : Traffic();
+  if (lines.size() == 1 && whole.amount == 0 && whole.transit_ms == 0 && !whole.transport.empty()) {
+    // Most transports are unused.
+    out += R"~({"Transit Size(MB)":0,"Transit Time(ms)":0,"Bandwidth(GB/s)":0,)~"
+           R"~("Large Packet Ratio":0,"Size Distribution":{}})~";
+    return;
+  }
+  Members traffic(out, lines.front().transport.view(), lines);
+  traffic.number(field::transit_size, whole.amount);
+  traffic.number(field::transit_time, whole.transit_ms);
+  traffic.derived(field::bandwidth, quotient(whole.amount, whole.transit_ms));
+  traffic.derived(field::large_packet_ratio, large_packet_ratio(lines));
+  JsonWriter sizes(traffic.key(field::size_distribution));
+  sizes.begin_object();
+  for (const Traffic& line : lines) {
+    if (line.packet_size.empty() || line.is_remark()) continue;
+    sizes.key(line.packet_size.view()).begin_array();
+    sizes.integer(std::llround(line.amount)).real(line.transit_ms).end_array();
+  }
+  sizes.end_object();
+  traffic.close();
+}
+
+}  // namespace
 
 double quotient(double dividend, double divisor) {
   constexpr int places = 4;
+  constexpr double scale = 1e4;
   const double exact = dividend / divisor;
-  return std::isfinite(exact) ? round_to(exact, places) : 0;
+  if (!std::isfinite(exact)) return 0;
+  // Scaling errs too little to matter unless the result is huge or nearly halfway.
+  constexpr double huge = 1e9;
+  constexpr double nearly_half = 0.4999;
+  const double rounded = std::nearbyint(exact * scale);
+  const bool is_clear = std::abs(rounded) < huge && std::abs(exact * scale - rounded) < nearly_half;
+  return is_clear ? rounded / scale : round_to(exact, places);
 }
 
-void append_record(std::string& out, std::string_view text) {
-  std::string repaired;
-  if (!is_utf8(text)) {
-    repaired = text;
-    repair_utf8(repaired);
-    text = repaired;
+double ratio_to_transit(double time, double transit) {
+  return quotient(time, time + transit);
+}
+
+double large_packet_ratio(std::span<const Traffic> lines) {
+  constexpr double large_by_rdma_mb = 0.5;
+  constexpr double large_mb = 32;
+  double large = 0;
+  double all = 0;
+  for (const Traffic& line : lines) {
+    if (line.packet_size.empty() || line.transport == "SDMA") continue;
+    const double least = line.transport == "RDMA" ? large_by_rdma_mb : large_mb;
+    if (parse_real(line.packet_size.view()).value_or(0) > least) large += line.amount;
+    all += line.amount;
   }
-  const std::size_t start = out.size();
-  out.resize(start + text.size() + simdjson::SIMDJSON_PADDING);
-  std::size_t size = 0;
-  if (simdjson::minify(text.data(), text.size(), out.data() + start, size) != simdjson::SUCCESS) {
-    throw std::runtime_error("a communication file changed while it was being read");
+  return quotient(large, all);
+}
+
+void append_record(std::string& out, const CommunicationOperator& op) {
+  Members record(out, {}, op.traffic);
+  append_times(record.key(field::time_info), op);
+  record.key(field::bandwidth_info) += '{';
+  for (auto first = op.traffic.begin(); first != op.traffic.end();) {
+    const auto end = std::find_if(first + 1, op.traffic.end(), [&](const Traffic& line) {
+      return line.packet_size.empty() || line.transport != first->transport;
+    });
+    if (!first->is_remark()) {
+      if (out.back() != '{') out += ',';
+      append_json_string(out, first->transport.view());
+      append_traffic(out += ':', {first, end});
+    }
+    first = end;
   }
-  out.resize(start + size);
+  out += '}';
+  record.close();
 }
 
 std::string link_key(std::int64_t source, std::int64_t target) {
@@ -48,6 +174,7 @@ void OperatorTotal::add(const CommunicationOperator& op) {
   synchronization_ms_ += op.synchronization_ms;
   idle_ms_ += op.idle_ms;
   for (const Traffic& line : op.traffic) {
+    if (line.is_remark()) continue;
     Transport& transport = transports_[line.transport];
     Sum& sum =
         line.packet_size.empty() ? transport.whole : transport.by_packet_size[line.packet_size];
@@ -65,9 +192,8 @@ std::string OperatorTotal::json() const {
   json.key(field::wait_time).real(wait_ms_);
   json.key(field::synchronization_time).real(synchronization_ms_);
   json.key(field::idle_time).real(idle_ms_);
-  json.key(field::wait_ratio).real(quotient(wait_ms_, wait_ms_ + transit_ms_));
-  json.key(field::synchronization_ratio)
-      .real(quotient(synchronization_ms_, synchronization_ms_ + transit_ms_));
+  json.key(field::wait_ratio).real(ratio_to_transit(wait_ms_, transit_ms_));
+  json.key(field::synchronization_ratio).real(ratio_to_transit(synchronization_ms_, transit_ms_));
   json.end_object().key(field::bandwidth_info).begin_object();
   for (const auto& [name, transport] : transports_) write(json.key(name.view()), transport);
   json.end_object().end_object();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -14,8 +15,16 @@ namespace tracemill::communication {
 /// To 4 places; 0 for a divisor of 0.
 double quotient(double dividend, double divisor);
 
-/// Appends CommunicationOperator::text without its spaces, and as valid UTF-8.
-void append_record(std::string& out, std::string_view text);
+/// The share of `time` in itself and the transit time, as in "Wait Time Ratio".
+double ratio_to_transit(double time, double transit);
+/// By msprof's rule. `lines` are those of one transport.
+double large_packet_ratio(std::span<const Traffic> lines);
+
+/// About the bytes of an operator's key and object, for sizing pieces.
+constexpr std::size_t usual_record_size = 1024;
+
+/// Appends the operator's object in communication.json.
+void append_record(std::string& out, const CommunicationOperator& op);
 
 /// "0-1"
 std::string link_key(std::int64_t source, std::int64_t target);

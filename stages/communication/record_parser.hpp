@@ -1,7 +1,9 @@
 // Parses one record of a communication file. Every value is visited, since simdjson does not
-// validate what is skipped, and a record's text is later copied to the output as it stands.
+// validate what is skipped, and an operator keeps even the members that are unknown.
 #pragma once
 
+#include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -31,13 +33,28 @@ class RecordParser {
   void parse(OperatorKey key, simdjson::ondemand::object record,
              std::vector<CommunicationOperator>& operators);
   void parse(OperatorKey key, simdjson::ondemand::object record, std::vector<LinkTransfer>& links);
-  static void validate(simdjson::ondemand::object record);
+  void validate(simdjson::ondemand::object record);
 
  private:
+  /// A figure that follows from a record's others, as the record states it.
+  struct Stated {
+    std::string_view name;
+    std::optional<double> value;
+  };
+
+  void parse_times(simdjson::ondemand::object fields, CommunicationOperator& op);
   void parse_transport(Symbol transport, simdjson::ondemand::object fields);
+  Symbol parse_transport_type(simdjson::ondemand::value value);
   void parse_link(simdjson::ondemand::object fields, LinkTransfer& link);
+  /// Takes the member as one of `stated` or, failing that, as a remark on the object `place`.
+  void parse_other(Symbol place, std::string_view name, simdjson::ondemand::value value,
+                   std::span<Stated> stated = {});
+  void remark_unless_equal(Symbol place, const Stated& stated, double derived);
+  void pass_over(simdjson::ondemand::value value);
 
   Interner intern_;
+  Symbol time_info_ = intern_(field::time_info);
+  std::string member_;
   std::vector<Traffic> traffic_;  // of the operator at hand
 };
 

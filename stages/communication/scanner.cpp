@@ -2,13 +2,21 @@
 
 #include <algorithm>
 
+#include "stages/formats/json_lexer.hpp"
+#include "tracemill/ascend/communication.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
 
 namespace tracemill::communication {
 namespace {
 
-constexpr std::size_t nowhere = std::string_view::npos;
+using json_lexer::has_at;
+using json_lexer::nowhere;
+using json_lexer::skip_past;
+using json_lexer::skip_spaces;
+using json_lexer::string_end;
+using json_lexer::value_end;
+
 constexpr std::string_view spaces = " \t\r\n";
 
 // How many objects are open.
@@ -20,42 +28,10 @@ constexpr int in_class = 3;
 constexpr std::size_t longest_hash = 64;
 constexpr std::size_t longest_name = 4096;
 
-std::size_t skip_spaces(std::string_view text, std::size_t at) {
-  while (at < text.size() &&
-         (text[at] == ' ' || text[at] == '\n' || text[at] == '\r' || text[at] == '\t')) {
-    ++at;
-  }
-  return at;
-}
-
-bool has_at(std::string_view text, std::size_t at, char wanted) {
-  return at < text.size() && text[at] == wanted;
-}
-
 /// Where the { lies, if a colon and an object follow the key that ends at `key_end`.
 std::size_t object_after(std::string_view text, std::size_t key_end) {
-  const std::size_t colon = skip_spaces(text, key_end);
-  if (!has_at(text, colon, ':')) return nowhere;
-  const std::size_t brace = skip_spaces(text, colon + 1);
-  return has_at(text, brace, '{') ? brace : nowhere;
-}
-
-std::size_t string_end(std::string_view text, std::size_t quote) {
-  for (std::size_t at = quote + 1; at < text.size(); at += text[at] == '\\' ? 2 : 1) {
-    if (text[at] == '"') return at + 1;
-  }
-  return nowhere;
-}
-
-std::size_t object_end(std::string_view text, std::size_t brace) {
-  std::size_t open = 0;
-  for (std::size_t at = brace; at < text.size();) {
-    const char next = text[at];
-    at = next == '"' ? string_end(text, at) : at + 1;
-    if (next == '{') ++open;
-    if (next == '}' && --open == 0) return at;
-  }
-  return nowhere;
+  const std::size_t inside = skip_past(text, skip_past(text, key_end, ':'), '{');
+  return inside == nowhere ? nowhere : inside - 1;
 }
 
 /// The opening quote of the record key that holds the @ at `sign`, if one does.
@@ -99,8 +75,8 @@ std::optional<Heading> heading_at(std::string_view text, std::size_t quote) {
   Heading heading{.point_to_point = key == "p2p", .end = brace + 1};
   if (key == "p2p" || key == "collective") return heading;
   if (!key.starts_with(step_prefix)) return std::nullopt;
-  // torch_npu writes a bare "step" for a capture that has no steps.
-  heading.step = key == step_prefix ? 0 : parse_integer(key.substr(step_prefix.size()));
+  // torch_npu writes a bare "step" for records that it could not place.
+  heading.step = key == step_prefix ? unknown_step : parse_integer(key.substr(step_prefix.size()));
   return heading.step ? std::optional(heading) : std::nullopt;
 }
 
@@ -127,7 +103,7 @@ class Segment {
   /// Nearly every segment is `key: {...},`, and letting the parser confirm that saves a pass.
   bool is_one_sound_record() {
     const std::size_t comma = text_.find_last_not_of(spaces);
-    if (ends_file_ || text_[comma] != ',') return false;
+    if (ends_file_ || text_[comma] != ',' || text_.size() > max_record_size) return false;
     const std::size_t close = text_.find_last_not_of(spaces, comma - 1);
     const std::size_t key_end = string_end(text_, 0);
     const std::size_t open = object_after(text_, key_end);
@@ -160,7 +136,7 @@ class Segment {
     const std::size_t key_end = string_end(text_, at_);
     const std::string_view key = key_end == nowhere ? "" : text_.substr(at_, key_end - at_);
     const std::size_t open = object_after(text_, key_end);
-    const std::size_t end = object_end(text_, open);
+    const std::size_t end = value_end(text_, open);
     if (end != nowhere && !borrows_a_brace(end)) {
       const auto fault = handler_.record(key, text_.substr(open, end - open));
       fault ? skip(key, *fault, end) : void(at_ = end);
@@ -220,7 +196,9 @@ std::optional<std::size_t> scan_records(std::string_view piece, PiecePlace place
   while (start < piece.size()) {
     const std::size_t end = next_record_start(piece, start);
     const bool ends_file = place.last && end == piece.size();
-    Segment segment(piece.substr(start, end - start), depth, ends_file, handler);
+    const std::string_view text = piece.substr(start, end - start);
+    if (const auto key = oversized_record(text)) handler.oversized(*key);
+    Segment segment(text, depth, ends_file, handler);
     if (const auto cut = segment.walk()) return start + *cut;
     start = end;
     depth = record_depth;
@@ -234,6 +212,28 @@ std::size_t last_record_start(std::string_view text) {
     if (const std::size_t start = key_around(text, sign); start != nowhere) return start;
   }
   return 0;
+}
+
+std::optional<std::string_view> oversized_record(std::string_view text) {
+  if (text.size() <= max_record_size) return std::nullopt;
+  for (std::size_t at = text.find('"'); at != nowhere; at = text.find('"', at)) {
+    if (const auto heading = heading_at(text, at)) {
+      at = heading->end;
+      continue;
+    }
+    const std::size_t key_end = string_end(text, at);
+    const std::size_t open = object_after(text, key_end);
+    if (open == nowhere) {
+      at = key_end;
+      continue;
+    }
+    const std::size_t end = value_end(text.substr(0, open + max_record_size), open);
+    if (end == nowhere && text.size() - open > max_record_size) {
+      return text.substr(at, key_end - at);
+    }
+    at = end;
+  }
+  return std::nullopt;
 }
 
 bool starts_with_heading(std::string_view text) {

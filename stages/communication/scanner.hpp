@@ -13,6 +13,9 @@
 
 namespace tracemill::communication {
 
+/// A byte short of 16 MiB, which is the most that a Span can hold.
+constexpr std::size_t max_record_size = (std::size_t{16} << 20) - 1;
+
 /// Every view and position is one into the scanned text.
 class RecordHandler {
  public:
@@ -25,6 +28,8 @@ class RecordHandler {
   virtual std::optional<std::string> record(std::string_view key, std::string_view value) = 0;
   /// `key` is empty for text that is no record at all.
   virtual void malformed(const char* position, std::string_view key, std::string_view cause) = 0;
+  /// Must throw.
+  virtual void oversized(std::string_view key) = 0;
 };
 
 /// Where a piece lies in its file.
@@ -40,6 +45,9 @@ std::optional<std::size_t> scan_records(std::string_view piece, PiecePlace place
 
 /// Where the key of the last record starts; 0 if there is none further on.
 std::size_t last_record_start(std::string_view text);
+
+/// The key of a record that goes on past `max_record_size`, whether or not it ends in `text`.
+std::optional<std::string_view> oversized_record(std::string_view text);
 
 /// Whether a file that starts like this has step headings.
 bool starts_with_heading(std::string_view text);

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "stages/formats/json_syntax.hpp"
 #include "tracemill/context.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"

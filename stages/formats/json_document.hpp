@@ -37,6 +37,11 @@ class JsonDocument {
   std::size_t replaced_bytes_ = 0;
 };
 
+/// simdjson says that a document is wrong, but not where, so this runs after it has said so. Blanks
+/// out trailing commas, and throws InputError, with the place in `file`, at any other mistake in
+/// the structure. Escapes and the spelling of numbers are left for the parser to judge.
+void mend_or_locate_json_error(std::string& text, const std::string& file);
+
 // Each is empty if the value is absent or of another kind. Profilers write numbers and flags as
 // strings too, so those are taken, and so is 3.0 for an integer.
 

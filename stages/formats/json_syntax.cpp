@@ -1,9 +1,9 @@
-#include "stages/formats/json_syntax.hpp"
-
 #include <algorithm>
 
 #include <fmt/core.h>
 
+#include "stages/formats/json_document.hpp"
+#include "stages/formats/json_lexer.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/problem.hpp"
 #include "tracemill/text.hpp"
@@ -13,8 +13,6 @@ namespace {
 
 constexpr std::size_t max_depth = 1000;
 constexpr std::size_t quoted_length = 20;
-constexpr const char* spaces = " \t\r\n";
-constexpr const char* word_ends = " \t\r\n,:]}";
 
 class Scanner {
  public:
@@ -22,8 +20,8 @@ class Scanner {
 
   void document() {
     value(0);
-    position_ = text_.find_first_not_of(spaces, position_);
-    if (position_ != std::string::npos) unexpected("the end of the file");
+    position_ = json_lexer::skip_spaces(text_, position_);
+    if (position_ < text_.size()) unexpected("the end of the file");
   }
 
  private:
@@ -62,20 +60,16 @@ class Scanner {
   }
 
   void string() {
-    for (++position_; position_ < text_.size(); ++position_) {
-      const char c = text_[position_];
-      if (c == '"') {
-        ++position_;
-        return;
-      }
-      if (static_cast<unsigned char>(c) < ' ') unexpected("the string's closing quote");
-      if (c == '\\') ++position_;
+    const std::size_t end = json_lexer::string_end(text_, position_);
+    for (; position_ < std::min(end, text_.size()); ++position_) {
+      const auto byte = static_cast<unsigned char>(text_[position_]);
+      if (byte < ' ') unexpected("the string's closing quote");
     }
-    cut_short();
+    if (end == json_lexer::nowhere) cut_short();
   }
 
   void word() {
-    const std::size_t end = std::min(text_.find_first_of(word_ends, position_), text_.size());
+    const std::size_t end = json_lexer::word_end(text_, position_);
     const std::string_view word = std::string_view(text_).substr(position_, end - position_);
     if (word != "true" && word != "false" && word != "null" && !parse_real(word)) {
       if (end == text_.size() && position_ > 0) cut_short();
@@ -85,8 +79,8 @@ class Scanner {
   }
 
   char peek() {
-    position_ = text_.find_first_not_of(spaces, position_);
-    if (position_ == std::string::npos) cut_short();
+    position_ = json_lexer::skip_spaces(text_, position_);
+    if (position_ == text_.size()) cut_short();
     return text_[position_];
   }
 
@@ -96,7 +90,7 @@ class Scanner {
   }
 
   [[noreturn]] void unexpected(std::string_view wanted) const {
-    const std::size_t end = text_.find_first_of(word_ends, position_ + 1);
+    const std::size_t end = json_lexer::word_end(text_, position_ + 1);
     std::string found = text_.substr(position_, std::min(end - position_, quoted_length));
     repair_utf8(found);
     fail(fmt::format("is not valid JSON: expected {}, found '{}'", wanted, printable(found)));

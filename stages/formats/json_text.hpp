@@ -5,11 +5,9 @@
 #include <string>
 #include <string_view>
 
-namespace tracemill {
+#include "stages/formats/json_lexer.hpp"
 
-constexpr bool is_json_space(char c) {
-  return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t');
-}
+namespace tracemill {
 
 struct JsonMember {
   std::string_view key;    // as written, without its quotes

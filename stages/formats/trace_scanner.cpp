@@ -5,7 +5,7 @@
 #include <bitset>
 #include <charconv>
 
-#include "stages/formats/json_text.hpp"
+#include "stages/formats/json_lexer.hpp"
 #include "tracemill/text.hpp"
 
 namespace tracemill::trace {
@@ -14,26 +14,12 @@ namespace {
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t unicode_escape_size = 6;
 
-std::size_t skip_spaces(std::string_view text, std::size_t at) {
-  while (at < text.size() && is_json_space(text[at])) ++at;
-  return at;
-}
-
 bool event_follows(std::string_view text, std::size_t at) {
   for (const char expected : {',', '{', '"'}) {
-    at = skip_spaces(text, at);
-    if (at == text.size() || text[at] != expected) return false;
-    ++at;
+    at = json_lexer::skip_past(text, at, expected);
+    if (at == npos) return false;
   }
   return at < text.size() && text[at] >= 'a' && text[at] <= 'z';
-}
-
-/// The index of the quote that closes the string opening at `quote`, or npos.
-std::size_t closing_quote(std::string_view text, std::size_t quote) {
-  for (std::size_t at = quote + 1; at < text.size(); at += text[at] == '\\' ? 2 : 1) {
-    if (text[at] == '"') return at;
-  }
-  return npos;
 }
 
 /// The code of the \uXXXX that `text` starts with.
@@ -89,9 +75,9 @@ std::size_t replace_non_finite_numbers(std::string& text) {
       ++count;
       continue;
     }
-    const std::size_t last = rest[0] == '"' ? std::min(closing_quote(rest, 0), rest.size() - 1) : 0;
-    repaired += rest.substr(0, last + 1);
-    rest.remove_prefix(last + 1);
+    const std::string_view kept = rest.substr(0, json_lexer::advance(rest, 0));
+    repaired += kept;
+    rest.remove_prefix(kept.size());
   }
   text = std::move(repaired);
   return count;
@@ -117,16 +103,13 @@ Extent measure_object(std::string_view text) {
   std::bitset<max_nesting + 1> in_object;
   std::size_t depth = 0;
   char previous = ':';
-  for (std::size_t at = 0; at < text.size(); ++at) {
+  for (std::size_t at = 0; at < text.size(); at = json_lexer::advance(text, at)) {
     const char c = text[at];
     if (is_json_space(c)) continue;
     const bool closes = c == '}' || c == ']';
     if (previous == '"' && !closes && c != ':' && c != ',') return {Extent::broken};
 
-    if (c == '"') {
-      at = closing_quote(text, at);
-      if (at == npos) break;
-    } else if (c == '{' || c == '[') {
+    if (c == '{' || c == '[') {
       if (in_object[depth] && previous != ':') return {Extent::broken};
       if (depth == max_nesting) return {Extent::too_deep};
       in_object[++depth] = c == '{';

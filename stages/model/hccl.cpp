@@ -78,7 +78,7 @@ bool is_point_to_point(std::string_view name) {
 
 NameNumbers numbers_in(std::string_view name) {
   name = last_part(name);
-  const bool on_ai_cpu = contains(name, ai_cpu_marker);
+  const bool on_ai_cpu = is_on_ai_cpu(name);
   const std::string_view marker = on_ai_cpu ? ai_cpu_marker : plain_marker;
   const std::size_t at = name.rfind(marker);
   if (at == std::string_view::npos) return {};
@@ -90,6 +90,10 @@ NameNumbers numbers_in(std::string_view name) {
   const auto sequence = parse_integer(name.substr(0, name.find('_')));
   numbers.sequence = std::max<std::int64_t>(sequence.value_or(-1), -1);
   return numbers;
+}
+
+bool is_on_ai_cpu(std::string_view name) {
+  return contains(name, ai_cpu_marker);
 }
 
 std::string plain_name(std::string_view name) {

@@ -1,4 +1,4 @@
-// Whatever the bytes, the decoder ends, and any operator that it keeps is valid JSON when copied.
+// Whatever the bytes, the decoder ends, and any operator that it keeps is valid JSON when written.
 
 #include <cstdlib>
 #include <string>
@@ -39,10 +39,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     decode_piece<LinkTransfer>(piece, symbols);
     const auto operators = decode_piece<CommunicationOperator>(piece, symbols).records;
     for (const CommunicationOperator& op : operators) {
-      std::string copied;
-      append_record(copied, text.substr(op.text.offset(), op.text.size()));
+      std::string written;
+      append_record(written, op);
       // JSON allows integers of any length, which this parser does not.
-      const simdjson::error_code error = parser.parse(copied).error();
+      const simdjson::error_code error = parser.parse(written).error();
       if (error != simdjson::SUCCESS && error != simdjson::NUMBER_ERROR) std::abort();
     }
   } catch (const InputError&) {

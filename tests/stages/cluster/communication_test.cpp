@@ -1,10 +1,15 @@
 // These files are the work of several stages on both sides of a stored edge, so the tests run the
 // program.
 
+#include "stages/cluster/packing.hpp"
+#include "stages/cluster/register.hpp"
+#include "stages/communication/register.hpp"
 #include "tests/stages/communication/samples.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/command.hpp"
+#include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/hccl.hpp"
+#include "tracemill/testing.hpp"
 
 namespace tracemill::test {
 namespace {
@@ -39,9 +44,9 @@ class ClusterJob {
                    fmt::format("{{{}}}", steps));
   }
 
-  int run(std::vector<std::string> arguments = {}) {
+  int run(std::vector<std::string> arguments = {}, std::string_view yaml = pipeline) {
     arguments.insert(arguments.begin(), {"run", folder_.path("in"), "-o", folder_.path("out"), "-p",
-                                         folder_.write("pipeline.yaml", pipeline)});
+                                         folder_.write("pipeline.yaml", yaml)});
     return run_tracemill(arguments).status;
   }
   std::string written(const std::string& name) const {
@@ -61,6 +66,15 @@ std::string step(int number, std::string_view collective, std::string_view point
 
 std::string object(std::string_view key, std::string_view members) {
   return fmt::format(R"("{}":{{{}}})", key, members);
+}
+
+/// As blocks were first stored.
+template <class Number>
+std::string raw_number(Number number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+std::string raw_text(std::string_view text) {
+  return raw_number<std::uint32_t>(text.size()).append(text);
 }
 
 std::string cluster_link(std::string_view ends, int size_mb, int transit_ms,
@@ -174,6 +188,115 @@ TEST_CASE("damaged files cost the cluster files only what they lack") {
   CHECK_CONTAINS(job.written("cluster_communication.json"),
                  R"(,"1":)" + operator_record("2") + R"(},"Total Op Info@7")");
   CHECK_CONTAINS(job.written("communication_group.json"), R"("collective":[[0,1]])");
+}
+
+TEST_CASE("cluster_communication.json is written from the fields, with or without spans") {
+  StageTest reader(register_communication_stages, "communication_reader");
+  reader.file("c.json", "{" + operator_entry("a@7") + "}", role::communication);
+  std::vector operators = reader.run().records<CommunicationOperator>();
+  std::string record = operator_record();
+  std::string total = total_record(1);
+  SUBCASE("with its span") {}
+  SUBCASE("without") {
+    operators.at(0).text = {};
+  }
+  SUBCASE("edited") {
+    operators.at(0).elapse_ms = 7.5;
+    for (std::string* text : {&record, &total}) text->replace(text->find("4.5"), 3, "7.5");
+  }
+  StageTest packer(register_cluster_stages, "cluster_operator_packer");
+  const auto blocks = packer.feed("operators", operators).run().records<cluster::OperatorBlock>();
+  StageTest writer(register_cluster_stages, "cluster_communication_writer");
+  writer.feed("operators", blocks).rank(1).feed("operators", blocks);
+  const auto by_both = [](const std::string& text) {
+    return fmt::format(R"("0":{0},"1":{0})", text);
+  };
+  const std::string rows =
+      object("a@7", by_both(record)) + "," + object("Total Op Info@7", by_both(total));
+  CHECK(writer.run().files.at("cluster_analysis_output/cluster_communication.json") ==
+        "{" + object("(0, 1)", object("step0", rows)) + "}\n");
+}
+
+TEST_CASE("operators and links cross to the job and back whole") {
+  ClusterJob job;
+  const std::string capture = "PROF_1/analyze/communication";
+  std::string link = link_entry("0-1");
+  link.replace(link.find("\"HCCS\""), 6, "null");
+  for (const int rank : {0, 1}) {
+    job.beside_results(rank, "PROF_1/mindstudio_profiler_output/op_statistic_1.csv",
+                       "OP Type,Count,Total Time(us)\n");
+    job.beside_results(rank, capture + ".json", "{" + operator_entry("hcom_send@7") + "}");
+    job.beside_results(rank, capture + "_matrix.json", "{" + object("hcom_send@7", link) + "}");
+  }
+  const auto written = [&](std::string_view operators, std::string_view picks) {
+    REQUIRE(job.run({}, fmt::format(R"(
+extends: base
+transforms:
+  longest: {{type: top, inputs: [comm_ops], by: elapse_ms, count: 99, scope: job}}
+  all_picks: {{type: filter, inputs: [comm_picks], where: "size_mb > 0", scope: job}}
+sinks:
+  a: {{type: communication_writer, inputs: [{}]}}
+  b: {{type: communication_matrix_writer, inputs: [{}]}}
+)",
+                                    operators, picks)) == 0);
+    const std::string path = "out/rank_1_ascend_pt/ASCEND_PROFILER_OUTPUT/communication";
+    return job.folder().read(path + ".json") + job.folder().read(path + "_matrix.json");
+  };
+  const std::string bridged = written("longest", "all_picks");
+  CHECK_CONTAINS(bridged, R"("p2p":{)" + operator_entry("hcom_send@7") + R"(,"Total Op Info":)" +
+                              total_record(1));
+  CHECK_CONTAINS(bridged, R"("send-total@7":{"0-1":{"Transport Type":null,)");
+  CHECK(bridged == written("comm_ops", "comm_picks"));
+}
+
+TEST_CASE("a pipeline that extends a built-in one may wire comm_ops and comm_links as before") {
+  ClusterJob job;
+  for (const int rank : {0, 1}) {
+    job.operators(rank, step(9, operator_entry("a@7")));
+    job.matrix(rank,
+               R"("step":{"collective":{)" + object("reduce-total@7", link_entry("0-1")) + "}}");
+  }
+  REQUIRE(job.run({}, R"(
+extends: cluster
+transforms:
+  comm_ops: {inputs: [steps], steps: "9"}
+  comm_links: {inputs: {steps: steps, operators: comm_ops}}
+)") == 0);
+  CHECK_CONTAINS(job.written("cluster_communication.json"), R"("step9":{"a@7":{"0":{)");
+  CHECK_CONTAINS(job.written("cluster_communication_matrix.json"), R"({"step9":{"reduce-total@7")");
+}
+
+TEST_CASE("blocks that the first release stored still open, and damaged ones do not") {
+  SymbolPool symbols;
+  Interner intern(symbols);
+  const std::string head = raw_text("7") + raw_number<std::int64_t>(9);
+
+  cluster::OperatorBlock operators;
+  const auto& decode = record_type<cluster::OperatorBlock>().decode;
+  decode(&operators, head + raw_text("a") + raw_text(R"({"x":1})"), intern);
+  StageTest writer(register_cluster_stages, "cluster_communication_writer");
+  writer.feed("operators", std::vector{operators})
+      .rank(1)
+      .feed("operators", std::vector{operators});
+  CHECK(writer.run().files.at("cluster_analysis_output/cluster_communication.json") ==
+        R"~({"(0, 1)":{"step9":{"a@7":{"0":{"x":1},"1":{"x":1}}}}})~"
+        "\n");
+  CHECK_THROWS_WITH(decode(&operators, head + raw_text("a") + "cut", intern),
+                    "stored communication records are damaged; run again with --force");
+
+  cluster::LinkBlock links;
+  record_type<cluster::LinkBlock>().decode(&links,
+                                           head + raw_text("send-total") + '\1' +
+                                               raw_number<std::uint32_t>(2) +
+                                               raw_number<std::uint32_t>(3) + raw_text("HCCS") +
+                                               raw_text("a") + raw_number(8.0) + raw_number(0.5),
+                                           intern);
+  const stored::LinkList list = cluster::LinkPacking::unpack(links.items);
+  REQUIRE(list.row_size() == 1);
+  const cluster::PackedLink link = cluster::LinkPacking::at(list, 0);
+  CHECK(fmt::format("{} {} {}-{} {} {} {} {}", link.row, link.is_total, link.source, link.target,
+                    link.transport, link.operator_name, link.size_mb,
+                    link.transit_ms) == "send-total true 2-3 HCCS a 8 0.5");
 }
 
 TEST_CASE("one rank is no cluster") {

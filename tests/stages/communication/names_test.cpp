@@ -6,9 +6,11 @@
 namespace tracemill::communication {
 
 TEST_CASE("a matrix key names a pick or an operator") {
-  CHECK(split_pick("allreduce-bottom2").pick == Pick::bottom2);
-  CHECK(split_pick("my-op-total").type == "my-op");
-  CHECK(split_pick("Default/AllReduce-op1").pick == Pick::single);
+  SymbolPool symbols;
+  Interner intern(symbols);
+  CHECK(LinkTransfer::in_row("allreduce-bottom2", "1", intern).pick == Pick::bottom2);
+  CHECK(LinkTransfer::in_row("my-op-total", "1", intern).type == "my-op");
+  CHECK(LinkTransfer::in_row("Default/AllReduce-op1", "1", intern).pick == Pick::single);
   CHECK(split_key("a@b@12").name == "a@b");
   CHECK(split_key("a").group.empty());
 }

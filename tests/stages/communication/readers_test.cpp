@@ -146,18 +146,23 @@ TEST_CASE("one malformed operator is skipped, and hides neither the next nor a h
     const char* by;
     const char* cause;
   };
-  for (const Damage& damage :
-       std::vector<Damage>{{":4.5", ":NaN", "has no usable number in \"Elapse Time(ms)\""},
-                           {":4.5", ":1e300", "has no usable number in \"Elapse Time(ms)\""},
-                           {":100", ":1.2.3", "has no usable number in \"Start Timestamp(us)\""},
-                           {"[2,", "[", "has no usable number in \"Size Distribution\""},
-                           {"Start", "Begin", "has no \"Start Timestamp(us)\""},
-                           {":4.5", ":4.5,\"unused\":nul", "is not valid JSON"},
-                           {":4.5", ":4.5,\"unused\":\"\\x\"", "is not valid JSON"},
-                           {":4.5", ":4.5,\"unused\":[1.2.3]", "is not valid JSON"},
-                           {"0.5}", "0.5", "is not valid JSON"},
-                           {"\"RDMA\"", "\"RDMA", "is not valid JSON"},
-                           {"\"RDMA\":", "\"SIO\":7,\"RDMA\":", "has a value of the wrong kind"}}) {
+  for (const Damage& damage : std::vector<Damage>{
+           {":4.5", ":NaN", "has no usable number in \"Elapse Time(ms)\""},
+           {":4.5", ":1e300", "has no usable number in \"Elapse Time(ms)\""},
+           {":100.000", ":1.2.3", "has no usable number in \"Start Timestamp(us)\""},
+           {":4.5", ":9e11", "has an impossible time in \"Elapse Time(ms)\""},
+           {":4.5", ":-4.5", "has an impossible time in \"Elapse Time(ms)\""},
+           {":100.000", ":9e15", "has an impossible time in \"Start Timestamp(us)\""},
+           {":100.000", ":-1", "has an impossible time in \"Start Timestamp(us)\""},
+           {"[2,", "[", "has no usable number in \"Size Distribution\""},
+           {"Elapse", "Lapse", "has no \"Elapse Time(ms)\""},
+           {"Start", "Begin", "has no \"Start Timestamp(us)\""},
+           {":4.5", ":4.5,\"unused\":nul", "is not valid JSON"},
+           {":4.5", ":4.5,\"unused\":\"\\x\"", "is not valid JSON"},
+           {":4.5", ":4.5,\"unused\":[1.2.3]", "is not valid JSON"},
+           {"0.6667}", "0.6667", "is not valid JSON"},
+           {"\"RDMA\"", "\"RDMA", "is not valid JSON"},
+           {"\"RDMA\":", "\"SIO\":7,\"RDMA\":", "has a value of the wrong kind"}}) {
     const std::string entry = replaced(operator_entry("b@1"), damage.part, damage.by);
     CAPTURE(entry);
     for (const bool analysed : {false, true}) {
@@ -221,6 +226,13 @@ TEST_CASE("a communication record past a limit is refused") {
                  "the record \"b@1\" is larger than the limit of 16 MiB");
 }
 
+TEST_CASE("a communication record is refused at its limit, even if it is malformed or never ends") {
+  const std::string endless =
+      R"({"step1":{"p2p":{"b@1":{"x":nul,"y":")" + std::string(1 << 24, 'x');
+  CHECK_CONTAINS(LinkReading(endless).piece_size(1 << 25).run().problem_lines(),
+                 "byte 17: the record \"b@1\" is larger than the limit of 16 MiB");
+}
+
 TEST_CASE("a link takes its operator's step, or with a note the first") {
   LinkReading test(fmt::format(R"({{"hcom_send@1":{{{},{}}},"hcom_send@2":{{{},{}}}}})",
                                link_entry("0-0"), link_entry("0-1"), link_entry("1-1"),
@@ -249,6 +261,19 @@ TEST_CASE("an analysed matrix has picks and totals, with either spelling of the 
                  "\nb,reduce,7,3,middle,0,1,0,1,HCCS,8.0,2.0,4.0"
                  "\n,reduce,7,3,total,0,1,0,1,HCCS,16.0,4.0,4.0\n");
   CHECK(result.problem_lines().empty());
+}
+
+TEST_CASE("a link whose transport is null or unknown is kept") {
+  const auto by = [](std::string_view ends, std::string_view transport) {
+    return replaced(link_entry(ends), "\"HCCS\"", transport);
+  };
+  LinkReading test(fmt::format(R"({{"a@1":{{{},{},{}}}}})", by("0-1", "null"), by("0-2", "\"UB\""),
+                               by("0-3", "7")));
+  const StageResult result = test.run();
+  CHECK_CONTAINS(result.table(), ",0,1,unnamed,8.0,");
+  CHECK_CONTAINS(result.table(), ",0,2,UB,8.0,");
+  CHECK_CONTAINS(result.table(), ",0,3,7,8.0,");
+  CHECK(result.problem_lines().find("damage") == std::string::npos);
 }
 
 TEST_CASE("a damaged matrix keeps its whole records") {

@@ -14,11 +14,13 @@ namespace tracemill::test {
 inline std::string operator_record(std::string_view start = "100") {
   return fmt::format(
       R"~({{"Communication Time Info":{{"Start Timestamp(us)":{},"Elapse Time(ms)":4.5,)~"
-      R"~("Transit Time(ms)":1,"Wait Time(ms)":3,"Synchronization Time(ms)":2,)~"
-      R"~("Idle Time(ms)":0.5}},"Communication Bandwidth Info":{{"RDMA":{{"Transit Size(MB)":0,)~"
-      R"~("Transit Time(ms)":0,"Size Distribution":{{}}}},"HCCS":{{"Transit Size(MB)":8,)~"
-      R"~("Transit Time(ms)":0.75,"Size Distribution":{{"4.0":[2,0.75]}}}}}}}})~",
-      start);
+      R"~("Transit Time(ms)":1.0,"Wait Time(ms)":3.0,"Synchronization Time(ms)":2.0,)~"
+      R"~("Idle Time(ms)":0.5,"Wait Time Ratio":0.75,"Synchronization Time Ratio":0.6667}},)~"
+      R"~("Communication Bandwidth Info":{{"RDMA":{{"Transit Size(MB)":0,"Transit Time(ms)":0,)~"
+      R"~("Bandwidth(GB/s)":0,"Large Packet Ratio":0,"Size Distribution":{{}}}},)~"
+      R"~("HCCS":{{"Transit Size(MB)":8.0,"Transit Time(ms)":0.75,"Bandwidth(GB/s)":10.6667,)~"
+      R"~("Large Packet Ratio":0.0,"Size Distribution":{{"4.0":[2,0.75]}}}}}}}})~",
+      std::string(start) + (start.find_first_of(".e") == std::string_view::npos ? ".000" : ""));
 }
 
 /// The total of `count` such records.

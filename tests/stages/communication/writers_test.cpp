@@ -1,8 +1,10 @@
+#include "stages/communication/record_json.hpp"
 #include "stages/communication/register.hpp"
 #include "tests/stages/communication/samples.hpp"
 #include "tests/support/check.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/communication.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/testing.hpp"
 
 namespace tracemill::test {
@@ -76,14 +78,65 @@ TEST_CASE("communication.json has only the selected steps, or step0 if it is not
 TEST_CASE("communication.json is compact UTF-8 whatever the input was, and absent if empty") {
   const std::vector steps = {window(1, 0, 9)};
   const std::string input =
-      "{\"a\xFF@1\" : {\n \"Communication Time Info\": {\"Start Timestamp(us)\": 1.50},\n"
+      "{\"a\xFF@1\" : {\n \"Communication Time Info\": {\"Start Timestamp(us)\": 1.50,\"Elapse "
+      "Time(ms)\":1},\n"
       " \"note\": \"x \xFE\"\n}}";
   const std::string written = view_operators(input, steps).at(operator_file);
-  CHECK_CONTAINS(written,
-                 "\"a\xEF\xBF\xBD@1\":{\"Communication Time Info\":{\"Start Timestamp(us)\":1.50},"
-                 "\"note\":\"x \xEF\xBF\xBD\"},");
+  CHECK_CONTAINS(
+      written, "\"a\xEF\xBF\xBD@1\":{\"Communication Time Info\":{\"Start Timestamp(us)\":1.500,");
+  CHECK_CONTAINS(written, ",\"note\":\"x \xEF\xBF\xBD\"},");
   CHECK_CONTAINS(written, R"("Wait Time Ratio":0.0,"Synchronization Time Ratio":0.0)");
   CHECK_FALSE(view_operators("{}", steps).contains(operator_file));
+}
+
+TEST_CASE("communication.json is written from the fields, whatever has become of the text") {
+  // With members that no field has, and a ratio that the sizes do not give.
+  std::string record = operator_record("100");
+  record.insert(record.size() - 1, R"(,"Algorithm":{"ring":[1.50,null,true]})");
+  record.insert(record.find("},"), R"(,"Relay":"no")");
+  const std::string ratio = R"("Large Packet Ratio":0.0,)";
+  record.erase(record.find(ratio), ratio.size());
+  record.insert(record.find("]}") + 2, R"(,"Large Packet Ratio":0.25)");
+
+  StageTest reader(register_communication_stages, "communication_reader");
+  reader.file("c.json", R"({"a@1":)" + record + "}", role::communication);
+  std::vector operators = reader.run().records<CommunicationOperator>();
+  std::string total = total_record(1);
+  SUBCASE("with its span") {}
+  SUBCASE("without") {
+    operators.at(0).text = {};
+  }
+  SUBCASE("edited") {
+    operators.at(0).elapse_ms = 7.5;
+    for (std::string* text : {&record, &total}) text->replace(text->find("4.5"), 3, "7.5");
+  }
+  StageTest writer(register_communication_stages, "communication_writer");
+  CHECK(writer.feed("operators", operators).run().files.at(operator_file) ==
+        R"({"step0":{"p2p":{},"collective":{"a@1":)" + record + R"(,"Total Op Info":)" + total +
+            "}}}\n");
+}
+
+TEST_CASE("large packets are those above 32 MB, or above 0.5 MB by RDMA") {
+  SymbolPool symbols;
+  const auto ratio = [&](std::string_view name) {
+    const Symbol transport = symbols.intern(name);
+    return communication::large_packet_ratio(
+        std::vector<Traffic>{{transport, {}, 99},
+                             {transport, symbols.intern("0.5"), 1},
+                             {transport, symbols.intern("32.0"), 1},
+                             {transport, symbols.intern("33"), 2}});
+  };
+  CHECK(ratio("HCCS") == 0.5);
+  CHECK(ratio("RDMA") == 0.75);
+  CHECK(ratio("SDMA") == 0);
+}
+
+TEST_CASE("a quotient is rounded on its exact value, also near halfway") {
+  for (int dividend = 0; dividend < 3000; ++dividend) {
+    for (const double divisor : {7.0, 20'000.0, 3e-9}) {
+      REQUIRE(communication::quotient(dividend, divisor) == round_to(dividend / divisor, 4));
+    }
+  }
 }
 
 TEST_CASE("picks go by falling bandwidth, the first winning a tie") {

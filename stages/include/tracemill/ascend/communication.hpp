@@ -10,6 +10,13 @@
 
 namespace tracemill {
 
+/// The step of a record whose source does not state one. The stages communication_steps and
+/// link_steps replace it.
+constexpr std::int64_t unknown_step = -1;
+
+/// The transport of a link that msprof has no name for. The files have null.
+constexpr std::string_view unnamed_transport = "unnamed";
+
 /// A line of an operator's "Communication Bandwidth Info": all that one transport carried or,
 /// following it, an entry of that transport's size distribution.
 struct Traffic {
@@ -17,6 +24,11 @@ struct Traffic {
   Symbol packet_size;  // in MB, as written; empty for the transport as a whole
   double amount = 0;   // MB for the transport as a whole, else a number of packets
   double transit_ms = 0;
+
+  /// A remark is a line without amounts that keeps a member of the record which the fields do not
+  /// give: an unknown one, or a ratio that does not follow from them. `packet_size` is the member,
+  /// as JSON, and `transport` the key of the object that has it, if any. msprof causes none.
+  bool is_remark() const { return packet_size.view().starts_with('"'); }
 };
 
 /// One rank's part in one collective or point-to-point operation.
@@ -42,7 +54,13 @@ struct CommunicationOperator {
 
   double size_mb = 0;  // carried by its busiest transport; an MB is 10^6 bytes
   std::vector<Traffic> traffic;
-  Span text;  // its JSON object, known to be well-formed but for bytes that are not UTF-8
+  Span text;  // the JSON object that it was read from, if any; the writers go by the fields
+
+  /// For readers: an operator in `unknown_step`, with all that its name says.
+  static CommunicationOperator named(std::string_view name, std::string_view group,
+                                     Interner& intern);
+  /// For readers: sets `duration` and `size_mb` from `elapse_ms` and `traffic`.
+  void derive_totals();
 
   static RecordType describe();
 };
@@ -72,6 +90,10 @@ struct LinkTransfer {
   double size_mb = 0;
   double transit_ms = 0;
   double bandwidth_gb_s = 0;
+
+  /// For readers: a record in `unknown_step` for a matrix's row, which is called after an operator
+  /// or a pick, such as allreduce-top1.
+  static LinkTransfer in_row(std::string_view row, std::string_view group, Interner& intern);
 
   static RecordType describe();
 };

@@ -34,10 +34,12 @@ bool is_point_to_point(std::string_view name);
 struct NameNumbers {
   std::string_view hash_digits;  // 586, which ends the group's hash; empty in another form of name
   std::int64_t sequence = -1;    // 3, its number within the group
-  bool on_ai_cpu = false;        // the second form: the AI CPU expanded it
+  bool on_ai_cpu = false;
 };
 
 NameNumbers numbers_in(std::string_view name);
+/// Whether the name has the second form: the AI CPU expanded the operator.
+bool is_on_ai_cpu(std::string_view name);
 /// One operator can be listed under both forms. This is the first, whichever is given.
 std::string plain_name(std::string_view name);
 

@@ -1,8 +1,9 @@
-#include "stages/communication/file_reader.hpp"
-
+#include <algorithm>
 #include <memory>
 
 #include "stages/communication/decoder.hpp"
+#include "stages/communication/register.hpp"
+#include "tracemill/ascend/capture.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill::communication {
@@ -27,8 +28,10 @@ OwnedText read_piece(const Source& source, std::uint64_t offset, std::size_t wan
     std::shared_ptr<char[]> bytes(new char[room + PieceText::padding]);
     std::string_view text(bytes.get(), source.read(offset, {bytes.get(), room}));
     std::fill_n(bytes.get() + text.size(), PieceText::padding, ' ');
-    if (!last) text = text.substr(0, last_record_start(text));
-    if (last || !text.empty()) {
+    const std::size_t end = last ? text.size() : last_record_start(text);
+    // The decoder refuses an oversized record, so there is no need to find its end.
+    if (last || end > 0 || oversized_record(text)) {
+      if (end > 0) text = text.substr(0, end);
       return {std::move(bytes), {&source, offset, text, {.first = offset == 0, .last = last}}};
     }
     if (wanted >= max_bytes_between_records) {
@@ -73,7 +76,7 @@ class FileReader : public std::enable_shared_from_this<FileReader<Record>> {
     report(invalid_utf8, piece.replaced_bytes);
     cut_at_ = piece.cut_at;
     kept_ += piece.records.size();
-    take_(std::move(piece.records), has_headings_);
+    take_(std::move(piece.records));
   }
 
   void apply_headings(Piece<Record>& piece) {
@@ -111,17 +114,33 @@ class FileReader : public std::enable_shared_from_this<FileReader<Record>> {
   const InputFile& file_;
   TakeRecords<Record> take_;
   bool has_headings_ = false;
-  std::int64_t step_ = 0;
+  std::int64_t step_ = unknown_step;
   bool point_to_point_ = false;
   std::uint64_t kept_ = 0;
   std::optional<std::uint64_t> cut_at_;
 };
 
+template <class Record>
+class JsonReader {
+ public:
+  explicit JsonReader(Context& context) : context_(context) {}
+
+  Routine finish() {
+    return read_files<Record>(
+        context_,
+        std::is_same_v<Record, LinkTransfer> ? role::communication_matrix : role::communication,
+        [this](std::vector<Record>&& records) { context_.emit(std::move(records)); });
+  }
+
+ private:
+  Context& context_;
+};
+
 }  // namespace
 
 template <class Record>
-Routine read_files(const Context& context, std::string_view role, TakeRecords<Record> take) {
-  const std::vector<const InputFile*> files = context.capture().files_of(role);
+Routine read_files(const Context& context, std::string_view file_role, TakeRecords<Record> take) {
+  const std::vector<const InputFile*> files = context.capture().files_of(file_role);
   for (const InputFile* file : files) {
     const auto reader = std::make_shared<FileReader<Record>>(context, *file, take);
     Routine reading = reader->read();
@@ -131,5 +150,19 @@ Routine read_files(const Context& context, std::string_view role, TakeRecords<Re
 
 template Routine read_files(const Context&, std::string_view, TakeRecords<CommunicationOperator>);
 template Routine read_files(const Context&, std::string_view, TakeRecords<LinkTransfer>);
+
+void register_readers(Registry& registry) {
+  registry
+      .add<JsonReader<CommunicationOperator>>(
+          "communication_json_reader", Scope::capture,
+          "Reads the operators of communication.json, msprof's or an analysed one.")
+      .output<CommunicationOperator>("the operators, in step -1 unless the file numbers it");
+  registry
+      .add<JsonReader<LinkTransfer>>(
+          "communication_matrix_json_reader", Scope::capture,
+          "Reads the link records of communication_matrix.json, msprof's or an analysed one.")
+      .output<LinkTransfer>(
+          "a record for each operator and link, or an analysed capture's picks and totals");
+}
 
 }  // namespace tracemill::communication

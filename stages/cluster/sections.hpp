@@ -1,56 +1,33 @@
 // Blocks arrive rank by rank, and the cluster files go group by group. In between they lie in a
-// scratch file, and memory holds only where.
+// spool, and memory holds only where.
 #pragma once
 
 #include <algorithm>
 #include <map>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "stages/cluster/groups.hpp"
-#include "tracemill/context.hpp"
+#include "tracemill/spool.hpp"
 
 namespace tracemill::cluster {
 
-/// Bytes that one rank has in the scratch file.
+/// Bytes that one rank has in the spool.
 struct Extent {
   std::uint64_t offset = 0;
   std::uint32_t size = 0;
   int rank = 0;
 };
 
-/// The scratch file, which takes many small blocks in few writes.
-class Spool {
- public:
-  Spool(const Context& context, std::string name) : context_(context), name_(std::move(name)) {}
-
-  /// Returns the offset of `bytes`.
-  std::uint64_t add(std::string_view bytes);
-  void flush();
-  /// What has been flushed. There must be some.
-  const Source& source() const { return file_->source(); }
-
- private:
-  const Context& context_;
-  std::string name_;
-  ScratchFile* file_ = nullptr;
-  std::string waiting_;
-  std::uint64_t size_ = 0;
-};
-
-/// Extents in any order, loaded with as few reads as their layout allows.
-class Gathered {
- public:
-  Gathered(const Source& scratch, std::span<const Extent> extents);
-
-  std::string_view operator[](std::size_t index) const { return views_[index]; }
-
- private:
-  std::unique_ptr<char[]> bytes_;
-  std::vector<std::string_view> views_;
-};
+/// The views point into `room`.
+inline std::vector<std::string_view> gather(const Spool& spool, std::span<const Extent> extents,
+                                            std::string& room) {
+  std::vector<Spool::Extent> places;
+  places.reserve(extents.size());
+  for (const Extent& extent : extents) places.push_back({extent.offset, extent.size});
+  return spool.gather(places, room);
+}
 
 /// An index of `Content` by group and step.
 template <class Content>
