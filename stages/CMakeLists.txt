@@ -3,7 +3,7 @@ add_library(tracemill_stages OBJECT ${sources})
 tracemill_compile_by_folder(tracemill_stages)
 target_include_directories(tracemill_stages PUBLIC include)
 target_link_libraries(tracemill_stages
-  PUBLIC tracemill_engine tracemill_proto simdjson::simdjson FastFloat::fast_float
+  PUBLIC tracemill_engine tracemill_proto Boost::headers simdjson::simdjson FastFloat::fast_float
          absl::flat_hash_map absl::flat_hash_set $<LINK_ONLY:SQLiteCpp> SQLite::SQLite3
          PkgConfig::deflate PkgConfig::xxhash PkgConfig::re2 ZLIB::ZLIB)
 

@@ -1,3 +1,4 @@
+#include "stages/formats/member_codec.hpp"
 #include "tracemill/ascend/kernels.hpp"
 
 namespace tracemill {
@@ -45,7 +46,8 @@ RecordType Iteration::describe() {
       .time("duration_us", &Iteration::duration, "from the forward start to the end")
       .time("forward_and_backward_us", &Iteration::forward_and_backward)
       .time("tail_us", &Iteration::tail, "from the backward end to the end")
-      .time("data_wait_us", &Iteration::data_wait, "from the previous end to the forward start");
+      .time("data_wait_us", &Iteration::data_wait, "from the previous end to the forward start")
+      .codec(encode_members<Iteration>, decode_members<Iteration>);
 }
 
 }  // namespace tracemill

@@ -1,3 +1,4 @@
+#include "stages/formats/member_codec.hpp"
 #include "tracemill/ascend/minddata.hpp"
 
 namespace tracemill {
@@ -10,7 +11,8 @@ RecordType DataOperator::describe() {
       .column("workers", &Self::workers)
       .column("parent", &Self::parent, "the operator that takes its output")
       .column("queue_length", &Self::queue_length, "the capacity of its output queue")
-      .column("cpu_pct", &Self::cpu_pct, "user plus system, in percent of one core");
+      .column("cpu_pct", &Self::cpu_pct, "user plus system, in percent of one core")
+      .codec(encode_members<Self>, decode_members<Self>);
 }
 
 RecordType DataOperatorSummary::describe() {
@@ -31,7 +33,8 @@ RecordType DataOperatorSummary::describe() {
       .column("cpu_advice", &Self::cpu_advice)
       .column("queue_advice", &Self::queue_advice)
       .column("bottleneck_advice", &Self::bottleneck_advice, "set for at most one operator")
-      .column("batch_time_ms", &Self::batch_time_ms, "of the whole pipeline");
+      .column("batch_time_ms", &Self::batch_time_ms, "of the whole pipeline")
+      .codec(encode_members<Self>, decode_members<Self>);
 }
 
 }  // namespace tracemill

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "proto/timeline.pb.h"
+#include "stages/formats/member_codec.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill {
@@ -55,7 +56,8 @@ RecordType TracePlan::describe() {
   return Describe<TracePlan>("trace_plan")
       .column("file", &TracePlan::file, "the trace, relative to the output folder")
       .column("label", &TracePlan::label, "what the trace calls the rank")
-      .time("clock_offset_us", &TracePlan::clock_offset, "subtracted from the rank's times");
+      .time("clock_offset_us", &TracePlan::clock_offset, "subtracted from the rank's times")
+      .codec(encode_members<TracePlan>, decode_members<TracePlan>);
 }
 
 RecordType TraceChunk::describe() {
