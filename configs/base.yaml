@@ -1,6 +1,13 @@
 # The readers and transforms that the other built-in pipelines share. It has no sinks, so extend it:
 # only the stages that feed your sinks will run.
 
+# A stage of yours replaces these by taking their name. Any other stays beside your namesake, which
+# may be older than it; so these lists never grow.
+replaceable: [export, ranges, shapes, cpu_ops, msprof, kernels, op_statistics, iterations,
+  recorded_steps, pool_events, recorded_allocations, memory_samples, minddata, host, cpu, device,
+  launches, scopes, steps, step_times, timeline, allocations, minddata_summary, comm_ops,
+  comm_links, comm_picks, digest, diagnosis, findings]
+
 readers:
   export:               {type: msprof_export}
 

@@ -1,5 +1,7 @@
 # Job-wide results only: the cluster files, the findings and the report. It rewrites no timeline.
 extends: base
+replaceable: [comm_groups, packed_ops, packed_links, profile, verdict, report, profile_file,
+  cluster_groups, cluster_step_times, cluster_communication, cluster_matrix]
 
 transforms:
   comm_groups:  {type: communication_groups, inputs: {operators: comm_ops, links: comm_links}}

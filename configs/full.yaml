@@ -1,6 +1,8 @@
 # The default: everything of `mindspore` and `cluster`, MindInsight's tables, and a trace for each
 # of the top findings.
 extends: [mindspore, cluster]
+replaceable: [evidence, evidence_packets, evidence_files, aicore_detail, aicore_type, aicpu,
+  framework, output_timeline, step_trace]
 
 transforms:
   evidence:         {type: evidence_plan, inputs: [diagnosis]}

@@ -1,5 +1,8 @@
 # Each capture's own folder: the same work as MindSpore's analysis.
 extends: base
+replaceable: [trace, details, step_trace_time, operator_memory, memory_record, communication,
+  communication_matrix, dataset, operator_details, minddata_raw, minddata_files, tables, metadata,
+  analysed_files]
 
 sinks:
   trace:                {type: trace_writer, inputs: [timeline]}

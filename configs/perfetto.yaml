@@ -1,5 +1,6 @@
 # One Perfetto trace of the job, with its ranks on one clock.
 extends: base
+replaceable: [perfetto, perfetto_packets, verdict, perfetto_files]
 
 transforms:
   perfetto:         {type: perfetto_plan, inputs: [diagnosis]}

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/data/record_types.hpp"
 #include "engine/files/file.hpp"
 #include "tracemill/text.hpp"
 
@@ -30,6 +31,21 @@ bool is_valid_name(std::string_view name) {
 
 std::string beside(const std::string& file, const std::string& path) {
   return (fs::path(file).parent_path() / path).lexically_normal();
+}
+
+std::string with_prefix(const std::string& name) {
+  return std::string(built_in_prefix) + name;
+}
+
+void change(PipelineDocument::Stage& stage, const std::vector<YamlNode>& items) {
+  if (std::ranges::count(items, "inputs", &YamlNode::key) > 0) stage.input_edits.clear();
+  for (const YamlNode& item : items) {
+    if (item.key == "inputs+" || item.key == "inputs-") {
+      stage.input_edits.push_back(item);
+    } else {
+      stage.body.set(item);
+    }
+  }
 }
 
 }  // namespace
@@ -87,9 +103,11 @@ void PipelineDocument::add_file(const std::string& text, const std::string& file
   for (const YamlNode* plugin : names_in(root.find("plugins"))) {
     plugins_.push_back(absolute_path(beside(file, plugin->text)));
   }
+  if (root.find("replaceable") != nullptr) stock_files_.insert(file);
+  for (const YamlNode* name : names_in(root.find("replaceable"))) replaceable_.insert(name->text);
 
   std::vector<std::string> keys = sections;
-  keys.insert(keys.end(), {"extends", "plugins"});
+  keys.insert(keys.end(), {"extends", "plugins", "replaceable"});
   std::vector<std::string> names_in_file;
   for (const YamlNode& item : root.items) {
     if (has(sections, item.key)) {
@@ -133,10 +151,22 @@ void PipelineDocument::add_section(const YamlNode& section,
   }
 }
 
-void PipelineDocument::add_stage(const std::string& section, const YamlNode& body) {
-  Stage* inherited = find(body.key);
-  if (body.kind == Kind::null && inherited != nullptr) {
-    stages_.erase(stages_.begin() + (inherited - stages_.data()));
+void PipelineDocument::add_stage(const std::string& section, YamlNode body) {
+  const std::string file = body.position.file;
+  const bool is_stock = stock_files_.contains(file);
+  const bool has_type = body.find("type") != nullptr;
+  if (has_type) keep_apart(body);
+  if (is_stock && set_aside_.contains(body.key)) body.key = with_prefix(body.key);
+  if (has_type && std::ranges::count(built_in_, file, &EmbeddedFile::name) > 0) {
+    YamlNode type = *body.find("type");
+    type.text = with_prefix(type.text);
+    body.set(std::move(type));
+  }
+
+  Stage* stage = find(body.key);
+  if (body.kind == Kind::null && stage != nullptr) {
+    removed_[stage->body.key] = file;
+    stages_.erase(stages_.begin() + (stage - stages_.data()));
   } else if (body.kind == Kind::null) {
     errors_.push_back({body.position, fmt::format("there is no stage '{}' to remove{}", body.key,
                                                   nearest_stage(body.key))});
@@ -144,13 +174,46 @@ void PipelineDocument::add_stage(const std::string& section, const YamlNode& bod
     errors_.push_back({body.position, fmt::format("stage '{}' must be a mapping, such as "
                                                   "{{type: filter, inputs: [kernels]}}",
                                                   body.key)});
-  } else if (inherited == nullptr) {
-    stages_.push_back({section, body});
-  } else if (body.find("type") != nullptr) {
-    *inherited = {section, body};
+  } else if (stage != nullptr && !has_type) {
+    change(*stage, body.items);
   } else {
-    for (const YamlNode& item : body.items) inherited->body.set(item);
+    const std::string name = stage != nullptr ? stage->body.key : body.key;
+    if (stage == nullptr) stage = &stages_.emplace_back();
+    *stage = {section, {.kind = Kind::map, .position = body.position, .key = name}, {}, is_stock};
+    change(*stage, body.items);
+    removed_.erase(name);
+    newcomers_.erase(name);
+    if (is_stock && !replaceable_.contains(name)) newcomers_.insert(name);
   }
+}
+
+/// If `body` and a stage of its name are one the user's and one a newcomer, renames the newcomer.
+void PipelineDocument::keep_apart(const YamlNode& body) {
+  Stage* other = find(body.key);
+  if (other == nullptr || other->body.key != body.key || replaceable_.contains(body.key) ||
+      body.key.starts_with(built_in_prefix) || set_aside_.contains(body.key) ||
+      other->is_stock == stock_files_.contains(body.position.file)) {
+    return;
+  }
+  warnings_.push_back({other->is_stock ? body.position : other->body.position,
+                       fmt::format("stage '{0}' does not replace the built-in stage of that name, "
+                                   "which runs as '{1}'; to replace it, call yours '{1}'",
+                                   body.key, with_prefix(body.key))});
+  set_aside_.insert(body.key);
+  if (!other->is_stock) return;
+  other->body.key = with_prefix(body.key);
+  newcomers_.insert(other->body.key);
+}
+
+std::string PipelineDocument::producer_name(const YamlNode& item) const {
+  const bool moved = stock_files_.contains(item.position.file) && set_aside_.contains(item.text);
+  return moved ? with_prefix(item.text) : item.text;
+}
+
+bool PipelineDocument::is_removed(const YamlNode& item) const {
+  const auto removal = removed_.find(producer_name(item));
+  return removal != removed_.end() && item.position.line != 0 &&
+         item.position.file != removal->second;
 }
 
 void PipelineDocument::apply_override(const std::string& assignment) {
@@ -168,10 +231,10 @@ void PipelineDocument::apply_override(const std::string& assignment) {
         {position, fmt::format("there is no stage '{}'{}", name, nearest_stage(name))});
     return;
   }
-  stage->body.set({.kind = Kind::scalar,
+  change(*stage, {{.kind = Kind::scalar,
                    .position = position,
                    .key = assignment.substr(dot + 1, equals - dot - 1),
-                   .text = assignment.substr(equals + 1)});
+                   .text = assignment.substr(equals + 1)}});
 }
 
 void PipelineDocument::set_everywhere(const Registry& registry, const std::string& option,
@@ -188,9 +251,13 @@ void PipelineDocument::set_everywhere(const Registry& registry, const std::strin
 }
 
 PipelineDocument::Stage* PipelineDocument::find(std::string_view name) {
-  const auto found =
-      std::ranges::find_if(stages_, [name](const Stage& s) { return s.body.key == name; });
-  return found != stages_.end() ? &*found : nullptr;
+  for (Stage& stage : stages_) {
+    if (stage.body.key == name) return &stage;
+  }
+  for (Stage& stage : stages_) {
+    if (stage.is_stock && with_prefix(stage.body.key) == name) return &stage;
+  }
+  return nullptr;
 }
 
 std::string PipelineDocument::nearest_stage(std::string_view name) const {

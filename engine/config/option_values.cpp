@@ -1,9 +1,10 @@
-#include "engine/config/option_values.hpp"
+// A stage's options, from YAML and back.
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
+#include "engine/config/draft.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
 

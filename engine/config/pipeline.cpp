@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "engine/config/draft.hpp"
-#include "engine/config/option_values.hpp"
+#include "engine/data/record_types.hpp"
 #include "tracemill/text.hpp"
 
 namespace tracemill::engine {
@@ -22,8 +22,9 @@ std::vector<std::string> in_reading_order(ConfigErrors errors) {
 }
 
 Draft draft_stage(const PipelineDocument::Stage& written, const Registry& registry,
-                  ConfigErrors& errors) {
-  Draft draft{.body = &written.body,
+                  ConfigErrors& errors, ConfigErrors& warnings) {
+  Draft draft{.written = &written,
+              .body = &written.body,
               .stage = {.name = written.body.key, .section = written.section}};
   const YamlNode* type_name = written.body.find("type");
   if (type_name == nullptr) {
@@ -40,6 +41,14 @@ Draft draft_stage(const PipelineDocument::Stage& written, const Registry& regist
                    fmt::format("unknown type '{}'{}", type_name->text,
                                hint.empty() ? "; `tracemill stages` lists them" : hint));
     return draft;
+  }
+  const StageType& type = *draft.stage.type;
+  const std::string prefixed = std::string(built_in_prefix) + type.name;
+  draft.stage.type_name = registry.find(type.name) == &type ? type.name : prefixed;
+  if (!type.plugin.empty() && registry.find(prefixed) != nullptr) {
+    draft.complain(warnings, type_name->position,
+                   fmt::format("'{}' means the type in {}; tracemill's own is '{}'", type.name,
+                               type.plugin, prefixed));
   }
   const std::size_t errors_before = errors.size();
   draft.stage.options = resolve_options(*draft.stage.type, written.body, errors);
@@ -81,17 +90,18 @@ void Draft::complain(ConfigErrors& errors, const Position& position,
 
 Pipeline check_pipeline(const PipelineDocument& document, const Registry& registry) {
   ConfigErrors errors = document.errors();
+  ConfigErrors warnings = document.warnings();
   std::vector<Draft> drafts;
   for (const auto& written : document.stages())
-    drafts.push_back(draft_stage(written, registry, errors));
-  wire_stages(drafts, errors);
+    drafts.push_back(draft_stage(written, registry, errors, warnings));
+  wire_stages(drafts, document, errors);
   const std::vector<std::size_t> order = order_stages(drafts, errors);
   for (const std::size_t index : order) {
-    if (drafts[index].stage.type != nullptr) check_flow(drafts[index], drafts, errors);
+    if (drafts[index].stage.type != nullptr) check_flow(drafts[index], drafts, errors, warnings);
   }
   if (!errors.empty()) throw PipelineError(errors);
 
-  Pipeline pipeline{document.name(), in_order(drafts, order)};
+  Pipeline pipeline{document.name(), in_order(drafts, order), in_reading_order(warnings)};
   mark_used(pipeline.stages);
   if (std::ranges::none_of(pipeline.stages, &PipelineStage::used)) {
     errors.push_back(

@@ -30,6 +30,7 @@ struct PipelineStage {
   std::string name;
   std::string section;
   const StageType* type = nullptr;
+  std::string type_name;  // by which the registry finds that type
   Options options;
   std::vector<Wire> wires;  // in the order in which it takes them
   Phase phase = 0;
@@ -43,6 +44,8 @@ struct PipelineStage {
 struct Pipeline {
   std::string name;
   std::vector<PipelineStage> stages;  // producers before their consumers
+  /// What may not be as its author meant, a line each.
+  std::vector<std::string> warnings;
 };
 
 /// Its message has a line for each mistake.
@@ -63,5 +66,8 @@ Pipeline check_pipeline(const PipelineDocument& document, const Registry& regist
 std::string to_yaml(const Pipeline& pipeline);
 
 std::string to_mermaid(const Pipeline& pipeline);
+
+/// The options that were given, or all of them, as a YAML map.
+YamlNode to_yaml(const StageType& type, const Options& options, bool with_defaults);
 
 }  // namespace tracemill::engine

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/config/draft.hpp"
-#include "engine/data/rank_column.hpp"
+#include "engine/data/record_types.hpp"
 
 namespace tracemill::engine {
 namespace {
@@ -52,12 +52,49 @@ void check_port(const Draft& draft, const DraftWire& input, const Draft& produce
                    fmt::format("the input '{}' takes {} records, but '{}' gives {}", port.name,
                                port.type->name, producer.stage.name,
                                given != nullptr ? given->name + " records" : "a table"));
-  } else if (given->size != port.type->size) {
+  } else if (!is_same_type(*given, *port.type)) {
     draft.complain(errors, input.position,
                    fmt::format("two different record types are named '{}'; rename the plugin's, or "
                                "rebuild it against this tracemill",
                                given->name));
   }
+}
+
+bool give_the_same(const RecordType* a, const RecordType* b) {
+  return a != nullptr && b != nullptr ? is_same_type(*a, *b) : a == b;
+}
+
+/// Records of one type make one stream, whoever sends them. Tables may differ in their columns.
+void check_neighbours(const Draft& draft, const DraftWire& earlier, const DraftWire& later,
+                      const std::vector<Draft>& drafts, ConfigErrors& errors) {
+  const StageType::Input& port = draft.stage.type->inputs[later.wire.port];
+  const Draft& a = drafts[earlier.wire.producer];
+  const Draft& b = drafts[later.wire.producer];
+  if (earlier.wire.port != later.wire.port || port.type != nullptr || !is_one_stream(port)) return;
+  if (!a.output_known || !b.output_known) return;
+  if (a.output_type != nullptr && give_the_same(a.output_type, b.output_type)) return;
+  draft.complain(errors, later.position,
+                 fmt::format("the input '{}' takes one stage, or several of one record type, which "
+                             "'{}' and '{}' are not",
+                             port.name, a.stage.name, b.stage.name));
+}
+
+/// Whether the records on a wire have lost fields on their way. That is no mistake where they are
+/// seen as a table, which stays whole. A typed port may do without those fields too, so only its
+/// author can tell.
+bool check_crossing(const Draft& draft, const DraftWire& input, const Draft& producer,
+                    ConfigErrors& warnings) {
+  const RecordType* type = producer.output_type;
+  if (type == nullptr) return false;
+  const bool is_stored = is_job_phase(draft.stage.phase) && !is_job_phase(producer.stage.phase);
+  if (!producer.output_stripped && (!is_stored || is_stored_whole(*type))) return false;
+  if (draft.stage.type->inputs[input.wire.port].type != nullptr) {
+    draft.complain(warnings, input.position,
+                   fmt::format("the {} records from '{}' keep only their columns on the way to the "
+                               "job, and their other fields are reset; give the type a codec",
+                               type->name, producer.stage.name));
+  }
+  return true;
 }
 
 class StageCheck final : public Check {
@@ -85,7 +122,8 @@ class StageCheck final : public Check {
 
 }  // namespace
 
-void check_flow(Draft& draft, const std::vector<Draft>& drafts, ConfigErrors& errors) {
+void check_flow(Draft& draft, const std::vector<Draft>& drafts, ConfigErrors& errors,
+                ConfigErrors& warnings) {
   const StageType& type = *draft.stage.type;
   const bool job = runs_on_job(draft, drafts, errors);
   draft.stage.phase = phase_of(draft, drafts, job);
@@ -94,21 +132,25 @@ void check_flow(Draft& draft, const std::vector<Draft>& drafts, ConfigErrors& er
   draft.output_type = type.output_type;
   if (type.output_type != nullptr) draft.output_columns = type.output_type->columns;
 
-  for (const DraftWire& input : draft.wires) {
+  for (std::size_t at = 0; at < draft.wires.size(); ++at) {
+    const DraftWire& input = draft.wires[at];
     const Draft& producer = drafts[input.wire.producer];
     check_port(draft, input, producer, errors);
+    if (at > 0) check_neighbours(draft, draft.wires[at - 1], input, drafts, errors);
+    const bool stripped = check_crossing(draft, input, producer, warnings);
 
     std::optional<Columns> columns = producer.output_columns;
     if (columns && job && !is_job_phase(producer.stage.phase)) columns = with_rank_column(*columns);
     if (columns) draft.stage.input_columns.emplace(type.inputs[input.wire.port].name, *columns);
     if (type.output == StageType::Output::like_input && input.wire.port + 1 == type.inputs.size()) {
-      if (draft.output_known && producer.output_known &&
-          draft.output_type != producer.output_type) {
+      if (!is_one_stream(type.inputs.back()) && draft.output_known && producer.output_known &&
+          !give_the_same(draft.output_type, producer.output_type)) {
         draft.complain(errors, input.position, "its inputs must all be of one type");
       }
       draft.output_known = producer.output_known;
       draft.output_type = producer.output_type;
       draft.output_columns = columns;
+      draft.output_stripped |= stripped;
     }
   }
 

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "engine/config/option_values.hpp"
 #include "engine/config/pipeline.hpp"
 
 namespace tracemill::engine {
@@ -35,7 +34,7 @@ std::string to_yaml(const Pipeline& pipeline) {
   std::map<std::string, std::string> sections;
   for (const PipelineStage& stage : pipeline.stages) {
     YamlNode body = to_yaml(*stage.type, stage.options, false);
-    body.set({.kind = Kind::scalar, .key = "type", .text = stage.type->name});
+    body.set({.kind = Kind::scalar, .key = "type", .text = stage.type_name});
     body.set({.kind = Kind::scalar,
               .key = "scope",
               .text = is_job_phase(stage.phase) ? "job" : "capture"});

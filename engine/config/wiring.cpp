@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
 #include "engine/config/draft.hpp"
+#include "engine/data/record_types.hpp"
 #include "tracemill/text.hpp"
 
 namespace tracemill::engine {
@@ -10,82 +12,160 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
-class Wiring {
+/// The items that name a stage's producers, port by port.
+using Producers = std::vector<std::vector<YamlNode>>;
+
+/// Reads one stage's `inputs`, `inputs+` and `inputs-`.
+class InputsReader {
  public:
-  Wiring(const std::vector<Draft>& drafts, ConfigErrors& errors)
-      : drafts_(&drafts), errors_(&errors) {
-    for (const Draft& draft : drafts) names_.push_back(draft.stage.name);
+  InputsReader(const Draft& draft, ConfigErrors& errors)
+      : draft_(&draft), type_(draft.stage.type), errors_(&errors) {}
+
+  Producers read() const {
+    const YamlNode* inputs = draft_->body->find("inputs");
+    Producers all = by_port(inputs != nullptr ? *inputs : YamlNode());
+    for (const YamlNode& edit : draft_->written->input_edits) {
+      const Producers named = by_port(edit);
+      for (std::size_t port = 0; port < all.size(); ++port) {
+        for (const YamlNode& item : named[port]) {
+          const auto is_it = [&](const YamlNode& other) { return other.text == item.text; };
+          if (edit.key == "inputs+") {
+            all[port].push_back(item);
+          } else if (std::erase_if(all[port], is_it) == 0) {
+            draft_->complain(*errors_, item.position,
+                             fmt::format("'{}' does not feed the input '{}', so cannot be dropped",
+                                         item.text, type_->inputs[port].name));
+          }
+        }
+      }
+    }
+    return all;
   }
 
-  void wire(Draft& draft) {
-    const auto& ports = draft.stage.type->inputs;
-    const YamlNode* written = draft.body->find("inputs");
-    const YamlNode inputs = written != nullptr ? with_structure(*written, *errors_) : YamlNode();
-    if (ports.empty() && !inputs.as_list().empty()) {
-      draft.complain(*errors_, inputs.position, draft.stage.type->name + " takes no inputs");
-      return;
+ private:
+  Producers by_port(const YamlNode& written) const {
+    const auto& ports = type_->inputs;
+    const YamlNode inputs = with_structure(written, *errors_);
+    const auto list = inputs.as_list();
+    Producers producers(ports.size());
+    if (ports.empty()) {
+      if (!list.empty())
+        draft_->complain(*errors_, inputs.position, type_->name + " takes no inputs");
+      return producers;
     }
-    const bool by_port = inputs.kind == Kind::map;
-    if (by_port) check_port_names(draft, inputs);
+    const bool by_name = inputs.kind == Kind::map;
+    if (by_name) check_port_names(inputs);
 
     // A plain list is for the last port, or else has a stage for each port in turn.
-    const auto list = inputs.as_list();
-    const bool in_turn = !by_port && ports.size() > 1 && list.size() == ports.size() &&
-                         ports.back().need != Need::one_or_more;
+    const bool in_turn = written.key == "inputs" && !by_name && ports.size() > 1 &&
+                         list.size() == ports.size() && ports.back().need != Need::one_or_more;
     for (std::size_t port = 0; port < ports.size(); ++port) {
-      const YamlNode* producers = port + 1 == ports.size() ? &inputs : nullptr;
-      if (by_port) producers = inputs.find(ports[port].name);
-      if (in_turn) producers = list[port];
-      wire_port(draft, port, producers);
+      const YamlNode* items = port + 1 == ports.size() ? &inputs : nullptr;
+      if (by_name) items = inputs.find(ports[port].name);
+      if (in_turn) items = list[port];
+      if (items == nullptr) continue;
+      for (const YamlNode* item : items->as_list()) producers[port].push_back(*item);
+    }
+    return producers;
+  }
+
+  void check_port_names(const YamlNode& inputs) const {
+    std::vector<std::string> ports;
+    ports.reserve(type_->inputs.size());
+    for (const auto& port : type_->inputs) ports.push_back(port.name);
+    for (const YamlNode& item : inputs.items) {
+      if (std::ranges::count(ports, item.key) > 0) continue;
+      draft_->complain(*errors_, item.position,
+                       fmt::format("{} has no input '{}', only {}{}", type_->name, item.key,
+                                   join(ports, ", "), suggestion(item.key, ports)));
+    }
+  }
+
+  const Draft* draft_;
+  const StageType* type_;
+  ConfigErrors* errors_;
+};
+
+class Wiring {
+ public:
+  Wiring(std::vector<Draft>& drafts, const PipelineDocument& document, ConfigErrors& errors)
+      : drafts_(&drafts), document_(&document), errors_(&errors) {}
+
+  void wire() {
+    for (const Draft& draft : *drafts_) {
+      if (draft.stage.type != nullptr)
+        inputs_[draft.stage.name] = InputsReader(draft, *errors_).read();
+    }
+    while (std::erase_if(*drafts_, [this](const Draft& draft) { return follow_removals(draft); }) >
+           0) {
+    }
+    for (const Draft& draft : *drafts_) names_.push_back(draft.stage.name);
+    for (Draft& draft : *drafts_) {
+      const Producers& producers = inputs_[draft.stage.name];
+      for (std::size_t port = 0; port < producers.size(); ++port)
+        wire_port(draft, port, producers[port]);
     }
   }
 
  private:
-  void check_port_names(const Draft& draft, const YamlNode& inputs) {
-    std::vector<std::string> ports;
-    ports.reserve(draft.stage.type->inputs.size());
-    for (const auto& port : draft.stage.type->inputs) ports.push_back(port.name);
-    for (const YamlNode& item : inputs.items) {
-      if (std::ranges::count(ports, item.key) > 0) continue;
-      draft.complain(*errors_, item.position,
-                     fmt::format("{} has no input '{}', only {}{}", draft.stage.type->name,
-                                 item.key, join(ports, ", "), suggestion(item.key, ports)));
+  /// Takes removed stages off the ports that can do without them. True if the stage must go too.
+  bool follow_removals(const Draft& draft) {
+    const auto is_gone = [&](const YamlNode& item) {
+      return document_->is_removed(item) || gone_.contains(document_->producer_name(item));
+    };
+    const auto makes_way = [&](const YamlNode& item) {
+      return document_->makes_way(document_->producer_name(item));
+    };
+    const bool is_newcomer = document_->makes_way(draft.stage.name);
+    Producers& producers = inputs_[draft.stage.name];
+    for (std::size_t port = 0; port < producers.size(); ++port) {
+      std::vector<YamlNode>& items = producers[port];
+      if (items.empty()) continue;
+      const bool is_optional = draft.stage.type->inputs[port].need == Need::optional;
+      if (!std::ranges::all_of(items, is_gone) ||
+          (is_optional && (is_newcomer || std::ranges::all_of(items, makes_way)))) {
+        std::erase_if(items, is_gone);
+      } else if (is_newcomer) {
+        gone_.insert(draft.stage.name);
+        return true;
+      }
     }
+    return false;
   }
 
-  void wire_port(Draft& draft, std::size_t port, const YamlNode* written) {
+  void wire_port(Draft& draft, std::size_t port, const std::vector<YamlNode>& items) {
     const StageType::Input& input = draft.stage.type->inputs[port];
-    const auto producers = written != nullptr ? written->as_list() : std::vector<const YamlNode*>();
-    if (producers.empty() && input.need != Need::optional) {
+    if (items.empty() && input.need != Need::optional) {
       draft.complain(*errors_, draft.body->position,
                      fmt::format("the input '{}' is required ({})", input.name, input.help));
     }
-    // Records of one type make one stream, whoever sends them. Tables may differ in their columns.
-    if (producers.size() > 1 && input.need != Need::one_or_more && input.type == nullptr) {
-      draft.complain(
-          *errors_, written->position,
-          fmt::format("the input '{}' takes one stage, not {}", input.name, producers.size()));
-      return;
-    }
-    for (const YamlNode* producer : producers) {
-      const std::size_t index = std::ranges::find(names_, producer->text) - names_.begin();
-      if (index == names_.size()) {
-        draft.complain(*errors_, producer->position,
-                       fmt::format("there is no stage '{}' to take input from{}", producer->text,
-                                   suggestion(producer->text, names_)));
+    std::set<std::string> seen;
+    for (const YamlNode& item : items) {
+      const std::string name = document_->producer_name(item);
+      const std::size_t index = std::ranges::find(names_, name) - names_.begin();
+      std::string mistake;
+      if (gone_.contains(name)) {
+        mistake = fmt::format("its input '{}' needs a stage that has been removed", name);
+      } else if (index == names_.size()) {
+        mistake = fmt::format("there is no stage '{}' to take input from{}", name,
+                              suggestion(name, names_));
       } else if (const StageType* type = (*drafts_)[index].stage.type;
                  type != nullptr && type->output == StageType::Output::none) {
-        draft.complain(
-            *errors_, producer->position,
-            fmt::format("'{}' is a {}, which has no output", producer->text, type->name));
+        mistake = fmt::format("'{}' is a {}, which has no output", name, type->name);
+      } else if (!seen.insert(name).second && is_one_stream(input)) {
+        mistake = fmt::format("'{}' feeds the input '{}' twice", name, input.name);
       } else {
-        draft.wires.push_back({{port, index, producer->text}, producer->position});
+        draft.wires.push_back({{port, index, name}, item.position});
       }
+      if (!mistake.empty()) draft.complain(*errors_, item.position, mistake);
     }
   }
 
-  const std::vector<Draft>* drafts_;
+  std::vector<Draft>* drafts_;
+  const PipelineDocument* document_;
   ConfigErrors* errors_;
+  std::map<std::string, Producers> inputs_;  // by stage
+  std::set<std::string> gone_;
   std::vector<std::string> names_;
 };
 
@@ -128,11 +208,9 @@ class Ordering {
 
 }  // namespace
 
-void wire_stages(std::vector<Draft>& drafts, ConfigErrors& errors) {
-  Wiring wiring(drafts, errors);
-  for (Draft& draft : drafts) {
-    if (draft.stage.type != nullptr) wiring.wire(draft);
-  }
+void wire_stages(std::vector<Draft>& drafts, const PipelineDocument& document,
+                 ConfigErrors& errors) {
+  Wiring(drafts, document, errors).wire();
 }
 
 std::vector<std::size_t> order_stages(const std::vector<Draft>& drafts, ConfigErrors& errors) {

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "engine/data/rank_column.hpp"
+#include "engine/data/record_types.hpp"
 #include "tracemill/capture.hpp"
 
 namespace tracemill {
@@ -33,13 +33,6 @@ std::shared_ptr<const void> share_cells(std::vector<Value>&& cells) {
 }
 
 }  // namespace
-
-Columns with_rank_column(Columns columns) {
-  if (!find_column(columns, "rank")) {
-    columns.insert(columns.begin(), {"rank", ValueKind::integer, "the rank that it came from"});
-  }
-  return columns;
-}
 
 Rows::Rows(const RecordType& type, std::shared_ptr<const void> records, std::size_t size)
     : type_(&type), records_(std::move(records)), size_(size) {}

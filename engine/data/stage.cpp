@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/data/record_types.hpp"
+
 namespace tracemill {
 
 const Options::Entry& Options::find(std::string_view name) const {
@@ -38,19 +40,28 @@ void Registry::add_alias(std::string_view alias, std::string_view name) {
 }
 
 StageType& Registry::add_type(std::string_view name, Scope scope, std::string_view help) {
-  if (const StageType* taken = find(name)) {
+  for (const StageType& taken : types_) {
+    if (taken.name != name || (taken.plugin.empty() && !plugin_.empty())) continue;
     throw std::invalid_argument(fmt::format("the stage type '{}' is already defined by {}", name,
-                                            taken->plugin.empty() ? "tracemill" : taken->plugin));
+                                            taken.plugin.empty() ? "tracemill" : taken.plugin));
   }
   return types_.emplace_back(StageType{
       .name = std::string(name), .help = std::string(help), .scope = scope, .plugin = plugin_});
 }
 
+// A plugin's type hides a built-in one of its name, but not from the prefix or from an alias.
 const StageType* Registry::find(std::string_view name) const {
+  const StageType* found = nullptr;
   for (const StageType& type : types_) {
-    if (type.name == name) return type.is_alias() ? find(type.help) : &type;
+    const bool is_built_in = type.plugin.empty();
+    if (type.name == name && (found == nullptr || !is_built_in)) found = &type;
+    if (is_built_in && found == nullptr && name.starts_with(built_in_prefix) &&
+        name.substr(built_in_prefix.size()) == type.name) {
+      found = &type;
+    }
   }
-  return nullptr;
+  if (found == nullptr || !found->is_alias()) return found;
+  return find(found->plugin.empty() ? std::string(built_in_prefix) + found->help : found->help);
 }
 
 }  // namespace tracemill

@@ -54,4 +54,14 @@ std::size_t Scratch::read(std::uint64_t offset, std::span<char> buffer) const {
   return File(path_, File::Mode::read).read_at(offset, buffer.first(wanted));
 }
 
+std::uint64_t input_bytes(const Capture& capture) {
+  constexpr std::uint64_t typical_compression = 12;
+  std::uint64_t total = 0;
+  for (const InputFile& file : capture.files) {
+    const bool compressed = file.path.ends_with(".gz") || file.path.ends_with(".zst");
+    if (!file.role.empty()) total += file.size * (compressed ? typical_compression : 1);
+  }
+  return total;
+}
+
 }  // namespace tracemill::engine

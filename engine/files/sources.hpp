@@ -68,4 +68,7 @@ bool is_utf16(const Source& source);
 /// had to be replaced.
 std::uint64_t transcode_utf16(const Source& source, const ByteSink& sink);
 
+/// The size of the files that stages will read, guessing for compressed ones.
+std::uint64_t input_bytes(const Capture& capture);
+
 }  // namespace tracemill::engine

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/files/sources.hpp"
 #include "engine/system/event_loop.hpp"
 
 namespace tracemill::engine {
@@ -18,16 +19,6 @@ std::uint64_t memory_estimate(const Capture& capture) {
 }
 
 }  // namespace
-
-std::uint64_t input_bytes(const Capture& capture) {
-  constexpr std::uint64_t typical_compression = 12;
-  std::uint64_t total = 0;
-  for (const InputFile& file : capture.files) {
-    const bool compressed = file.path.ends_with(".gz") || file.path.ends_with(".zst");
-    if (!file.role.empty()) total += file.size * (compressed ? typical_compression : 1);
-  }
-  return total;
-}
 
 std::uint64_t backlog_limit(const Capture* capture, std::uint64_t memory_budget) {
   const std::uint64_t size = capture != nullptr ? input_bytes(*capture) : 0;

@@ -9,9 +9,6 @@
 
 namespace tracemill::engine {
 
-/// The size of the files that stages will read, guessing for compressed ones.
-std::uint64_t input_bytes(const Capture& capture);
-
 struct Progress {
   std::size_t captures_done = 0;
   std::size_t captures = 0;

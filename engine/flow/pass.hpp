@@ -1,16 +1,39 @@
 // One trip of one capture, or of the job, through the graph in one phase.
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <vector>
 
 #include "engine/flow/node.hpp"
-#include "engine/flow/parcel.hpp"
+#include "engine/flow/workspace.hpp"
+#include "tracemill/spool.hpp"
 
 namespace tracemill::engine {
 
 class StageRun;
 struct Pass;
+
+/// What all consumers of one batch share. Each holds the records themselves, so that they are freed
+/// as soon as the last has used or parked them. Thread-safe.
+class Parcel {
+ public:
+  explicit Parcel(std::size_t consumers) : unacknowledged_(consumers) {}
+
+  /// A consumer has processed or parked it. True for the last, who returns the producer's credit.
+  bool acknowledge() { return --unacknowledged_ == 0; }
+
+  /// Empties `rows`, which wait in the backlog, once for all consumers, until `reload`.
+  void park(Rows& rows, BatchSpool& backlog);
+  Rows reload() const { return parked_->load(); }
+
+ private:
+  std::atomic<std::size_t> unacknowledged_;
+  std::mutex mutex_;
+  std::optional<SpooledBatch> parked_;
+};
 
 /// What travels on the graph's edges. They keep no order, hence the numbers.
 struct Message {
@@ -45,7 +68,7 @@ struct Pass : std::enable_shared_from_this<Pass> {
 
   Phase phase;
   std::shared_ptr<Workspace> workspace;
-  Backlog backlog;
+  BatchSpool backlog;                             // the batches that wait for their input's turn
   std::vector<std::unique_ptr<StageRun>> stages;  // by node; null if it takes no part
   std::atomic<std::size_t> unfinished = 0;
 };

@@ -76,10 +76,14 @@ std::size_t bytes_in_memory(const Rows& rows) {
   return bytes;
 }
 
-/// Records from another phase have computed columns beside them, which their bytes do not hold.
 bool can_spill(const Rows& rows) {
-  if (rows.empty()) return false;
-  return rows.type() == nullptr || (rows.type()->trivially_copyable && rows.origin() == nullptr);
+  const RecordType* type = rows.type();
+  if (type == nullptr) return !rows.empty();
+  // Records that were stored by their columns have the computed ones beside them, not in them.
+  const auto is_computed = [](const RecordType::Field& field) { return !field.set; };
+  const bool has_more =
+      rows.origin() != nullptr && !type->encode && std::ranges::any_of(type->fields, is_computed);
+  return type->trivially_copyable && !has_more;
 }
 
 }  // namespace
@@ -231,15 +235,18 @@ Rows SpooledBatch::load() const {
   const Spool& disk = held_->store->disk;
   const auto [offset, size] = *held_->on_disk;
 
+  Rows loaded;
   if (const RecordType* type = rows.type()) {
     const std::shared_ptr<void> records = type->make_array(size / type->size);
     disk.read(offset, {static_cast<char*>(records.get()), size});
-    return {*type, records, size / type->size};
+    loaded = {*type, records, size / type->size};
+  } else {
+    Table table(rows.columns());
+    const std::string packed = disk.read({offset, size});
+    for (std::string_view rest = packed; !rest.empty();) table.add(take_packed_cell(rest));
+    loaded = table.take();
   }
-  Table table(rows.columns());
-  const std::string packed = disk.read({offset, size});
-  for (std::string_view rest = packed; !rest.empty();) table.add(take_packed_cell(rest));
-  return rows.origin() != nullptr ? table.take().with_origin(*rows.origin()) : table.take();
+  return rows.origin() != nullptr ? loaded.with_origin(*rows.origin()) : loaded;
 }
 
 }  // namespace tracemill

@@ -11,10 +11,11 @@ void check_output(const StageType& type, const Rows& rows) {
   using Output = StageType::Output;
   const std::string_view emitted =
       rows.type() != nullptr ? rows.type()->name : std::string_view("table");
-  const bool as_declared = type.output == Output::like_input ||
-                           (type.output == Output::table && rows.type() == nullptr) ||
-                           (type.output == Output::records && rows.type() != nullptr &&
-                            emitted == type.output_type->name);
+  const bool as_declared =
+      type.output == Output::like_input ||
+      (type.output == Output::table && rows.type() == nullptr) ||
+      (type.output == Output::records && rows.type() != nullptr &&
+       emitted == type.output_type->name && rows.type()->size == type.output_type->size);
   if (!as_declared) {
     throw std::logic_error(fmt::format("it emitted {} rows, which it does not declare", emitted));
   }
@@ -95,7 +96,7 @@ void StageRun::file_message(const Message& message, Inbox& inbox, bool is_curren
   if (state_ == State::ended) return acknowledge(delivery, message.producer);
   if (!is_current) {
     try {
-      delivery.parcel->park(delivery.rows);
+      delivery.parcel->park(delivery.rows, pass_->backlog);
     } catch (...) {
       fail_in_turn(std::current_exception());
     }
@@ -247,7 +248,7 @@ void StageRun::send(const Rows& rows) {
   if (consumers_ == 0) return;
   ++unacknowledged_;
   scheduler_->broadcast({pass_->shared_from_this(), Message::Kind::batch, index_, sequence, rows,
-                         std::make_shared<Parcel>(rows, consumers_, pass_->backlog)});
+                         std::make_shared<Parcel>(consumers_)});
 }
 
 StagedFile& StageRun::create_file(std::string path) {

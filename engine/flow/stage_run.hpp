@@ -45,7 +45,7 @@ class StageRun {
   enum class State { unborn, taking, finishing, finished, failing, ended };
 
   struct Delivery {
-    Rows rows;  // empty if they are on disk
+    Rows rows;  // empty if they are parked
     std::shared_ptr<Parcel> parcel;
     bool acknowledged = false;
   };

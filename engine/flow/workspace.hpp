@@ -4,23 +4,31 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <mutex>
+#include <span>
+#include <tuple>
+#include <vector>
 
 #include "engine/files/output_folder.hpp"
 #include "engine/files/sources.hpp"
-#include "engine/flow/problem_log.hpp"
+#include "engine/store/manifest.hpp"
 
 namespace tracemill::engine {
 
-/// What is left of a workspace when its stages have ended.
-struct Results {
-  std::vector<Problem> problems;
-  std::vector<WrittenFile> files;
-  std::optional<Nanoseconds> epoch_ns;
-  /// The input was damaged, and no reader got a record out of it.
-  bool nothing_read = false;
-  /// A stage failed, perhaps for a reason that will not recur, such as a full disk.
-  bool stage_failed = false;
+/// Counts problems by file, kind and stage. What it keeps does not depend on the order in which
+/// they were added. Thread-safe.
+class ProblemLog {
+ public:
+  void add(Problem problem);
+  /// Damage first.
+  std::vector<Problem> problems() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<std::tuple<bool, std::string, std::string, std::string>, Problem> counters_;
 };
+
+bool has_damage(std::span<const Problem> problems);
 
 /// Thread-safe.
 class Workspace {

@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 #include <link.h>
 
+#include "engine/data/record_types.hpp"
 #include "tracemill/built_in.hpp"
 #include "tracemill/discovery.hpp"
 #include "tracemill/plugin.hpp"
@@ -84,39 +85,23 @@ Registry stages_of(const TracemillPlugin& plugin, const std::string& file) {
   return stages;
 }
 
-std::vector<const RecordType*> record_types(const Registry& registry) {
-  std::vector<const RecordType*> types;
-  for (const StageType& stage : registry.types()) {
-    types.push_back(stage.output_type);
-    for (const StageType::Input& input : stage.inputs) types.push_back(input.type);
-  }
-  std::erase(types, nullptr);
-  return types;
-}
-
-bool look_alike(const RecordType& a, const RecordType& b) {
-  return a.size == b.size &&
-         std::ranges::equal(a.columns, b.columns, [](const Column& left, const Column& right) {
-           return left.name == right.name && left.kind == right.kind;
-         });
-}
-
+/// Only plugins can clash. A plugin may use a name of tracemill's, since it may have had it first.
 void refuse_clashes(const Registry& added, const Registry& known, const std::string& file) {
-  for (const StageType& stage : added.types()) {
-    const StageType* other = known.find(stage.name);
-    if (other == nullptr) continue;
-    const std::string cause = fmt::format("the stage type '{}' is already ", stage.name);
-    if (other->plugin.empty()) refuse(file, cause + "built in", "rename it in the plugin");
-    refuse(file, cause + "defined by " + other->plugin, "load only one of the two, or rename it");
+  Registry all = added;
+  for (const StageType& other : known.types()) {
+    if (other.plugin.empty()) continue;
+    if (added.find(other.name) != nullptr) {
+      refuse(file,
+             fmt::format("the stage type '{}' is already defined by {}", other.name, other.plugin),
+             "load only one of the two, or rename it");
+    }
+    all.add_type(other.name, other.scope, other.help) = other;
   }
 
-  // Ports match by the record type's name, so a namesake would be read with the wrong layout.
-  const std::vector<const RecordType*> own_types = record_types(added);
-  std::vector<const RecordType*> all_types = record_types(known);
-  all_types.insert(all_types.end(), own_types.begin(), own_types.end());
-  for (const RecordType* own : own_types) {
+  const std::vector<const RecordType*> all_types = record_types(all);
+  for (const RecordType* own : record_types(added)) {
     for (const RecordType* other : all_types) {
-      if (own->name != other->name || look_alike(*own, *other)) continue;
+      if (own->name != other->name || is_same_type(*own, *other)) continue;
       refuse(file, fmt::format("its record type '{}' differs from another of that name", own->name),
              "give it another name in describe()");
     }
@@ -150,9 +135,11 @@ void Plugins::load(const std::string& file) {
 
   const Registry added = stages_of(checked_entry(library, path), path);
   refuse_clashes(added, *registry_, path);
+  registry_->set_plugin(path);
   for (const StageType& stage : added.types()) {
     registry_->add_type(stage.name, stage.scope, stage.help) = stage;
   }
+  registry_->set_plugin({});
   libraries_.push_back(library);
   files_.push_back(path);
 }

@@ -1,5 +1,3 @@
-#include "engine/run/bridges.hpp"
-
 #include <array>
 #include <bit>
 
@@ -7,6 +5,7 @@
 
 #include "engine/data/span_restorer.hpp"
 #include "engine/flow/node.hpp"
+#include "engine/run/plan.hpp"
 #include "engine/store/batch_codec.hpp"
 #include "engine/store/manifest.hpp"
 
@@ -20,8 +19,18 @@ std::string edge_path(const Capture& capture, const std::string& producer) {
   return fmt::format("{}/{}", state_folder_name, capture_state_name(capture, producer + ".edge"));
 }
 
-bool is_for(const Rows& rows, const Capture& capture) {
-  return rows.origin() == nullptr || rows.origin() == &capture;
+bool is_for(const HeldRows::Part& part, const Capture& capture) {
+  return part.origin == nullptr || part.origin == &capture;
+}
+
+InputError corrupt_edge(const std::string& path) {
+  return {{path}, "is corrupt; run again with --force"};
+}
+
+void read_whole(const File& file, const std::string& path, std::uint64_t offset,
+                std::span<char> room) {
+  if (file.read_at(offset, room) != room.size()) throw corrupt_edge(path);
+  Meter::count_read(room.size());
 }
 
 struct Store {
@@ -42,7 +51,7 @@ struct Store {
 
 struct Replay {
   Context& context;
-  std::string producer;
+  std::vector<std::string> producers;
   const RecordType* type;
   const JobState& job;
   std::unique_ptr<SpanRestorer> spans = std::make_unique<SpanRestorer>(context);
@@ -50,41 +59,42 @@ struct Replay {
   Routine finish() {
     for (const CaptureOutcome& outcome : job.outcomes) {
       if (!outcome.in_job) continue;
-      const auto& files = job.files.at(outcome.capture);
-      const std::string path = edge_path(*outcome.capture, producer);
-      if (std::ranges::count(files, path, &WrittenFile::path) == 0) continue;
-
-      const auto file = std::make_shared<File>(job.output_folder + '/' + path, File::Mode::read);
-      const std::uint64_t size = file->stamp().size;
-      for (std::uint64_t offset = 0; offset < size;) {
-        LengthPrefix prefix{};
-        offset += file->read_at(offset, prefix);
-        const auto length = std::bit_cast<std::uint64_t>(prefix);
-        if (length > size - offset) throw InputError({path}, "is corrupt; run again with --force");
-        replay_batch(file, offset, length, *outcome.capture);
-        offset += length;
-        co_yield Pause::until_room;
+      for (const std::string& producer : producers) {
+        Routine replaying = replay_file(edge_path(*outcome.capture, producer), outcome.capture);
+        co_yield replaying;
       }
     }
   }
 
-  void replay_batch(const std::shared_ptr<File>& file, std::uint64_t offset, std::uint64_t length,
-                    const Capture& capture) {
-    context.defer(
-        [this, file, offset, length, &capture] {
-          std::string bytes(length, '\0');
-          Meter::count_read(file->read_at(offset, bytes));
-          return spans->during([&] { return decode_batch(bytes, type, context.symbols()); })
-              .with_origin(capture);
-        },
-        [this](Rows rows) { context.emit(std::move(rows)); });
+  Routine replay_file(std::string path, const Capture* capture) {
+    if (std::ranges::count(job.files.at(capture), path, &WrittenFile::path) == 0) co_return;
+    const auto file = std::make_shared<File>(job.output_folder + '/' + path, File::Mode::read);
+    const std::uint64_t size = file->stamp().size;
+    for (std::uint64_t offset = 0; offset < size;) {
+      LengthPrefix prefix{};
+      read_whole(*file, path, offset, prefix);
+      offset += prefix.size();
+      const auto length = std::bit_cast<std::uint64_t>(prefix);
+      if (length > size - offset) throw corrupt_edge(path);
+      context.defer(
+          [this, file, path, offset, length, capture] {
+            std::string bytes(length, '\0');
+            read_whole(*file, path, offset, bytes);
+            return spans->during([&] { return decode_batch(bytes, type, context.symbols()); })
+                .with_origin(*capture);
+          },
+          [this](Rows rows) { context.emit(std::move(rows)); });
+      offset += length;
+      co_yield Pause::until_room;
+    }
   }
 };
 
 struct Hold {
   HeldRows& held;
+  BatchSpool spool;
 
-  void take(const Rows& rows) { held.batches.push_back(rows); }
+  void take(const Rows& rows) { held.parts.push_back({rows.origin(), spool.add(rows)}); }
   Routine finish() {
     held.complete = true;
     return {};
@@ -96,8 +106,9 @@ struct Recall {
   const HeldRows& held;
 
   Routine finish() {
-    for (const Rows& rows : held.batches) {
-      if (context.in_job_scope() || is_for(rows, context.capture())) context.emit(rows);
+    for (const HeldRows::Part& part : held.parts) {
+      if (!context.in_job_scope() && !is_for(part, context.capture())) continue;
+      context.emit(part.batch.load());
       co_yield Pause::until_room;
     }
     if (!held.complete) throw UpstreamFailure();
@@ -132,20 +143,22 @@ StageType store_type(const std::string& producer) {
   });
 }
 
-StageType replay_type(const std::string& producer, const RecordType* type, const JobState& job) {
-  return bridge_type<Replay>("replay", Need::optional, [producer, type, &job](Context& context) {
-    return Replay{context, producer, type, job};
+StageType replay_type(const std::vector<std::string>& producers, const RecordType* type,
+                      const JobState& job) {
+  return bridge_type<Replay>("replay", Need::optional, [producers, type, &job](Context& context) {
+    return Replay{context, producers, type, job};
   });
 }
 
 bool HeldRows::has_any_for(const Capture& capture) const {
   return complete &&
-         std::ranges::any_of(batches, [&](const Rows& rows) { return is_for(rows, capture); });
+         std::ranges::any_of(parts, [&](const Part& part) { return is_for(part, capture); });
 }
 
 StageType hold_type(HeldRows& held) {
-  return bridge_type<Hold>("hold", Need::required,
-                           [&held](Context& /*context*/) { return Hold{held}; });
+  return bridge_type<Hold>("hold", Need::required, [&held](Context& context) {
+    return Hold{held, BatchSpool(context, "rows for a later phase")};
+  });
 }
 
 StageType recall_type(const HeldRows& held) {

@@ -1,6 +1,5 @@
-#include "engine/run/later_phases.hpp"
-
 #include "engine/run/outcomes.hpp"
+#include "engine/run/plan.hpp"
 #include "engine/system/event_loop.hpp"
 
 namespace tracemill::engine {

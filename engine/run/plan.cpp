@@ -1,22 +1,19 @@
 #include "engine/run/plan.hpp"
 
+#include <algorithm>
+
+#include "engine/data/record_types.hpp"
+#include "tracemill/text.hpp"
+
 namespace tracemill::engine {
 
 Plan::Plan(const Pipeline& pipeline, JobState& job) : job_(&job) {
   for (const PipelineStage& stage : pipeline.stages) {
     if (!stage.used) continue;
-    std::vector<Wire> wires;
-    for (const Wire& wire : stage.wires) {
-      const PipelineStage& producer = pipeline.stages[wire.producer];
-      const bool direct = producer.phase == stage.phase ||
-                          (!is_job_phase(producer.phase) && !is_job_phase(stage.phase));
-      wires.emplace_back(wire).producer =
-          direct ? index_.at(producer.name) : bridge(producer, stage.phase);
-    }
     add({.name = stage.name,
          .type = stage.type,
          .options = stage.options,
-         .wires = std::move(wires),
+         .wires = wires_of(stage, pipeline),
          .input_columns = stage.input_columns,
          .phase = stage.phase,
          .is_root = stage.section == "sinks" || stage.type->output == StageType::Output::none});
@@ -32,29 +29,56 @@ std::size_t Plan::add(Node node) {
   return index;
 }
 
-// A producer has one sending end, and each consumer a receiving end of its own.
-std::size_t Plan::bridge(const PipelineStage& producer, Phase consumer_phase) {
-  const bool from_job = is_job_phase(producer.phase);
-  HeldRows& held = held_[producer.name];
+std::vector<Wire> Plan::wires_of(const PipelineStage& stage, const Pipeline& pipeline) {
+  const auto is_stored = [&](const Wire& wire) {
+    return is_job_phase(stage.phase) && !is_job_phase(pipeline.stages[wire.producer].phase);
+  };
+  std::vector<Wire> wires;
+  for (const Wire& wire : stage.wires) {
+    const PipelineStage& producer = pipeline.stages[wire.producer];
+    if (producer.phase == stage.phase ||
+        (!is_job_phase(producer.phase) && !is_job_phase(stage.phase))) {
+      wires.push_back({wire.port, index_.at(producer.name), wire.producer_name});
+      continue;
+    }
+    // One stream is in rank order as a whole, so its producers share a bridge.
+    std::vector<const PipelineStage*> together;
+    for (const Wire& other : stage.wires) {
+      const bool joins = other.port == wire.port && is_stored(wire) && is_stored(other) &&
+                         is_one_stream(stage.type->inputs[wire.port]);
+      if (joins || &other == &wire) together.push_back(&pipeline.stages[other.producer]);
+    }
+    if (together.front() == &producer) wires.push_back(bridge(together, wire.port, stage.phase));
+  }
+  return wires;
+}
 
-  const std::string sender = producer.name + " (sending)";
-  if (!index_.contains(sender)) {
+// A producer has one sending end, and each consumer a receiving end of its own.
+Wire Plan::bridge(std::span<const PipelineStage* const> producers, std::size_t port, Phase phase) {
+  const PipelineStage& first = *producers.front();
+  const bool from_job = is_job_phase(first.phase);
+  HeldRows& held = held_[first.name];
+
+  std::vector<std::string> names;
+  for (const PipelineStage* producer : producers) {
+    names.push_back(producer->name);
+    const std::string sender = producer->name + " (sending)";
+    if (index_.contains(sender)) continue;
     add({.name = sender,
          .type =
-             &bridge_types_.emplace_back(from_job ? hold_type(held) : store_type(producer.name)),
-         .wires = {{0, index_.at(producer.name)}},
-         .phase = producer.phase,
+             &bridge_types_.emplace_back(from_job ? hold_type(held) : store_type(producer->name)),
+         .wires = {{0, index_.at(producer->name)}},
+         .phase = producer->phase,
          .is_root = true});
   }
-  Node receiver{
-      .name = producer.name + " (receiving)",
-      .type = &bridge_types_.emplace_back(
-          from_job ? recall_type(held) : replay_type(producer.name, producer.output_type, *job_)),
-      .phase = consumer_phase,
-      .on_demand = true};
+  Node receiver{.name = join(names, "+") + " (receiving)",
+                .type = &bridge_types_.emplace_back(
+                    from_job ? recall_type(held) : replay_type(names, first.output_type, *job_)),
+                .phase = phase,
+                .on_demand = true};
   if (from_job)
     receiver.selects = [&held](const Capture& capture) { return held.has_any_for(capture); };
-  return add(std::move(receiver));
+  return {port, add(std::move(receiver)), join(names, "+")};
 }
 
 bool Plan::has_phase(Phase phase) const {

@@ -1,11 +1,43 @@
+// A pipeline as the graph runs it, phase by phase.
 #pragma once
 
 #include <deque>
 
-#include "engine/flow/node.hpp"
-#include "engine/run/bridges.hpp"
+#include "engine/flow/graph.hpp"
+#include "engine/run/job_state.hpp"
+#include "engine/run/run.hpp"
+#include "tracemill/spool.hpp"
 
 namespace tracemill::engine {
+
+// Bridges carry a wire from one phase into a later one. Each pair is an ordinary sink and an
+// ordinary reader, so the graph needs no special case for them.
+
+// From captures to the job: through a file for each capture, on fresh runs too, so that resumed
+// and sharded runs take the very same path.
+
+StageType store_type(const std::string& producer);
+/// Emits the batches in rank order, and a capture's producer by producer. `type` is null for
+/// tables.
+StageType replay_type(const std::vector<std::string>& producers, const RecordType* type,
+                      const JobState& job);
+
+// From the job to a revisit, or to the job again: through a spool.
+
+struct HeldRows {
+  struct Part {
+    const Capture* origin;
+    SpooledBatch batch;
+  };
+
+  std::vector<Part> parts;
+  bool complete = false;
+
+  bool has_any_for(const Capture& capture) const;
+};
+
+StageType hold_type(HeldRows& held);
+StageType recall_type(const HeldRows& held);
 
 /// A pipeline's nodes, with a bridge on each wire that leaves its phase.
 class Plan {
@@ -23,7 +55,8 @@ class Plan {
 
  private:
   std::size_t add(Node node);
-  std::size_t bridge(const PipelineStage& producer, Phase consumer_phase);
+  std::vector<Wire> wires_of(const PipelineStage& stage, const Pipeline& pipeline);
+  Wire bridge(std::span<const PipelineStage* const> producers, std::size_t port, Phase phase);
 
   JobState* job_;
   std::vector<Node> nodes_;
@@ -33,5 +66,9 @@ class Plan {
   std::deque<StageType> bridge_types_;
   std::deque<JobView> job_views_;
 };
+
+/// Runs the job phase and any revisits, adding their problems and files to `job`.
+void run_later_phases(Graph& graph, Phase last_phase, const Runtime& runtime,
+                      const RunSettings& settings, JobState& job);
 
 }  // namespace tracemill::engine

@@ -7,7 +7,6 @@
 
 #include "engine/base/meter.hpp"
 #include "engine/files/staged_file.hpp"
-#include "engine/run/later_phases.hpp"
 #include "engine/run/outcomes.hpp"
 #include "engine/run/plan.hpp"
 #include "engine/store/manifest.hpp"

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "engine/config/option_values.hpp"
 #include "engine/files/stored.hpp"
 #include "tracemill/built_in.hpp"
 
@@ -47,7 +46,7 @@ std::string recipe_fingerprint(const Pipeline& pipeline, std::span<const std::st
   for (const PipelineStage& stage : pipeline.stages) {
     if (!stage.used) continue;
     if (stage.phase == 0) {
-      recipe += fmt::format("\n{} {} {} {}", stage.section, stage.name, stage.type->name,
+      recipe += fmt::format("\n{} {} {} {}", stage.section, stage.name, stage.type_name,
                             to_yaml(*stage.type, stage.options, true).to_json());
     }
     // Wires into the job phase count too, since they decide what is stored.

@@ -2,9 +2,20 @@
 #pragma once
 
 #include "engine/config/pipeline.hpp"
-#include "engine/flow/workspace.hpp"
+#include "engine/files/output_folder.hpp"
 
 namespace tracemill::engine {
+
+/// What is left of a capture, or of the job, when its stages have ended.
+struct Results {
+  std::vector<Problem> problems;
+  std::vector<WrittenFile> files;
+  std::optional<Nanoseconds> epoch_ns;
+  /// The input was damaged, and no reader got a record out of it.
+  bool nothing_read = false;
+  /// A stage failed, perhaps for a reason that will not recur, such as a full disk.
+  bool stage_failed = false;
+};
 
 /// Covers the program, the plugins, and the capture phase's stages with all their options.
 std::string recipe_fingerprint(const Pipeline& pipeline, std::span<const std::string> plugins);

@@ -7,7 +7,7 @@
 
 #include "engine/config/yaml.hpp"
 #include "engine/files/stored.hpp"
-#include "engine/flow/graph.hpp"
+#include "engine/files/sources.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
 

@@ -1,5 +1,5 @@
 #include "stages/generic/aggregate_functions.hpp"
-#include "stages/generic/groups.hpp"
+#include "stages/generic/columns.hpp"
 #include "stages/generic/register.hpp"
 #include "stages/generic/values.hpp"
 

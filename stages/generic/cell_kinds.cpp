@@ -1,4 +1,3 @@
-#include "stages/generic/cell_kinds.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,11 +1,13 @@
-// Finding columns by name. The batches of one stream can differ in their columns, as when each
-// rank's CSV file has its own header, so positions hold for one batch only.
+// Finding columns by name, and rows by their cells. The batches of one stream can differ in their
+// columns, as when each rank's CSV file has its own header, so positions hold for one batch only.
 #pragma once
 
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
+
+#include <absl/container/flat_hash_map.h>
 
 #include "stages/generic/mistakes.hpp"
 
@@ -34,5 +36,22 @@ void merge_columns(Columns& all, const Columns& more);
 
 /// Replaces `key` by bytes that are the same for rows with equal cells at `positions`.
 void make_key(std::string& key, const Rows& rows, std::size_t row, const Positions& positions);
+
+/// Numbers the distinct values of some columns from 0, in the order of their first rows.
+class Groups {
+ public:
+  /// The row's group, which is new if it equals size() before the call.
+  std::size_t of(const Rows& rows, std::size_t row, const Positions& positions);
+
+  std::size_t size() const { return cells_.size(); }
+  std::span<const Value> cells(std::size_t group) const { return cells_[group]; }
+  /// Every group, by its cells.
+  std::vector<std::size_t> sorted() const;
+
+ private:
+  absl::flat_hash_map<std::string, std::size_t> numbers_;
+  std::vector<std::vector<Value>> cells_;
+  std::string key_;
+};
 
 }  // namespace tracemill::generic

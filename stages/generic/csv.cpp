@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "stages/generic/columns.hpp"
-#include "stages/generic/file_option.hpp"
 #include "stages/generic/register.hpp"
 #include "tracemill/csv_writer.hpp"
 

@@ -1,5 +1,5 @@
-// A column's kind is known only once all its cells have been seen, so the cells are first spooled
-// to a scratch file, and become rows from there.
+// A column's kind is known only once all its cells have been seen, so the cells are first spooled,
+// and become rows from there.
 #include "tracemill/csv_reader.hpp"
 
 #include <cstring>
@@ -8,11 +8,11 @@
 #include <fmt/core.h>
 #include <fnmatch.h>
 
-#include "stages/generic/cell_kinds.hpp"
 #include "stages/generic/columns.hpp"
 #include "stages/generic/register.hpp"
 #include "stages/generic/values.hpp"
 #include "tracemill/numbers.hpp"
+#include "tracemill/spool.hpp"
 #include "tracemill/text.hpp"
 
 namespace tracemill::generic {
@@ -121,7 +121,9 @@ Rows to_rows(std::string_view cells, const Columns& columns) {
 class CsvReader {
  public:
   explicit CsvReader(Context& context)
-      : context_(context), columns_(declared_columns(context.options(), Mistakes())) {}
+      : context_(context),
+        columns_(declared_columns(context.options(), Mistakes())),
+        spool_(context, context.stage_name()) {}
 
   Routine finish() {
     const std::vector<std::string>& patterns = context_.options().list("files");
@@ -134,24 +136,18 @@ class CsvReader {
     if (table.header().empty()) co_return;
     choose_columns(table);
 
-    spool_ = &context_.create_scratch_file(context_.stage_name());
     Routine reading = table.read([this](CsvRows& rows) { return spool_rows(rows, origins_); },
                                  [this](const Piece& piece) { keep(piece); });
     co_yield reading;
 
-    for (const Extent& extent : extents_) {
-      context_.defer([this, extent] { return load(extent); },
+    for (const Spool::Extent& extent : extents_) {
+      context_.defer([this, extent] { return to_rows(spool_.read(extent), columns_); },
                      [this](Rows rows) { context_.emit(std::move(rows)); });
       co_yield Pause::until_room;
     }
   }
 
  private:
-  struct Extent {
-    std::uint64_t offset;
-    std::size_t size;
-  };
-
   CsvSpec spec() const {
     CsvSpec spec;
     for (const Column& column : columns_) {
@@ -181,21 +177,15 @@ class CsvReader {
       if (origins_[column].declared != ValueKind::null) continue;
       columns_[column].kind = widen(columns_[column].kind, piece.kinds[column]);
     }
-    extents_.push_back({spool_->append(piece.cells), piece.cells.size()});
-  }
-
-  Rows load(const Extent& extent) const {
-    std::string cells(extent.size, '\0');
-    spool_->source().read(extent.offset, cells);
-    return to_rows(cells, columns_);
+    extents_.push_back(spool_.add(piece.cells));
   }
 
   Context& context_;
   Columns columns_;
   std::vector<Origin> origins_;  // one for each column
   std::optional<CsvTable> table_;
-  ScratchFile* spool_ = nullptr;
-  std::vector<Extent> extents_;
+  Spool spool_;
+  std::vector<Spool::Extent> extents_;
 };
 
 void check_csv_reader(Check& check) {

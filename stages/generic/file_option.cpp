@@ -1,8 +1,7 @@
-#include "stages/generic/file_option.hpp"
-
 #include <fmt/core.h>
 
 #include "stages/generic/mistakes.hpp"
+#include "stages/generic/register.hpp"
 #include "tracemill/discovery.hpp"
 #include "tracemill/text.hpp"
 

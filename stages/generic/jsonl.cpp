@@ -1,4 +1,3 @@
-#include "stages/generic/file_option.hpp"
 #include "stages/generic/register.hpp"
 #include "tracemill/json_writer.hpp"
 

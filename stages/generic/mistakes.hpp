@@ -3,7 +3,10 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 #include <string_view>
+
+#include <fmt/core.h>
 
 #include "tracemill/stage.hpp"
 
@@ -22,7 +25,12 @@ class Mistakes {
   /// For validation, which lists them all.
   explicit Mistakes(Check& check) : check_(&check) {}
 
-  void add(std::string_view option, std::string_view message) const;
+  void add(std::string_view option, std::string_view message) const {
+    std::string text =
+        option.empty() ? std::string(message) : fmt::format("{}: {}", option, message);
+    if (check_ == nullptr) throw std::runtime_error(text);
+    check_->error(option, std::move(text));
+  }
 
   /// Calls `action`, and adds the Mistake that it throws, if any.
   template <class Action>

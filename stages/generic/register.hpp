@@ -16,6 +16,16 @@ void register_csv(Registry& registry);
 void register_jsonl(Registry& registry);
 void register_sqlite(Registry& registry);
 
+// The option `file`, which every generic sink has.
+
+Option file_option(std::string_view extension);
+
+/// Refuses a path that leaves OUT, or that names one of the engine's own files.
+void check_file_option(Check& check);
+
+/// By default the file has the stage's name.
+OutputFile& create_chosen_file(const Context& context, std::string_view extension);
+
 }  // namespace generic
 
 inline void register_generic_stages(Registry& registry) {

@@ -6,7 +6,6 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/core.h>
 
-#include "stages/generic/file_option.hpp"
 #include "stages/generic/register.hpp"
 #include "tracemill/text.hpp"
 

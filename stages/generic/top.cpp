@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "stages/generic/columns.hpp"
 #include "stages/generic/expression/expression.hpp"
-#include "stages/generic/groups.hpp"
 #include "stages/generic/register.hpp"
 #include "stages/generic/values.hpp"
 

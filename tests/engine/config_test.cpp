@@ -111,6 +111,98 @@ sinks: {gone: null, extra: {type: cat}}
   CHECK_CONTAINS(errors_of(job, "\nextends: absent.yaml"), "p.yaml:2: cannot read");
 }
 
+/// "consumer.port<producer" for each wire, in the order in which they are taken.
+std::string wires_of(const engine::Pipeline& pipeline) {
+  std::vector<std::string> wires;
+  for (const engine::PipelineStage& stage : pipeline.stages) {
+    for (const engine::Wire& wire : stage.wires) {
+      wires.push_back(stage.name + '.' + stage.type->inputs[wire.port].name + '<' +
+                      pipeline.stages[wire.producer].name);
+    }
+  }
+  return join(wires, " ");
+}
+
+TEST_CASE("an inherited port gains and loses producers") {
+  const ToyJob job;
+  job.folder.write("base.yaml", R"(
+readers: {a: {type: count}, b: {type: count}, c: {type: count}}
+sinks: {p: {type: print, inputs: [a, b]}}
+)");
+  job.folder.write("more.yaml", "extends: base.yaml\nsinks: {p: {inputs+: {first: c}}}");
+  const auto wires = [&](const std::string& yaml) {
+    return wires_of(job.check("extends: more.yaml\n" + yaml));
+  };
+  CHECK(wires("") == "p.first<a p.first<c p.second<b");
+  CHECK(wires("sinks: {p: {inputs+: [a, c], inputs-: {first: a}}}") ==
+        "p.first<c p.second<b p.second<a p.second<c");
+  CHECK(wires("sinks: {p: {inputs: [b]}}") == "p.second<b");
+  CHECK(wires("readers: {a: null}") == "p.first<c p.second<b");
+
+  engine::PipelineDocument document;
+  document.load(job.folder.path("base.yaml"));
+  document.apply_override("p.inputs+={first: [b, c]}");
+  document.apply_override("p.inputs-={first: a}");
+  CHECK(wires_of(check_pipeline(document, job.registry)) == "p.first<b p.first<c p.second<b");
+
+  const auto errors = [&](const std::string& yaml) {
+    return errors_of(job, "extends: base.yaml\n" + yaml);
+  };
+  CHECK(errors("sinks: {p: {inputs-: a}}") ==
+        "p.yaml:2: stage 'p': 'a' does not feed the input 'second', so cannot be dropped\n");
+  CHECK_CONTAINS(errors("sinks: {p: {inputs+: b}}"), "'b' feeds the input 'second' twice");
+  CHECK_CONTAINS(errors("sinks: {p: {inputs-: b}}"), "the input 'second' is required");
+  CHECK_CONTAINS(errors("sinks: {p: {inputs+: {frist: c}}}"), "did you mean 'first'?");
+  CHECK_CONTAINS(errors("readers: {b: null}"), "there is no stage 'b' to take input from");
+  CHECK_CONTAINS(errors("readers: {c: null}\nsinks: {p: {inputs+: c}}"), "there is no stage 'c'");
+}
+
+TEST_CASE("a port for any rows takes several producers only of one record type") {
+  ToyJob job;
+  job.registry.add<Idle>("other", Scope::capture, "").output<Other>("");
+  job.registry.add<Idle>("table", Scope::capture, "").output_table("");
+  const std::string stages = R"(
+readers: {a: {type: count}, b: {type: other}, c: {type: table}, d: {type: table}}
+sinks: {p: {type: print, inputs: {second: )";
+  CHECK_CONTAINS(errors_of(job, stages + "[a, b]}}}"),
+                 "one record type, which 'a' and 'b' are not");
+  CHECK_CONTAINS(errors_of(job, stages + "[c, d]}}}"),
+                 "one record type, which 'c' and 'd' are not");
+}
+
+TEST_CASE("a stage that a stock pipeline gained later makes way for the user's") {
+  const ToyJob job;
+  job.folder.write("stock.yaml", R"(
+replaceable: [old, out]
+readers: {old: {type: count}}
+transforms: {young: {type: double, inputs: old}}
+sinks: {out: {type: print, inputs: {first: young, second: old}}}
+)");
+  const std::string own =
+      "readers: {young: {type: count}}\nsinks: {p: {type: print, inputs: young}}";
+  const engine::Pipeline beside = job.check("extends: stock.yaml\n" + own);
+  CHECK(wires_of(beside) ==
+        "builtin-young.numbers<old out.first<builtin-young out.second<old p.second<young");
+  REQUIRE(beside.warnings.size() == 1);
+  CHECK_CONTAINS(beside.warnings[0], "p.yaml:2: stage 'young' does not replace the built-in stage");
+
+  job.folder.write("own.yaml", own);
+  CHECK(wires_of(job.check("extends: [own.yaml, stock.yaml]")) ==
+        "p.second<young builtin-young.numbers<old out.first<builtin-young out.second<old");
+
+  const auto wires = [&](const std::string& yaml) {
+    const engine::Pipeline pipeline = job.check("extends: stock.yaml\n" + yaml);
+    CHECK(pipeline.warnings.empty());
+    return wires_of(pipeline);
+  };
+  CHECK(wires("readers: {builtin-young: {type: count}}") == "out.first<young out.second<old");
+  CHECK(wires("readers: {a: {type: count}, old: {type: double, inputs: a}}") ==
+        "old.numbers<a young.numbers<old out.first<young out.second<old");
+  CHECK(wires("transforms: {young: null}") == "out.second<old");
+  CHECK(wires("readers: {old: null, a: {type: count}}\n"
+              "sinks: {out: {inputs-: old, inputs+: a}}") == "out.second<a");
+}
+
 TEST_CASE("--set overrides options and inputs, and its mistakes name it") {
   const ToyJob job;
   engine::PipelineDocument document;

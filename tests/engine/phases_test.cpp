@@ -1,5 +1,6 @@
 // The job phase, the revisit, resuming and shards.
 
+#include "engine/data/record_types.hpp"
 #include "engine/store/batch_codec.hpp"
 #include "tests/engine/toy_job.hpp"
 
@@ -165,6 +166,83 @@ TEST_CASE("a stored batch keeps its fields and its whole table view") {
   CHECK(engine::decode_batch(bytes, nullptr, symbols).cell(0, 1).real() == 0.1);
   CHECK_THROWS_WITH(engine::decode_batch(bytes.substr(0, bytes.size() - 1), batch.type(), symbols),
                     "stored records are corrupt; run again with --force");
+}
+
+TEST_CASE("a batch that was stored by its columns opens once its type has a codec") {
+  SymbolPool symbols;
+  const std::string bytes =
+      engine::encode_batch(Batch<Sample>(std::vector<Sample>{{1, 2, "a", 4}}));
+  RecordType later = Sample::describe();
+  later.encode = [](const void* /*record*/) { return std::string(); };
+  later.decode = [](void* /*record*/, std::string_view /*bytes*/, Interner& /*intern*/) {};
+  const Rows rows = engine::decode_batch(bytes, &later, symbols);
+  CHECK(rows.cell(0, 2).text() == "a");
+  CHECK(rows.cell(0, 3).integer() == 8);
+}
+
+struct Motley {
+  bool flag = true;
+  std::optional<std::int32_t> small;
+  Symbol symbol;
+  float ratio = 0;
+  std::int32_t number = -1;
+  std::optional<std::string> text;
+  std::optional<double> real;
+  char last = 'x';
+};
+
+TEST_CASE("a type is stored whole only if each field is a column") {
+  const auto is_whole_without = [](std::string_view left_out) {
+    Describe<Motley> type("motley");
+    const auto column = [&](std::string_view name, auto member) {
+      if (name != left_out) type.column(name, member);
+    };
+    column("flag", &Motley::flag);
+    column("small", &Motley::small);
+    column("symbol", &Motley::symbol);
+    column("ratio", &Motley::ratio);
+    column("number", &Motley::number);
+    column("text", &Motley::text);
+    column("real", &Motley::real);
+    column("last", &Motley::last);
+    return is_stored_whole(type);
+  };
+  CHECK(is_whole_without(""));
+  for (const char* field : {"flag", "small", "symbol", "ratio", "text", "real", "last"}) {
+    CHECK_MESSAGE(!is_whole_without(field), field);
+  }
+}
+
+struct Lossy {
+  std::int64_t shown = 0;
+  std::vector<int> unlisted;
+
+  static RecordType describe() { return Describe<Lossy>("lossy").column("shown", &Lossy::shown); }
+};
+
+struct LossyUser {
+  explicit LossyUser(Context& /*context*/) {}
+  void take(const Batch<Lossy>& /*records*/) {}
+  void take_rows(const Rows& /*rows*/) {}
+};
+
+TEST_CASE("validation warns where records that lost fields reach a typed port") {
+  ToyJob job;
+  job.registry.add<LossyUser>("lossy", Scope::capture, "").output<Lossy>("");
+  job.registry.add<LossyUser>("same", Scope::job, "")
+      .input("rows", &LossyUser::take_rows, "")
+      .output_like_input("");
+  job.registry.add<LossyUser>("use", Scope::capture, "").input("records", &LossyUser::take, "");
+  const engine::Pipeline pipeline = job.check(R"(readers: {a: {type: lossy}}
+transforms: {crossed: {type: same, inputs: a}}
+sinks:
+  at_home: {type: use, inputs: a}
+  as_table: {type: print, inputs: crossed}
+  revisit: {type: use, inputs: crossed}
+)");
+  REQUIRE(pipeline.warnings.size() == 1);
+  CHECK_CONTAINS(pipeline.warnings[0],
+                 "p.yaml:6: stage 'revisit': the lossy records from 'crossed' keep only their");
 }
 
 }  // namespace

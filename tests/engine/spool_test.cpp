@@ -1,6 +1,8 @@
 #include "tracemill/spool.hpp"
 
-#include <doctest/doctest.h>
+#include <algorithm>
+
+#include "tests/engine/toy_job.hpp"
 
 namespace tracemill {
 namespace {
@@ -119,6 +121,40 @@ TEST_CASE("a table comes back from disk with its cells and its origin") {
     CHECK(rows.cell(row, 1).kind() == cells[row].kind());
     CHECK(rows.cell(row, 1).to_string() == cells[row].to_string());
   }
+}
+
+/// Emits 100 tables, and then tells how many of them are still in memory.
+struct TableFlood {
+  explicit TableFlood(Context& context) : context(context) {}
+
+  Routine finish() {
+    std::vector<std::weak_ptr<const void>> sent;
+    for (int index = 0; index < 100; ++index) {
+      Table table({{"text", ValueKind::text}});
+      table.add(Value::of_text(std::string(10'000, 'x') + std::to_string(index)));
+      Rows rows = table.take();
+      sent.emplace_back(rows.records());
+      context.emit(std::move(rows));
+      co_yield Pause::until_room;
+    }
+    const auto held = std::ranges::count(sent, false, &std::weak_ptr<const void>::expired);
+    context.create_file("held").write(std::to_string(held));
+  }
+
+  Context& context;
+};
+
+TEST_CASE("tables that wait for their turn go to disk") {
+  test::ToyJob job;
+  job.registry.add<TableFlood>("flood", Scope::capture, "").output_table("");
+  job.settings.memory = 400'000;  // an eighth of which takes four tables
+  job.settings.threads = 1;
+  job.run("readers: {a: {type: flood}}\nsinks: {p: {type: print, inputs: [a, a]}}");
+  CHECK(std::stoi(job.folder.read("out/rank_0/held")) <= 10);
+
+  const std::string printed = job.folder.read("out/rank_0/numbers.txt");
+  CHECK(printed.ends_with("x99\n"));
+  CHECK(printed.substr(0, printed.size() / 2) == printed.substr(printed.size() / 2));
 }
 
 }  // namespace

@@ -17,8 +17,6 @@ void register_stages(tracemill::Registry& registry) {
   [[maybe_unused]] auto& innocent = registry.add_type("innocent", tracemill::Scope::capture, "");
 #if defined(MISSING_SYMBOL)
   defined_nowhere();
-#elif defined(TAKEN_NAME)
-  registry.add_type("filter", tracemill::Scope::capture, "");
 #elif defined(TAKEN_RECORD)
   static const tracemill::RecordType namesake{.name = "file_size", .size = 1};
   innocent.output_type = &namesake;

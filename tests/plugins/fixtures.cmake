@@ -9,9 +9,28 @@ endfunction()
 
 fixture_plugin(file_sizes file_sizes.cpp)
 fixture_plugin(respan respan.cpp)
-foreach(fault no_entry wrong_abi wrong_toolchain missing_symbol taken_name taken_record throwing)
+foreach(fault no_entry wrong_abi wrong_toolchain missing_symbol taken_record throwing)
   string(TOUPPER ${fault} macro)
   fixture_plugin(${fault} faulty.cpp ${macro})
+endforeach()
+
+# Plugins as built against the first release, in released_plugins/build/.
+set(release ${PROJECT_SOURCE_DIR}/tests/fixtures/version_1)
+file(GLOB released_sources ${release}/plugins/*.cpp)
+foreach(source IN LISTS released_sources ITEMS ${CMAKE_CURRENT_LIST_DIR}/namesakes.cpp)
+  get_filename_component(name ${source} NAME_WE)
+  add_library(released_${name} MODULE ${source})
+  target_include_directories(released_${name} PRIVATE ${release}/sdk/include)
+  set_target_properties(released_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/released_plugins/build)
+  add_dependencies(tracemill_tests released_${name})
+endforeach()
+
+foreach(target tracemill tracemill_testing)
+  add_test(NAME exports_of_${target} COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
+           -DBINARY=$<TARGET_FILE:${target}> -DSYMBOLS=${release}/sdk/symbols.txt
+           -P ${CMAKE_CURRENT_LIST_DIR}/exports_test.cmake)
 endforeach()
 
 # The examples and the scaffold are projects of their own, which tests/full builds. These targets

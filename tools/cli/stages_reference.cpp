@@ -47,6 +47,15 @@ std::string scope_of(const StageType& type) {
   return type.allows_job_scope ? scope + ", or job with `scope: job`" : scope;
 }
 
+/// Empty if it has none.
+std::string former_names(const StageType& type, const Registry& registry) {
+  std::vector<std::string> names;
+  for (const StageType& alias : registry.types()) {
+    if (alias.is_alias() && registry.find(alias.name) == &type) names.push_back(alias.name);
+  }
+  return join(names, ", ");
+}
+
 std::string_view name_of(OptionKind kind) {
   switch (kind) {
     case OptionKind::flag:
@@ -168,11 +177,14 @@ std::string link_to(const RecordType& record) {
   return fmt::format("[{}](#{}-rows)", record.name, to_lower(record.name));
 }
 
-std::string markdown_section(const StageType& type) {
+std::string markdown_section(const StageType& type, const Registry& registry) {
   std::string text =
       fmt::format("\n### {}\n\n{}\n\nScope: {}.", type.name, markdown(type.help), scope_of(type));
   if (const std::string output = output_of(type, link_to); !output.empty()) {
     text += fmt::format(" Output: {}.", markdown(output));
+  }
+  if (const std::string names = former_names(type, registry); !names.empty()) {
+    text += fmt::format(" Former name, still accepted: `{}`.", names);
   }
   return text + '\n' + markdown_table("Input | Takes | Meaning", inputs_of(type, link_to)) +
          markdown_table("Option | Value | Meaning", options_of(type));
@@ -209,9 +221,12 @@ std::string list_stages(const Registry& registry) {
   return text;
 }
 
-std::string describe_stage(const StageType& type) {
+std::string describe_stage(const StageType& type, const Registry& registry) {
   std::string text = wrapped(type.name + ": ", type.help) + "\nScope: " + scope_of(type) + '\n';
   if (!type.plugin.empty()) text += "Plugin: " + type.plugin + '\n';
+  if (const std::string names = former_names(type, registry); !names.empty()) {
+    text += "Former name, still accepted: " + names + '\n';
+  }
   text += text_table("Options", options_of(type));
   text += text_table("Inputs", inputs_of(type, plain_name));
   if (const std::string output = output_of(type, plain_name); !output.empty()) {
@@ -231,7 +246,7 @@ std::string stages_page(const Registry& registry) {
     sections += fmt::format("\n## {}\n", family);
     for (const StageType* type : types_in(registry, family)) {
       links.push_back(fmt::format("[{}](#{})", type->name, to_lower(type->name)));
-      sections += markdown_section(*type);
+      sections += markdown_section(*type, registry);
     }
     index += fmt::format("- **{}**: {}\n", family, join(links, ", "));
   }
@@ -269,7 +284,7 @@ int stages_command(const Words& words) {
   } else if (types.empty()) {
     fmt::print("{}", list_stages(registry));
   } else {
-    fmt::print("{}", describe_stage(require_type(registry, types.front())));
+    fmt::print("{}", describe_stage(require_type(registry, types.front()), registry));
   }
   return 0;
 }

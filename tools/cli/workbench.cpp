@@ -4,6 +4,7 @@
 
 #include "stages/builtin.hpp"
 #include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::cli {
 
@@ -31,7 +32,11 @@ engine::Pipeline Workbench::load_pipeline(const std::string& name) {
   }
   for (const std::string& assignment : arguments_->values("set"))
     document.apply_override(assignment);
-  return engine::check_pipeline(document, registry_);
+  engine::Pipeline pipeline = engine::check_pipeline(document, registry_);
+  for (const std::string& warning : pipeline.warnings) {
+    fmt::print(stderr, "warning: {}\n", printable(warning));
+  }
+  return pipeline;
 }
 
 }  // namespace tracemill::cli

@@ -79,8 +79,7 @@ class SpooledBatch {
 };
 
 /// Whole batches. They are shared, not copied, while they fit in `memory_limit`. Beyond it, tables
-/// and a stage's own trivially copyable records go to disk; other records, and those that came from
-/// another phase, can only stay in memory. Thread-safe.
+/// and trivially copyable records go to disk; other records can only stay in memory. Thread-safe.
 class BatchSpool {
  public:
   BatchSpool(const Context& context, std::string name,

@@ -55,4 +55,21 @@ Value evaluate(const Expression& expression, const Rows& rows, std::size_t row);
 /// A condition is the integer 1 or 0, or null where it cannot be decided.
 bool is_true(const Value& condition);
 
+// The parser's first pass.
+
+struct Token {
+  enum class Type { word, quoted_name, text, number, sign, end };
+
+  Type type = Type::end;
+  std::string value;  // without quotes
+  std::size_t begin = 0;
+  std::size_t end = 0;
+};
+
+/// The last token is of type `end`. Throws a Mistake.
+std::vector<Token> tokenize(std::string_view text);
+
+/// Throws a Mistake that says where in `text` the byte at `offset` is.
+[[noreturn]] void syntax_error(std::string_view text, std::size_t offset, std::string_view message);
+
 }  // namespace tracemill::generic

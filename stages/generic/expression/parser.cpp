@@ -6,7 +6,6 @@
 #include <re2/re2.h>
 
 #include "stages/generic/expression/expression.hpp"
-#include "stages/generic/expression/tokens.hpp"
 #include "stages/generic/mistakes.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"

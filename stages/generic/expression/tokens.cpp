@@ -1,10 +1,9 @@
-#include "stages/generic/expression/tokens.hpp"
-
 #include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
 
+#include "stages/generic/expression/expression.hpp"
 #include "stages/generic/mistakes.hpp"
 #include "tracemill/text.hpp"
 

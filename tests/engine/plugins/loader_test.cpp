@@ -55,14 +55,12 @@ TEST_CASE_FIXTURE(Loading, "a plugin loads once, under whatever name") {
 }
 
 TEST_CASE_FIXTURE(Loading, "a faulty plugin is refused whole, with the cause and the remedy") {
-  registry.add_type("filter", Scope::batch, "");
   plugins.load(fixture("file_sizes"));
   const std::vector<std::pair<std::string, std::string>> cases{
       {"no_entry", "it has no entry point tracemill_plugin; add TRACEMILL_PLUGIN("},
       {"wrong_abi", "it was built for plugin ABI 999, and this program has 1; rebuild it against"},
       {"wrong_toolchain", "it was built for libc++; rebuild it for libstdc++"},
       {"missing_symbol", "undefined symbol: _Z15defined_nowherev; link the libraries"},
-      {"taken_name", "the stage type 'filter' is already built in; rename it in the plugin"},
       {"taken_record", "its record type 'file_size' differs from another of that name; give it"},
       {"throwing", "registering its stages failed: no licence; correct"},
   };
@@ -78,6 +76,22 @@ TEST_CASE_FIXTURE(Loading, "two plugins with one stage type are both named") {
   const std::string copy = copy_of_sound_plugin("copy.so");
   CHECK(refusal(copy) == "plugin " + copy + ": the stage type 'file_sizes' is already defined by " +
                              fixture("file_sizes") + "; load only one of the two, or rename it");
+}
+
+TEST_CASE_FIXTURE(Loading, "a plugin's type hides a built-in one, but not from its other names") {
+  const StageType* built_in = &registry.add_type("file_sizes", Scope::job, "");
+  registry.add_alias("sizes", "file_sizes");
+  registry.add_alias("lengths", "sizes");
+  CHECK(registry.find("lengths") == built_in);
+  CHECK_THROWS_WITH(registry.add_alias("a", "b"), "there is no stage type 'b' to alias");
+  CHECK_THROWS_WITH(registry.add_type("sizes", Scope::job, ""),
+                    "the stage type 'sizes' is already defined by tracemill");
+
+  plugins.load(fixture("file_sizes"));
+  CHECK(registry.find("file_sizes")->plugin == fixture("file_sizes"));
+  CHECK(registry.find("builtin-file_sizes") == built_in);
+  CHECK(registry.find("sizes") == built_in);
+  CHECK(registry.find("builtin-list_sizes") == nullptr);
 }
 
 TEST_CASE_FIXTURE(Loading, "what is no library is refused") {

@@ -2,8 +2,8 @@
 
 #include <initializer_list>
 
-#include "stages/generic/cell_kinds.hpp"
 #include "stages/generic/register.hpp"
+#include "stages/generic/values.hpp"
 #include "tests/support/check.hpp"
 #include "tracemill/testing.hpp"
 #include "tracemill/text.hpp"

@@ -26,6 +26,14 @@ TEST_CASE("stages TYPE shows options, ports and columns") {
   CHECK_CONTAINS(filter, "Inputs\n  rows  any type  any rows\n");
 }
 
+TEST_CASE("a type's former name finds it, and is shown with it") {
+  const std::string entry = run_tracemill({"stages", "trace_viewer"}).out;
+  CHECK(entry.starts_with("trace_writer: "));
+  CHECK_CONTAINS(entry, "Former name, still accepted: trace_viewer\n");
+  CHECK_CONTAINS(run_tracemill({"stages", "--markdown"}).out, "accepted: `trace_viewer`.");
+  CHECK_FALSE(run_tracemill({"stages"}).says("trace_viewer"));
+}
+
 TEST_CASE("stages suggests the nearest type") {
   const Finished finished = run_tracemill({"stages", "fliter"});
   CHECK(finished.status == 2);
