@@ -19,6 +19,10 @@ add_subdirectory(stages)
 add_subdirectory(tools)
 include(cmake/install.cmake)
 
+add_custom_target(layering COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}
+                                   -P ${PROJECT_SOURCE_DIR}/cmake/layering.cmake)
+add_dependencies(tracemill layering)
+
 if(TRACEMILL_FUZZERS)
   add_subdirectory(tests/fuzz)
 endif()

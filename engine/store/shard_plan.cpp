@@ -6,8 +6,8 @@
 #include <fmt/core.h>
 
 #include "engine/config/yaml.hpp"
-#include "engine/files/stored.hpp"
 #include "engine/files/sources.hpp"
+#include "engine/files/stored.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
 

@@ -1,0 +1,32 @@
+# Runs the script CHECK on trees of one #include each, made in the folder ROOT.
+
+function(expect outcome file header)
+  file(REMOVE_RECURSE ${ROOT})
+  file(WRITE ${ROOT}/stages/include/tracemill/ascend/kernels.hpp "")
+  file(WRITE ${ROOT}/${file} "#include <vector>\n\n#include ${header}  // why; and more\n")
+  execute_process(COMMAND ${CMAKE_COMMAND} -DROOT=${ROOT} -P ${CHECK}
+                  RESULT_VARIABLE status ERROR_VARIABLE said)
+  if(outcome STREQUAL allowed AND NOT status EQUAL 0)
+    message(SEND_ERROR "${file} may include ${header}, but: ${said}")
+  elseif(outcome STREQUAL refused AND (status EQUAL 0 OR NOT said MATCHES "^${file} includes "))
+    message(SEND_ERROR "${file} got away with including ${header}: ${said}")
+  endif()
+endfunction()
+
+expect(allowed stages/a/a.cpp [["tracemill/spool.hpp"]])
+expect(allowed stages/a/a.cpp [["stages/b/b.hpp"]])
+expect(allowed engine/run/a.cpp [["engine/store/manifest.hpp"]])
+expect(allowed engine/flow/a.cpp <tbb/flow_graph.h>)
+
+expect(refused stages/a/a.cpp [["engine/files/file.hpp"]])
+expect(refused stages/a/a.cpp [["../../engine/files/file.hpp"]])
+expect(refused stages/a/a.hpp <tbb/parallel_for.h>)
+expect(refused stages/a/a.hpp <oneapi/tbb.h>)
+expect(refused stages/include/tracemill/a.hpp [["stages/b/b.hpp"]])
+expect(refused engine/include/tracemill/a.hpp [["engine/base/meter.hpp"]])
+expect(refused engine/run/a.cpp [["stages/builtin.hpp"]])
+expect(refused engine/run/a.cpp [["tracemill/ascend/kernels.hpp"]])
+expect(refused engine/config/a.cpp [["engine/run/run.hpp"]])
+expect(refused engine/store/a.cpp [["engine/flow/graph.hpp"]])
+expect(refused engine/run/a.cpp [["engine/unlisted/a.hpp"]])
+file(REMOVE_RECURSE ${ROOT})
