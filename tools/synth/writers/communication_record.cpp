@@ -19,6 +19,18 @@ double to_megabytes(std::int64_t bytes) {
   return static_cast<double>(bytes) / megabyte;
 }
 
+double large_packet_ratio(std::string_view transport,
+                          const std::map<std::int64_t, Traffic>& by_size) {
+  const double least_megabytes = transport == "RDMA" ? 0.5 : 32;
+  std::int64_t large = 0;
+  std::int64_t all = 0;
+  for (const auto& [size, traffic] : by_size) {
+    all += traffic.bytes / size;
+    if (to_megabytes(size) > least_megabytes) large += traffic.bytes / size;
+  }
+  return rounded_quotient(large, all);
+}
+
 void print_traffic(OutputFile& file, const Traffic& traffic) {
   file.print(R"-("Transit Size(MB)": {}, "Transit Time(ms)": {}, "Bandwidth(GB/s)": {})-",
              to_megabytes(traffic.bytes), to_milliseconds(traffic.time),
@@ -105,7 +117,7 @@ void OperatorRecord::print_transport(OutputFile& file, std::string_view transpor
   }
   file.write("{");
   print_traffic(file, total);
-  if (start_) file.write(R"(, "Large Packet Ratio": 0)");
+  if (start_) file.print(R"(, "Large Packet Ratio": {})", large_packet_ratio(transport, by_size));
   file.write(R"(, "Size Distribution": {)");
   Separator separator;
   for (const auto& [size, traffic] : by_size) {
