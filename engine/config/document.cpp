@@ -182,12 +182,10 @@ void PipelineDocument::add_stage(const std::string& section, YamlNode body) {
     *stage = {section, {.kind = Kind::map, .position = body.position, .key = name}, {}, is_stock};
     change(*stage, body.items);
     removed_.erase(name);
-    newcomers_.erase(name);
-    if (is_stock && !replaceable_.contains(name)) newcomers_.insert(name);
   }
 }
 
-/// If `body` and a stage of its name are one the user's and one a newcomer, renames the newcomer.
+/// Of a user's stage and a stock one that makes way for its name, renames the stock one.
 void PipelineDocument::keep_apart(const YamlNode& body) {
   Stage* other = find(body.key);
   if (other == nullptr || other->body.key != body.key || replaceable_.contains(body.key) ||
@@ -200,9 +198,11 @@ void PipelineDocument::keep_apart(const YamlNode& body) {
                                    "which runs as '{1}'; to replace it, call yours '{1}'",
                                    body.key, with_prefix(body.key))});
   set_aside_.insert(body.key);
-  if (!other->is_stock) return;
-  other->body.key = with_prefix(body.key);
-  newcomers_.insert(other->body.key);
+  if (other->is_stock) other->body.key = with_prefix(body.key);
+}
+
+bool PipelineDocument::makes_way(const Stage& stage) const {
+  return stage.is_stock && !replaceable_.contains(stage.body.key);
 }
 
 std::string PipelineDocument::producer_name(const YamlNode& item) const {

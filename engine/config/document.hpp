@@ -37,9 +37,9 @@ class PipelineDocument {
   std::string producer_name(const YamlNode& item) const;
   /// Whether a file that extends the item's has removed the stage that it names.
   bool is_removed(const YamlNode& item) const;
-  /// Whether the name is of a stock stage that is not `replaceable`. Pipelines that extend its file
-  /// may be older than it, so it makes way for whatever they do.
-  bool makes_way(const std::string& name) const { return newcomers_.contains(name); }
+  /// Whether it is a stock stage that is not `replaceable`. Pipelines that extend its file may be
+  /// older than it, so it makes way for whatever they do.
+  bool makes_way(const Stage& stage) const;
 
   const std::string& name() const { return name_; }
   const std::vector<Stage>& stages() const { return stages_; }
@@ -65,7 +65,6 @@ class PipelineDocument {
   ConfigErrors warnings_;
   std::set<std::string> stock_files_;
   std::set<std::string> replaceable_;
-  std::set<std::string> newcomers_;
   std::set<std::string> set_aside_;             // without the prefix that they got
   std::map<std::string, std::string> removed_;  // by which file
   std::vector<std::string> being_loaded_;

@@ -113,19 +113,14 @@ class Wiring {
     const auto is_gone = [&](const YamlNode& item) {
       return document_->is_removed(item) || gone_.contains(document_->producer_name(item));
     };
-    const auto makes_way = [&](const YamlNode& item) {
-      return document_->makes_way(document_->producer_name(item));
-    };
-    const bool is_newcomer = document_->makes_way(draft.stage.name);
     Producers& producers = inputs_[draft.stage.name];
     for (std::size_t port = 0; port < producers.size(); ++port) {
       std::vector<YamlNode>& items = producers[port];
       if (items.empty()) continue;
-      const bool is_optional = draft.stage.type->inputs[port].need == Need::optional;
-      if (!std::ranges::all_of(items, is_gone) ||
-          (is_optional && (is_newcomer || std::ranges::all_of(items, makes_way)))) {
+      if (draft.stage.type->inputs[port].need == Need::optional ||
+          !std::ranges::all_of(items, is_gone)) {
         std::erase_if(items, is_gone);
-      } else if (is_newcomer) {
+      } else if (document_->makes_way(*draft.written)) {
         gone_.insert(draft.stage.name);
         return true;
       }

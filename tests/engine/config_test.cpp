@@ -138,6 +138,7 @@ sinks: {p: {type: print, inputs: [a, b]}}
         "p.first<c p.second<b p.second<a p.second<c");
   CHECK(wires("sinks: {p: {inputs: [b]}}") == "p.second<b");
   CHECK(wires("readers: {a: null}") == "p.first<c p.second<b");
+  CHECK(wires("readers: {a: null, c: null}") == "p.second<b");
 
   engine::PipelineDocument document;
   document.load(job.folder.path("base.yaml"));
