@@ -16,7 +16,7 @@ readers:
   cpu_ops:              {type: cpu_op_reader}
   msprof:               {type: msprof_timeline_reader}
 
-  kernels:              {type: op_summary_reader}
+  kernel_rows:          {type: op_summary_reader}
   op_statistics:        {type: op_statistic_reader}
   iterations:           {type: step_trace_reader}
   recorded_steps:       {type: step_trace_time_reader}
@@ -44,6 +44,10 @@ transforms:
   timeline:
     type: timeline_assembler
     inputs: {layers: [device, host, cpu, scopes], launches: launches, steps: steps}
+
+  kernels:
+    type: kernel_steps
+    inputs: {steps: steps, launches: launches, kernels: [kernel_rows]}
 
   # Memory and the input pipeline
   allocations:

@@ -23,3 +23,6 @@ sinks:
   cluster_matrix:
     type: cluster_communication_matrix_writer
     inputs: {groups: comm_groups, links: packed_links}
+  kernel_check:
+    type: kernel_table_check
+    inputs: {kernels: kernel_rows, statistics: op_statistics, step_times: step_times}

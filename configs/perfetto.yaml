@@ -9,3 +9,6 @@ transforms:
 sinks:
   verdict:        {type: verdict, inputs: [diagnosis]}
   perfetto_files: {type: perfetto_writer, inputs: {plan: perfetto, chunks: perfetto_packets}}
+  kernel_check:
+    type: kernel_table_check
+    inputs: {kernels: kernel_rows, statistics: op_statistics, step_times: step_times}

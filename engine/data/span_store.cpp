@@ -1,5 +1,6 @@
 #include "tracemill/span_store.hpp"
 
+#include <atomic>
 #include <stdexcept>
 
 #include "engine/data/span_restorer.hpp"
@@ -9,6 +10,7 @@ namespace tracemill {
 namespace {
 
 thread_local engine::SpanRestorer* current_restorer = nullptr;
+std::atomic<std::uint64_t> ended_generations = 0;
 
 void require_span_size(std::string_view text) {
   if (text.size() <= Span::max_size) return;
@@ -34,6 +36,13 @@ std::pair<const Source*, std::uint64_t> SpanStore::store(std::string_view bytes)
   const std::uint64_t offset = file_->append(bytes);
   require_span_offset(file_->source(), offset + bytes.size());
   return {&file_->source(), offset};
+}
+
+std::uint64_t source_generation() {
+  return ended_generations;
+}
+void end_source_generation() {
+  ++ended_generations;
 }
 
 Span restore_span(std::string_view text) {

@@ -4,8 +4,13 @@
 
 #include "engine/files/sources.hpp"
 #include "tracemill/numbers.hpp"
+#include "tracemill/span_store.hpp"
 
 namespace tracemill::engine {
+
+Workspace::~Workspace() {
+  end_source_generation();
+}
 
 void ProblemLog::add(Problem problem) {
   const auto rank = [](const Problem& p) {

@@ -36,6 +36,7 @@ class Workspace {
   /// `capture` is null for the job. `interrupted` stops a long decompression.
   Workspace(const Capture* capture, OutputFolder& out, const std::atomic<int>& interrupted)
       : capture_(capture), out_(&out), interrupted_(&interrupted) {}
+  ~Workspace();
 
   const Capture* capture() const { return capture_; }
   SymbolPool& symbols() { return symbols_; }

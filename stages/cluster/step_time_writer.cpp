@@ -66,14 +66,12 @@ class StepTimeWriter {
   void take_groups(const Batch<GroupMember>& members) { groups_.add(members); }
 
   void take(const Batch<StepTime>& times) {
-    for (const StepTime& time : times) {
-      if (!chosen_.contains(time.step)) continue;
-      times_[times.origin()->rank].push_back(time);
-      has_preparing_ = has_preparing_ || time.preparing;
-    }
+    std::vector<StepTime>& all = times_[times.origin()->rank];
+    all.insert(all.end(), times.begin(), times.end());
   }
 
   void finish() {
+    choose_steps();
     if (times_.empty() || !is_cluster(context_)) return;
     OutputFile& file = context_.create_file(output_path("cluster_step_trace_time.csv"));
     file.write(header());
@@ -83,6 +81,18 @@ class StepTimeWriter {
   }
 
  private:
+  void choose_steps() {
+    for (auto& [rank, times] : times_) {
+      // The one step of a capture without markers holds everything, whatever was chosen.
+      if (times.size() == 1 && times.front().step == 0) continue;
+      std::erase_if(times, [&](const StepTime& time) { return !chosen_.contains(time.step); });
+    }
+    std::erase_if(times_, [](const auto& entry) { return entry.second.empty(); });
+    for (const auto& [rank, times] : times_) {
+      for (const StepTime& time : times) has_preparing_ = has_preparing_ || time.preparing;
+    }
+  }
+
   std::vector<RankSet> stages() const {
     RankSet ranks;
     for (const CaptureOutcome& outcome : context_.job().captures()) {

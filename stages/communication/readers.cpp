@@ -3,6 +3,7 @@
 
 #include "stages/communication/decoder.hpp"
 #include "stages/communication/register.hpp"
+#include "stages/formats/problems.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/numbers.hpp"
 
@@ -11,7 +12,6 @@ namespace {
 
 constexpr ProblemKind cut_short{"communication_cut_short", Severity::damage};
 constexpr ProblemKind malformed_record{"communication_malformed_record", Severity::damage};
-constexpr ProblemKind invalid_utf8{"invalid_utf8", Severity::note};
 
 constexpr std::size_t max_bytes_between_records = std::size_t{256} << 20;
 
@@ -72,8 +72,8 @@ class FileReader : public std::enable_shared_from_this<FileReader<Record>> {
   void accept(Piece<Record>&& piece) {
     if (has_headings_) apply_headings(piece);
     report(malformed_record, piece.malformed);
-    piece.replaced_bytes.message = "replaced bytes that are not UTF-8";
-    report(invalid_utf8, piece.replaced_bytes);
+    piece.replaced_bytes.message = not_utf8_message;
+    report(not_utf8, piece.replaced_bytes);
     cut_at_ = piece.cut_at;
     kept_ += piece.records.size();
     take_(std::move(piece.records));

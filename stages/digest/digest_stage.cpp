@@ -151,10 +151,10 @@ void register_digest_stages(Registry& registry) {
   registry
       .add<DigestStage>("digest", Scope::capture,
                         "Sums up a capture for the job-wide stages, from whichever inputs it has.")
-      .input("kernels", &DigestStage::take_kernels, "for operator statistics", optional)
       .input("host", &DigestStage::take_events, "the framework's events, for data wait", optional)
       .input("device", &DigestStage::take_events, "the timeline, for when the device computed",
              optional)
+      .input("kernels", &DigestStage::take_kernels, "for operator statistics", optional)
       .input("allocations", &DigestStage::take_memory<Allocation>,
              "for what is live at the memory peak", optional)
       .input("memory", &DigestStage::take_memory<MemorySample>, "for the memory curve", optional)

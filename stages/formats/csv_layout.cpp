@@ -6,8 +6,8 @@
 #include <fmt/core.h>
 
 #include "stages/formats/csv_header.hpp"
-#include "stages/formats/csv_problems.hpp"
 #include "stages/formats/csv_tokenizer.hpp"
+#include "stages/formats/problems.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "stages/formats/csv_problems.hpp"
 #include "stages/formats/csv_standard.hpp"
+#include "stages/formats/problems.hpp"
 #include "tracemill/csv_writer.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"

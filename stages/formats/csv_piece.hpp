@@ -32,6 +32,7 @@ struct PieceOutcome {
   std::uint64_t end = 0;
   std::uint64_t lines = 0;
   std::uint64_t rows_kept = 0;
+  double duration_sum = 0;
   std::vector<Finding> findings;
   /// Reading stopped at a row over the size limit.
   bool hit_limit = false;
@@ -60,6 +61,7 @@ class Piece {
   void report(const ProblemKind& kind, std::string message);
   void reject(const ProblemKind& kind, std::string message);
   bool rejected() const { return rejected_; }
+  void count_duration(Nanoseconds time) { outcome_.duration_sum += static_cast<double>(time); }
 
   PieceOutcome take_outcome() { return std::move(outcome_); }
 

@@ -1,7 +1,9 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "stages/formats/csv_piece.hpp"
-#include "stages/formats/csv_problems.hpp"
+#include "stages/formats/problems.hpp"
 #include "tracemill/csv_reader.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
@@ -9,9 +11,11 @@
 namespace tracemill {
 namespace {
 
-// A timestamp and two durations can be added without overflow. The first ends in the year 2116.
+// A timestamp and two gaps can be added without overflow. The first ends in the year 2116.
 constexpr Nanoseconds max_timestamp = (Nanoseconds{1} << 62) - 1;
-constexpr Nanoseconds max_duration = Nanoseconds{1} << 61;
+constexpr Nanoseconds max_gap = Nanoseconds{1} << 61;
+/// A duration that was worked out in floating point can end just below 0.
+constexpr Nanoseconds rounding_error = 1000;
 
 constexpr std::size_t max_cell_shown = 60;
 constexpr std::string_view ambiguous_cause =
@@ -23,10 +27,6 @@ std::string shortened(std::string_view cell) {
   std::string start(cell.substr(0, max_cell_shown));
   repair_utf8(start);
   return start + "...";
-}
-
-bool is_within(std::optional<Nanoseconds> time, Nanoseconds limit) {
-  return time && *time >= -limit && *time <= limit;
 }
 
 }  // namespace
@@ -82,10 +82,21 @@ std::optional<double> CsvRows::real(std::size_t column) {
 }
 
 std::optional<Nanoseconds> CsvRows::duration(std::size_t column) {
+  const std::optional<Nanoseconds> time = gap(column);
+  if (!time) return std::nullopt;
+  if (*time < -rounding_error || *time > max_csv_duration) {
+    reject(column, *time < 0 ? "is negative" : "is longer than the limit of 30 days");
+    return std::nullopt;
+  }
+  piece_->count_duration(*time);
+  return std::max<Nanoseconds>(*time, 0);
+}
+
+std::optional<Nanoseconds> CsvRows::gap(std::size_t column) {
   const std::optional<std::string_view> cell = number_text(column);
   if (!cell) return std::nullopt;
   const std::optional<Nanoseconds> time = parse_microseconds(*cell);
-  if (is_within(time, max_duration)) return time;
+  if (time && *time >= -max_gap && *time <= max_gap) return time;
   reject_number(column, "a duration in microseconds");
   return std::nullopt;
 }
@@ -94,7 +105,7 @@ std::optional<Nanoseconds> CsvRows::timestamp(std::size_t column, IfRounded if_r
   const std::optional<std::string_view> cell = number_text(column);
   if (!cell) return std::nullopt;
   const std::optional<Nanoseconds> time = parse_microseconds(*cell);
-  if (!is_within(time, max_timestamp)) {
+  if (!time || *time < -max_timestamp || *time > max_timestamp) {
     reject_number(column, "a time in microseconds");
     return std::nullopt;
   }
@@ -114,6 +125,11 @@ void CsvRows::require(std::size_t column) {
   if (column != absent_column && text(column).empty()) {
     piece_->reject(csv::malformed_row, fmt::format("'{}' is empty", piece_->column_name(column)));
   }
+}
+
+void CsvRows::reject_missing(std::size_t column) {
+  require(column);
+  reject(column, "is not a number");
 }
 
 void CsvRows::reject(std::size_t column, std::string_view cause) {

@@ -85,6 +85,13 @@ std::string_view first_cell(std::string_view row) {
   return row.substr(0, end);
 }
 
+void split_cells(std::string_view row, std::vector<std::string_view>& cells) {
+  cells.clear();
+  for (std::size_t at = 0; !row.empty() && at <= row.size(); at += cells.back().size() + 1) {
+    cells.push_back(first_cell(row.substr(at)));
+  }
+}
+
 std::string_view cell_text(std::string_view cell, std::string& buffer) {
   // Shapes are quoted twice, and so what they say already lies inside the cell.
   constexpr std::size_t quotes = 3;

@@ -5,11 +5,15 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tracemill::csv {
 
 /// The first cell of a standard row as it is written, quotes included.
 std::string_view first_cell(std::string_view row);
+
+/// All of them. An empty row has none.
+void split_cells(std::string_view row, std::vector<std::string_view>& cells);
 
 /// What a written cell says: without its quoting, a formula's guard or a timestamp's tab. The
 /// result may lie in `buffer`.

@@ -3,7 +3,7 @@
 
 #include "stages/formats/csv_header.hpp"
 #include "stages/formats/csv_piece.hpp"
-#include "stages/formats/csv_problems.hpp"
+#include "stages/formats/problems.hpp"
 #include "tracemill/csv_reader.hpp"
 #include "tracemill/csv_writer.hpp"
 #include "tracemill/numbers.hpp"
@@ -19,7 +19,10 @@ class CsvTable::File {
   };
 
   File(const Context& context, const InputFile& input, const CsvSpec& spec)
-      : context_(context), input_(input), source_(context.open_text(input)) {
+      : context_(context),
+        input_(input),
+        source_(context.open_text(input)),
+        reports_(spec.reports_problems) {
     layout_ = csv::read_layout(source_, input.name, spec, std::bind_front(&File::report, this));
     if (!layout_) return;
     next_offset_ = layout_->body_offset;
@@ -38,13 +41,17 @@ class CsvTable::File {
     return {piece.take_outcome(), std::move(deliver)};
   }
 
-  /// In file order. `to` is where the piece's range ended.
-  void take(ParsedPiece piece, std::uint64_t to, const PieceParser& parser) {
+  /// In file order. `to` is where the piece's range ended; `duration_sum` is the table's.
+  void take(ParsedPiece piece, std::uint64_t to, const PieceParser& parser, double& duration_sum) {
     if (next_offset_ >= to) return;  // an earlier piece's last row covers the range
     if (piece.outcome.begin != next_offset_) piece = parse(next_offset_, to, parser);
 
     csv::PieceOutcome& outcome = piece.outcome;
     if (outcome.hit_limit) throw csv::row_too_long(input_.name, next_line_ + outcome.lines);
+    duration_sum += outcome.duration_sum;
+    if (duration_sum > max_duration_sum) {
+      throw InputError({input_.name}, "has durations that add up to more than 36 years");
+    }
     rows_kept_ += outcome.rows_kept;
     for (csv::Finding& finding : outcome.findings) {
       if (finding.kind == &csv::cut_short)
@@ -57,9 +64,12 @@ class CsvTable::File {
   }
 
  private:
+  /// 2^60 ns, so that sums of a few such sums fit too.
+  static constexpr double max_duration_sum = 0x1p60;
+
   void report(const ProblemKind& kind, std::uint64_t line, std::string message,
               std::uint64_t count) const {
-    context_.report(kind, {input_.name, line}, std::move(message), count);
+    if (reports_) context_.report(kind, {input_.name, line}, std::move(message), count);
   }
 
   Span keep(std::string_view rewritten) {
@@ -70,6 +80,7 @@ class CsvTable::File {
   const Context& context_;
   const InputFile& input_;
   const Source& source_;
+  bool reports_;
   std::optional<csv::Layout> layout_;
 
   std::once_flag scratch_made_;
@@ -118,9 +129,10 @@ Routine CsvTable::read_pieces(PieceParser parse) {
     for (std::uint64_t from = file->layout()->body_offset; from < file->size();
          from += piece_size) {
       const std::uint64_t to = std::min(from + piece_size, file->size());
-      context_.defer(
-          [file, from, to, &parse] { return file->parse(from, to, parse); },
-          [file, to, &parse](File::ParsedPiece piece) { file->take(std::move(piece), to, parse); });
+      context_.defer([file, from, to, &parse] { return file->parse(from, to, parse); },
+                     [this, file, to, &parse](File::ParsedPiece piece) {
+                       file->take(std::move(piece), to, parse, duration_sum_);
+                     });
       co_yield Pause::until_room;
     }
   }

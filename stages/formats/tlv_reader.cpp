@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "stages/formats/problems.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill {
@@ -9,7 +10,6 @@ namespace {
 
 constexpr ProblemKind cut_short{"tlv_cut_short", Severity::damage};
 constexpr ProblemKind malformed_record{"tlv_malformed_record", Severity::damage};
-constexpr ProblemKind invalid_utf8{"invalid_utf8", Severity::note};
 
 void defer_decoding(Context& context, TlvPiece piece,
                     const std::function<Rows(const TlvPiece&)>& decode,
@@ -30,8 +30,8 @@ bool next_sound_record(const Context& context, const InputFile& file, TlvRecord&
                    fmt::format("skipped a record that {}", record.flaw()));
   }
   if (record.replaced_bytes() > 0) {
-    context.report(invalid_utf8, {.file = file.name, .byte = record.first_replaced_at()},
-                   "replaced bytes that are not UTF-8", record.replaced_bytes());
+    context.report(not_utf8, {.file = file.name, .byte = record.first_replaced_at()},
+                   not_utf8_message, record.replaced_bytes());
   }
   return false;
 }

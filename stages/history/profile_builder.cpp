@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "stages/history/run_profile.hpp"
+#include "tracemill/ascend/kernel_kinds.hpp"
 #include "tracemill/statistics.hpp"
 
 namespace tracemill::history {
@@ -42,6 +43,7 @@ ProfileBuilder::ProfileBuilder(const analysis::JobAnalysis& analysis,
   for (const CaptureOutcome& outcome : outcomes) {
     if (!outcome.in_job) continue;
     if (outcome.status == CaptureStatus::ok) incomplete_ranks_.erase(outcome.rank);
+    if (has_partial_kernels(outcome)) ranks_with_partial_kernels_.insert(outcome.rank);
     if (outcome.epoch_ns && !profile_.has_captured_ns())
       profile_.set_captured_ns(*outcome.epoch_ns);
   }
@@ -89,6 +91,7 @@ void ProfileBuilder::add(const digest::Digest& digest) {
 }
 
 void ProfileBuilder::add_kernels(const digest::Digest& digest, int step_index, StepSum& step) {
+  if (ranks_with_partial_kernels_.contains(digest.identity().rank())) return;
   bool has_kernels = false;
   for (const digest::OperatorType& type : digest.operator_types()) {
     if (type.step_calls(step_index) == 0) continue;

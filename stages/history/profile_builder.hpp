@@ -42,6 +42,7 @@ class ProfileBuilder {
   const analysis::JobAnalysis* analysis_;
   RunProfile profile_;
   std::set<int> incomplete_ranks_;
+  std::set<int> ranks_with_partial_kernels_;
   std::map<std::int64_t, StepSum> steps_;
   std::set<std::string> operator_names_;
   std::map<int, digest::Identity> identities_;

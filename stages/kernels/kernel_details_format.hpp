@@ -8,11 +8,13 @@
 
 namespace tracemill {
 
-/// Turns op_summary rows into those of kernel_details.csv. The name, type, core and times are the
-/// record's, so that a stage can change them; other cells are copied from the row unread.
+/// Turns kernels into the rows of kernel_details.csv. A cell that has a field is the field's, in
+/// the row's own spelling while the two agree. Other cells are copied from the row unread.
 class KernelDetailsFormat {
  public:
-  /// `source_header` is Kernel::header, and may be empty.
+  struct Field;
+
+  /// `source_header` is Kernel::header. Unless it names the kernel, every field comes before it.
   KernelDetailsFormat(Symbol source_header, bool is_level0);
 
   const std::string& header() const { return header_; }
@@ -25,32 +27,34 @@ class KernelDetailsFormat {
     void append(std::string& out, const Kernel& kernel, Symbol launch_name);
 
    private:
-    bool says(std::string_view cell, Symbol text);
-    bool says(std::string_view cell, Nanoseconds time);
+    std::string_view rearranged_row(const Kernel& kernel);
+    bool says(std::string_view cell, const Field& field, const Kernel& kernel);
 
     const KernelDetailsFormat& format_;
     SpanReader read_;
     std::string buffer_;
+
+    // For kernels with other columns than the file's.
+    Symbol other_header_;
+    std::vector<std::size_t> other_columns_;  // for each of `names_`, where such a row has it
+    std::vector<std::string_view> cells_;
+    std::string row_;
   };
 
  private:
-  /// What becomes of one column. With no member set, it is copied.
+  /// What becomes of one column. With neither member set, it is copied.
   struct Treatment {
     bool dropped = false;
-    Symbol Kernel::*text = nullptr;
-    Nanoseconds Kernel::*time = nullptr;
+    const Field* field = nullptr;
 
-    bool is_copy() const { return !dropped && text == nullptr && time == nullptr; }
+    bool is_copy() const { return !dropped && field == nullptr; }
   };
 
-  void add_column(std::string_view cell, bool is_level0);
-
-  Symbol source_header_;
+  Symbol whole_header_;  // the source's, if it has all of `names_`
+  std::vector<std::string_view> names_;
   std::string header_;
   /// Up to the last column that is not just copied.
   std::vector<Treatment> treatments_;
-  /// Stands in for the row of a kernel that has none.
-  std::string blank_row_;
 };
 
 }  // namespace tracemill

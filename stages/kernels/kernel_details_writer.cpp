@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 #include "stages/kernels/kernel_details_format.hpp"
 #include "stages/kernels/kernel_origins.hpp"
+#include "stages/kernels/op_summary_columns.hpp"
 #include "stages/kernels/register.hpp"
-#include "stages/tables/capture_tables.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/tables.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
 
@@ -14,28 +17,100 @@ namespace {
 /// Room for a row's step and the name of its launch.
 constexpr std::size_t usual_added_bytes = 128;
 
+/// The rows of the capture's table, for kernels that some stage has parted from theirs.
+class SourceRows {
+ public:
+  Routine read(const Context& context) {
+    CsvSpec spec = export_spec(context.capture(), op_summary::known_columns());
+    spec.reports_problems = false;
+    CsvTable table(context, op_summary::files(context.capture()), std::move(spec));
+    header_ = context.symbols().intern(table.header_row());
+    const std::size_t start = table.column(op_summary::start.name);
+    const std::size_t stream = table.column("Stream ID");
+    const std::size_t task = table.column("Task ID");
+    Routine reading = table.read_records(
+        [=](CsvRows& row, Interner& /*intern*/) {
+          const Task key(row.timestamp(start, IfRounded::keep_row).value_or(0),
+                         row.integer(stream).value_or(-1), row.integer(task).value_or(-1));
+          return std::pair(key, row.span());
+        },
+        [this](const std::vector<std::pair<Task, Span>>& rows) {
+          for (const auto& [key, row] : rows) {
+            const auto [entry, is_new] = rows_.emplace(key, row);
+            if (!is_new) entry->second = {};  // either might be meant
+          }
+        });
+    co_yield reading;
+  }
+
+  std::vector<Kernel> restored(const Batch<Kernel>& kernels) const {
+    std::vector<Kernel> result(kernels.begin(), kernels.end());
+    for (Kernel& kernel : result) {
+      if (has_row(kernel)) continue;
+      const auto found =
+          rows_.find({kernel.start, or_none(kernel.stream_id), or_none(kernel.task_id)});
+      kernel.row = found == rows_.end() ? Span() : found->second;
+      kernel.header = header_;
+    }
+    return result;
+  }
+
+  static bool has_row(const Kernel& kernel) {
+    return !kernel.row.empty() && !kernel.header.empty();
+  }
+
+ private:
+  using Task = std::tuple<Nanoseconds, std::int64_t, std::int64_t>;  // start, stream and task
+
+  static std::int64_t or_none(std::optional<std::int64_t> id) { return id.value_or(-1); }
+
+  Symbol header_;
+  std::map<Task, Span> rows_;
+};
+
 class KernelDetailsWriter {
  public:
-  explicit KernelDetailsWriter(Context& context) : context_(context) {}
+  explicit KernelDetailsWriter(Context& context)
+      : context_(context), has_table_(!op_summary::files(context.capture()).empty()) {}
 
   void take_steps(const Batch<StepWindow>& steps) { origins_.add(steps); }
   void take_launches(const Batch<Launch>& launches) { origins_.add(launches); }
 
   void take_kernels(const Batch<Kernel>& kernels) {
-    if (kernels.empty()) return;
-    if (!output_) begin(kernels[0].header);
-    output_->defer([this, kernels] { return format(kernels); });
+    if (has_table_ && (!held_.empty() || !std::ranges::all_of(kernels, SourceRows::has_row))) {
+      held_.push_back(kernels);
+    } else {
+      write(kernels);
+    }
+  }
+
+  Routine finish() {
+    if (held_.empty()) co_return;
+    SourceRows source;
+    Routine reading = source.read(context_);
+    co_yield reading;
+    for (Batch<Kernel>& kernels : held_) {
+      write(source.restored(kernels));
+      kernels = {};
+      co_yield Pause::until_room;
+    }
   }
 
  private:
-  void begin(Symbol source_header) {
+  void write(const Batch<Kernel>& kernels) {
+    if (kernels.empty()) return;
+    if (!output_) begin(kernels);
+    output_->defer([this, kernels] { return format(kernels); });
+  }
+
+  void begin(const Batch<Kernel>& kernels) {
     origins_.index(context_);
-    const std::vector<StepWindow>& steps = origins_.steps();
-    has_step_column_ = !steps.empty() && steps.front().marked && steps.front().splits_tables;
-    keeps_all_rows_ = std::ranges::all_of(steps, &StepWindow::selected);
-    format_.emplace(source_header, info_of(context_.capture()).profiler_level == "Level0");
+    const auto first =
+        std::ranges::find_if(kernels, [](const Kernel& one) { return !one.header.empty(); });
+    format_.emplace(first == kernels.end() ? Symbol() : first->header,
+                    info_of(context_.capture()).profiler_level == "Level0");
     output_ = result_table(context_, "kernel_details.csv",
-                           (has_step_column_ ? "Step ID," : "") + format_->header());
+                           (origins_.steps().is_split() ? "Step ID," : "") + format_->header());
   }
 
   std::string format(const Batch<Kernel>& kernels) const {
@@ -44,11 +119,13 @@ class KernelDetailsWriter {
     std::string rows;
     rows.reserve(size);
     KernelDetailsFormat::Writer writer(*format_);
+    const StepIndex& steps = origins_.steps();
     for (const Kernel& kernel : kernels) {
       const auto [launch_name, step] = origins_.find(kernel);
-      if (!keeps_all_rows_ && (step == nullptr || !step->selected)) continue;
-      if (has_step_column_) {
-        if (step != nullptr) append_integer(rows, step->step);
+      if (!steps.is_selected(step)) continue;
+      if (steps.is_split()) {
+        if (step != nullptr || kernel.step)
+          append_integer(rows, step != nullptr ? step->step : *kernel.step);
         rows += ',';
       }
       writer.append(rows, kernel, launch_name);
@@ -58,15 +135,15 @@ class KernelDetailsWriter {
   }
 
   Context& context_;
+  bool has_table_;
   KernelOrigins origins_;
-  bool has_step_column_ = false;
-  bool keeps_all_rows_ = true;
+  std::vector<Batch<Kernel>> held_;  // from the first kernel without its row
   std::optional<KernelDetailsFormat> format_;
   std::optional<CsvOutput> output_;
 };
 
 bool needs_kernel_details(const Capture& capture) {
-  return !is_analysed(capture) && info_of(capture).profiler_level != "LevelNone";
+  return lacks<Supply::results>(capture) && info_of(capture).profiler_level != "LevelNone";
 }
 
 }  // namespace
@@ -74,8 +151,8 @@ bool needs_kernel_details(const Capture& capture) {
 void register_kernel_details_writer(Registry& registry) {
   registry
       .add<KernelDetailsWriter>("kernel_details_writer", Scope::capture,
-                                "Writes kernel_details.csv: the op_summary rows, each with its "
-                                "step and the name of its launch.")
+                                "Writes kernel_details.csv: the kernels, each with its step and "
+                                "the name of its launch.")
       .input("steps", &KernelDetailsWriter::take_steps,
              "for the Step ID column, and to leave out steps that are not selected", Need::optional)
       .input("launches", &KernelDetailsWriter::take_launches, "to put in front of the names",

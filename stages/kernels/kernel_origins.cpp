@@ -2,12 +2,50 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
+
+#include "stages/kernels/register.hpp"
+#include "tracemill/ascend/capture.hpp"
+#include "tracemill/stage.hpp"
 
 namespace tracemill {
 namespace {
 
 /// op_summary and the timeline round the same start differently.
 constexpr Nanoseconds start_tolerance = 2;
+
+class KernelSteps {
+ public:
+  explicit KernelSteps(Context& context) : context_(context) {}
+
+  void take_steps(const Batch<StepWindow>& steps) { origins_.add(steps); }
+  void take_launches(const Batch<Launch>& launches) {
+    if (origins_.steps().has_markers()) origins_.add(launches);
+  }
+
+  void take_kernels(const Batch<Kernel>& kernels) {
+    // Finished results may number their steps even though no timeline is there to mark them.
+    if (!origins_.steps().has_markers() && supplies(context_.capture(), Supply::results)) {
+      return context_.emit(kernels);
+    }
+    origins_.index(context_);
+    context_.defer([this, kernels] { return placed(kernels); },
+                   [this](std::vector<Kernel> result) { context_.emit(std::move(result)); });
+  }
+
+ private:
+  std::vector<Kernel> placed(const Batch<Kernel>& kernels) const {
+    std::vector<Kernel> result(kernels.begin(), kernels.end());
+    for (Kernel& kernel : result) {
+      if (kernel.step) continue;
+      if (const StepWindow* const step = origins_.find(kernel).step) kernel.step = step->step;
+    }
+    return result;
+  }
+
+  Context& context_;
+  KernelOrigins origins_;
+};
 
 }  // namespace
 
@@ -18,28 +56,22 @@ void KernelOrigins::add(const Batch<Launch>& launches) {
   }
 }
 
-void KernelOrigins::add(const Batch<StepWindow>& steps) {
-  steps_.insert(steps_.end(), steps.begin(), steps.end());
-}
-
 void KernelOrigins::index(const Context& context) {
+  if (std::exchange(is_indexed_, true)) return;
   context.sort(slices_,
                [](const LaunchedSlice& a, const LaunchedSlice& b) { return a.start < b.start; });
-  for (const StepWindow& step : steps_) {
-    markers_.add(step.marker_start, step.marker_end, step);
-    windows_.add(step.start, step.end, step);
-  }
-  markers_.index();
-  windows_.index();
 }
 
 KernelOrigins::Origin KernelOrigins::find(const Kernel& kernel) const {
   Origin origin;
-  if (const LaunchedSlice* const slice = slice_of(kernel)) {
-    origin = {slice->launch_name, markers_.holding(slice->launch_start)};
+  const LaunchedSlice* const slice = slice_of(kernel);
+  if (slice != nullptr) origin.launch_name = slice->launch_name;
+  if (kernel.step && steps_.has_markers()) {
+    origin.step = steps_.by_number(*kernel.step);
+    return origin;
   }
-  if (!steps_.empty() && !steps_.front().marked) origin.step = &steps_.front();
-  if (origin.step == nullptr) origin.step = windows_.holding(kernel.start);
+  if (slice != nullptr) origin.step = steps_.by_marker(slice->launch_start);
+  if (origin.step == nullptr) origin.step = steps_.by_window(kernel.start);
   return origin;
 }
 
@@ -57,20 +89,15 @@ const KernelOrigins::LaunchedSlice* KernelOrigins::slice_of(const Kernel& kernel
   return nearest;
 }
 
-void KernelOrigins::Spans::add(Nanoseconds start, Nanoseconds end, const StepWindow& step) {
-  if (start < end) entries_.push_back({start, end, &step});
-}
-
-void KernelOrigins::Spans::index() {
-  std::ranges::stable_sort(entries_, {}, &Entry::start);
-  for (std::size_t at = 1; at < entries_.size(); ++at) {
-    entries_[at].latest_end = std::max(entries_[at].latest_end, entries_[at - 1].latest_end);
-  }
-}
-
-const StepWindow* KernelOrigins::Spans::holding(Nanoseconds time) const {
-  const auto entry = std::ranges::upper_bound(entries_, time, {}, &Entry::latest_end);
-  return entry != entries_.end() && entry->start <= time ? entry->step : nullptr;
+void register_kernel_steps(Registry& registry) {
+  registry
+      .add<KernelSteps>("kernel_steps", Scope::capture,
+                        "Gives each kernel that states no step the one whose marker holds its "
+                        "launch, or else whose window holds its start.")
+      .input("steps", &KernelSteps::take_steps, "the windows", Need::optional)
+      .input("launches", &KernelSteps::take_launches, "for when each was launched", Need::optional)
+      .input("kernels", &KernelSteps::take_kernels, "from any number of readers")
+      .output<Kernel>("the same kernels, in order");
 }
 
 }  // namespace tracemill

@@ -11,7 +11,7 @@
 namespace tracemill::mindinsight {
 
 bool has_tables(const Capture& capture) {
-  return !capture.superseded && !is_analysed(capture);
+  return !capture.superseded && lacks<Supply::results>(capture);
 }
 
 CsvOutput table(const Context& context, std::string_view prefix, std::string_view suffix,

@@ -15,7 +15,7 @@ __extension__ using WideSum = __int128;
 
 constexpr double nanoseconds_per_millisecond = 1e6;
 
-/// Whether the capture is an export, and its rank's newest.
+/// Whether the capture's results are yet to be made, and it is its rank's newest.
 bool has_tables(const Capture& capture);
 
 /// The file profiler/<prefix><rank><suffix>.

@@ -1,7 +1,9 @@
+#include <utility>
+
 #include "stages/kernels/register.hpp"
-#include "stages/tables/capture_tables.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/kernels.hpp"
+#include "tracemill/ascend/tables.hpp"
 #include "tracemill/csv_reader.hpp"
 #include "tracemill/stage.hpp"
 
@@ -15,10 +17,12 @@ class StatisticColumns {
   static std::vector<CsvColumn> known() { return {type, count, total}; }
 
   OperatorStatistic operator()(CsvRows& row, Interner& intern) const {
+    const std::int64_t calls = row.needed(&CsvRows::integer, count_);
+    if (!std::in_range<std::uint32_t>(calls)) row.reject(count_, "is not a number of calls");
     return {.type = intern(row.text(type_)),
             .core = intern(row.text(core_)),
-            .count = row.integer(count_).value_or(0),
-            .total = row.duration(total_).value_or(0),
+            .count = calls,
+            .total = row.needed(&CsvRows::duration, total_),
             .iteration = iteration_of(row.file())};
   }
 

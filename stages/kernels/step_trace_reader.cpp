@@ -3,9 +3,9 @@
 #include <set>
 
 #include "stages/kernels/register.hpp"
-#include "stages/tables/capture_tables.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/kernels.hpp"
+#include "tracemill/ascend/tables.hpp"
 #include "tracemill/csv_reader.hpp"
 #include "tracemill/stage.hpp"
 #include "tracemill/text.hpp"
@@ -50,15 +50,13 @@ class IterationColumns {
   }
 
   Iteration operator()(CsvRows& row, Interner& /*intern*/) const {
-    row.require(number_);
-    Iteration iteration{.number = row.integer(number_).value_or(0),
+    Iteration iteration{.number = row.needed(&CsvRows::integer, number_),
                         .model_id = row.integer(model_)};
     for (std::size_t index = 0; index < times_.size(); ++index) {
       const TimeColumn& column = time_columns[index];
-      // A row may end before its reductions, but not before its own times.
-      if (column.field == &Iteration::end) row.require(times_[index]);
-      const auto time =
-          column.is_timestamp ? row.timestamp(times_[index]) : row.duration(times_[index]);
+      const auto time = column.is_timestamp ? row.timestamp(times_[index]) : row.gap(times_[index]);
+      // Graphs without a forward or backward mark lack the other times, but none lacks its end.
+      if (column.field == &Iteration::end && !time) row.reject_missing(times_[index]);
       iteration.*column.field = time.value_or(0);
     }
     for (std::size_t index = 0; index < std::min(starts_.size(), durations_.size()); ++index) {
@@ -101,6 +99,24 @@ class IterationColumns {
   std::vector<std::size_t> durations_;
 };
 
+/// Fills in a missing FP Start from the iteration's length, or else from the end of the one before.
+void infer_starts(std::vector<Iteration>& iterations) {
+  const Iteration* previous = nullptr;
+  for (Iteration& iteration : iterations) {
+    if (iteration.forward_start == 0 && iteration.duration > 0) {
+      iteration.forward_start = iteration.end - iteration.duration;
+    } else if (iteration.forward_start == 0 && previous != nullptr &&
+               previous->end < iteration.end) {
+      iteration.forward_start =
+          std::clamp(previous->end + iteration.data_wait, previous->end, iteration.end);
+    }
+    if (iteration.duration == 0 && iteration.forward_start != 0) {
+      iteration.duration = iteration.end - iteration.forward_start;
+    }
+    previous = &iteration;
+  }
+}
+
 class StepTraceReader {
  public:
   explicit StepTraceReader(Context& context) : context_(context) {}
@@ -114,6 +130,7 @@ class StepTraceReader {
       co_yield reading;
       if (iterations.size() > fullest.size()) fullest = std::move(iterations);
     }
+    infer_starts(fullest);
     context_.emit(std::move(fullest));
   }
 

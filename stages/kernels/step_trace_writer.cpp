@@ -9,6 +9,8 @@
 namespace tracemill {
 namespace {
 
+constexpr ProblemKind start_unknown{"iteration_start_unknown", Severity::note};
+
 constexpr Nanoseconds tick = 10;
 /// An unnamed reduction is called after the column of step_trace in which it starts.
 constexpr std::size_t first_reduction_column = 9;
@@ -38,6 +40,13 @@ class StepTraceWriter {
   void take_iterations(const Batch<Iteration>& iterations) {
     for (const Iteration& iteration : iterations) {
       if (!selected_.contains(iteration.number)) continue;
+      if (iteration.forward_start == 0) {
+        context_.report(start_unknown, {},
+                        fmt::format("iteration {} has no FP Start, nor anything to infer it from, "
+                                    "so step_trace_raw leaves it out",
+                                    iteration.number));
+        continue;
+      }
       iterations_.push_back(iteration);
       reduction_count_ = std::max(reduction_count_, iteration.reductions.size());
     }

@@ -119,7 +119,8 @@ void register_allocation_pairing(Registry& registry) {
                               "Pairs each allocation with the free that releases it: the next "
                               "event at its address, if that is a free.")
       .input("recorded", &AllocationPairing::take_recorded,
-             "an analysed capture's allocations, which pass through", Need::optional)
+             "allocations that their readers have paired already, which pass through",
+             Need::optional)
       .input("events", &AllocationPairing::take_events, "the pool's events, in any order")
       .output<Allocation>("the allocations by time");
 }

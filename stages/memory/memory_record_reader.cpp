@@ -1,33 +1,132 @@
 #include <utility>
 
 #include "stages/memory/register.hpp"
-#include "stages/memory/sample_sources.hpp"
+#include "stages/memory/sizes.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/memory.hpp"
+#include "tracemill/ascend/tables.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill {
 namespace {
 
+using memory::Unit;
+
+/// The names of a table's columns; empty for those that it lacks.
+struct SampleSource {
+  const char* role;
+  std::string_view component;
+  std::string_view time;
+  std::string_view allocated;
+  std::string_view reserved;
+  std::string_view active;
+  std::string_view device;
+  Unit unit;
+  bool counts_nanoseconds = false;
+};
+
+constexpr SampleSource graph_engine_samples{.role = role::memory_record,
+                                            .component = "Component",
+                                            .time = "Timestamp(us)",
+                                            .allocated = "Total Allocated(KB)",
+                                            .reserved = "Total Reserved(KB)",
+                                            .device = "Device",
+                                            .unit = Unit::kilobytes};
+
+constexpr SampleSource framework_samples{.role = role::cpu_memory_record,
+                                         .time = "Timestamp(ns)",
+                                         .allocated = "Total Allocated(Byte)",
+                                         .reserved = "Total Reserved(Byte)",
+                                         .active = "Total Active(Byte)",
+                                         .unit = Unit::bytes,
+                                         .counts_nanoseconds = true};
+
+constexpr SampleSource process_samples{.role = role::npu_mem,
+                                       .component = "event",
+                                       .time = "timestamp(us)",
+                                       .reserved = "memory(KB)",
+                                       .unit = Unit::kilobytes};
+
+constexpr SampleSource analysed_samples{.role = role::analysed_memory_record,
+                                        .component = "Component",
+                                        .time = "Timestamp(us)",
+                                        .allocated = "Total Allocated(MB)",
+                                        .reserved = "Total Reserved(MB)",
+                                        .active = "Total Active(MB)",
+                                        .device = "Device Type",
+                                        .unit = Unit::megabytes};
+
+CsvSpec spec_of(const SampleSource& source, const Capture& capture) {
+  std::vector<CsvColumn> columns;
+  for (const std::string_view name :
+       {source.component, source.time, source.allocated, source.reserved}) {
+    if (!name.empty()) columns.push_back({.name = name, .required = true});
+  }
+  return export_spec(capture, std::move(columns),
+                     source.device.empty() ? device_id_column : source.device);
+}
+
+/// Makes a sample of a row. What the table does not name is the framework, on the capture's device.
+class SampleColumns {
+ public:
+  SampleColumns(const SampleSource& source, const CsvTable& table, const Context& context)
+      : source_(source),
+        table_(table),
+        own_device_(context.symbols().intern(memory::device_label(context.capture().device))) {}
+
+  MemorySample operator()(CsvRows& row, Interner& intern) const {
+    const std::optional<Nanoseconds> time =
+        source_.counts_nanoseconds ? row.integer(time_) : row.timestamp(time_);
+    if (!time || *time < 0) row.reject(time_, "is not a time");
+    const Symbol component =
+        intern(component_ == absent_column ? "MindSpore" : row.text(component_));
+    const std::string_view device = row.text(device_);
+    return {
+        .component = component,
+        .device = device.empty() || device == not_available ? own_device_ : intern(device),
+        .time = time.value_or(0),
+        .allocated_bytes = memory::read_bytes(row, allocated_, source_.unit, component != "APP"),
+        .reserved_bytes = memory::read_bytes(row, reserved_, source_.unit, true),
+        .active_bytes = memory::read_bytes(row, active_, source_.unit, false)};
+  }
+
+ private:
+  std::size_t column(std::string_view name) const {
+    return name.empty() ? absent_column : table_.column(name);
+  }
+
+  const SampleSource& source_;
+  const CsvTable& table_;
+  Symbol own_device_;
+  std::size_t component_ = column(source_.component);
+  std::size_t time_ = column(source_.time);
+  std::size_t allocated_ = column(source_.allocated);
+  std::size_t reserved_ = column(source_.reserved);
+  std::size_t active_ = column(source_.active);
+  std::size_t device_ = column(source_.device);
+};
+
 class MemoryRecordReader {
  public:
   explicit MemoryRecordReader(Context& context) : context_(context) {}
 
-  Routine finish() { return is_analysed(context_.capture()) ? read_analysed() : read_export(); }
+  // A capture has the finished table or the ones that it is made from, never both.
+  Routine finish() {
+    Routine reading =
+        read(analysed_samples, [this](Samples samples) { context_.emit(std::move(samples)); });
+    co_yield reading;
+    reading = read_export();
+    co_yield reading;
+  }
 
  private:
   using Samples = std::vector<MemorySample>;
 
-  Routine read(const memory::SampleSource& source, std::function<void(Samples)> take) {
+  Routine read(const SampleSource& source, std::function<void(Samples)> take) {
     const Capture& capture = context_.capture();
-    CsvTable table(context_, capture.files_of(source.role), memory::spec_of(source, capture));
-    Routine reading =
-        table.read_records(memory::SampleColumns(source, table, context_), std::move(take));
+    CsvTable table(context_, capture.files_of(source.role), spec_of(source, capture));
+    Routine reading = table.read_records(SampleColumns(source, table, context_), std::move(take));
     co_yield reading;
-  }
-
-  Routine read_analysed() {
-    return read(memory::analysed_samples,
-                [this](Samples samples) { context_.emit(std::move(samples)); });
   }
 
   Routine read_export() {
@@ -35,15 +134,15 @@ class MemoryRecordReader {
     const auto merge = [&](const Samples& samples) {
       merged.insert(merged.end(), samples.begin(), samples.end());
     };
-    Routine steps = read(memory::graph_engine_samples, merge);
+    Routine steps = read(graph_engine_samples, merge);
     co_yield steps;
-    steps = read(memory::framework_samples, merge);
+    steps = read(framework_samples, merge);
     co_yield steps;
     context_.sort(merged,
                   [](const MemorySample& a, const MemorySample& b) { return a.time < b.time; });
     steps = emit_with_sums(std::move(merged));
     co_yield steps;
-    steps = read(memory::process_samples, [this](Samples samples) {
+    steps = read(process_samples, [this](Samples samples) {
       std::erase_if(samples, [](const MemorySample& sample) { return sample.component != "APP"; });
       context_.emit(std::move(samples));
     });

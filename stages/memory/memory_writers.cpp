@@ -4,9 +4,9 @@
 
 #include "stages/memory/register.hpp"
 #include "stages/memory/sizes.hpp"
-#include "stages/tables/capture_tables.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/memory.hpp"
+#include "tracemill/ascend/tables.hpp"
 #include "tracemill/csv_writer.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"

@@ -16,19 +16,21 @@ class AllocationColumns {
   static CsvSpec spec() { return {.columns = {name, size, allocation_time}}; }
 
   Allocation operator()(CsvRows& row, Interner& intern) const {
-    const auto pool_bytes = [&](std::size_t column) {
-      return memory::read_bytes(row, column, memory::Unit::megabytes);
+    const std::optional<Nanoseconds> allocated = row.timestamp(allocation_time_);
+    const std::optional<Nanoseconds> released = row.timestamp(release_time_);
+    const auto pool_bytes = [&](std::size_t column, std::optional<Nanoseconds> time) {
+      return memory::read_bytes(row, column, memory::Unit::megabytes, time.has_value());
     };
     return {
         .name = intern(row.text(name_)),
         .device = intern(row.text(device_)),
-        .bytes = memory::read_bytes(row, size_, memory::Unit::kilobytes),
-        .allocation_time = row.timestamp(allocation_time_),
-        .release_time = row.timestamp(release_time_),
-        .used_bytes_at_allocation = pool_bytes(used_at_allocation_),
-        .reserved_bytes_at_allocation = pool_bytes(reserved_at_allocation_),
-        .used_bytes_at_release = pool_bytes(used_at_release_),
-        .reserved_bytes_at_release = pool_bytes(reserved_at_release_),
+        .bytes = memory::read_bytes(row, size_, memory::Unit::kilobytes, true),
+        .allocation_time = allocated,
+        .release_time = released,
+        .used_bytes_at_allocation = pool_bytes(used_at_allocation_, allocated),
+        .reserved_bytes_at_allocation = pool_bytes(reserved_at_allocation_, allocated),
+        .used_bytes_at_release = pool_bytes(used_at_release_, released),
+        .reserved_bytes_at_release = pool_bytes(reserved_at_release_, released),
         // Only a label, so no spelling of it is worth losing the row for.
         .stream_pointer = static_cast<std::uint64_t>(parse_integer(row.text(stream_)).value_or(0))};
   }

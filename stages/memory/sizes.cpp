@@ -17,8 +17,9 @@ std::int64_t bytes_in(Unit unit) {
 
 }  // namespace
 
-std::int64_t read_bytes(CsvRows& row, std::size_t column, Unit unit) {
-  const double bytes = row.real(column).value_or(0) * bytes_in(unit);
+std::int64_t read_bytes(CsvRows& row, std::size_t column, Unit unit, bool is_needed) {
+  const double size = is_needed ? row.needed(&CsvRows::real, column) : row.real(column).value_or(0);
+  const double bytes = size * bytes_in(unit);
   if (std::abs(bytes) <= static_cast<double>(max_bytes)) return std::llround(bytes);
   row.reject(column, "is too large for a size");
   return 0;

@@ -17,8 +17,8 @@ enum class Unit { bytes = 0, kilobytes = 10, megabytes = 20 };
 /// Sizes up to this can be added without overflow.
 constexpr std::int64_t max_bytes = std::int64_t{1} << 60;
 
-/// To the nearest byte; 0 for an empty cell.
-std::int64_t read_bytes(CsvRows& row, std::size_t column, Unit unit);
+/// To the nearest byte; Without a number there, rejects the row if `is_needed`, and else gives 0.
+std::int64_t read_bytes(CsvRows& row, std::size_t column, Unit unit, bool is_needed);
 
 /// Like write_real, of `bytes` in that unit.
 char* write_size(char* out, std::int64_t bytes, Unit unit);

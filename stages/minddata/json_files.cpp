@@ -1,11 +1,12 @@
 #include "stages/minddata/json_files.hpp"
 
+#include <cmath>
 #include <set>
 
 #include <fmt/core.h>
 
-#include "stages/formats/json_document.hpp"
 #include "stages/minddata/operators.hpp"
+#include "stages/minddata/sample_file.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill::minddata {
@@ -13,13 +14,19 @@ namespace {
 
 /// Real pipelines have a few dozen. It bounds the recursion over the tree.
 constexpr std::size_t max_operators = 4096;
+/// A day's samples of twenty queues. They are all kept, since the raw table lists them.
+constexpr std::uint64_t max_pipeline_bytes = 64'000'000;
+/// None of its samples is kept.
+constexpr std::uint64_t max_cpu_bytes = 256'000'000;
 /// The CPU file's entry for the process as a whole.
 constexpr std::int64_t whole_process_id = -1;
+
+constexpr std::string_view a_count = "a whole number of 0 or more";
 
 /// An object whose members are required, and which knows its path for messages.
 class Entry {
  public:
-  Entry(JsonValue value, std::string path, const std::string& file)
+  Entry(JsonValue value, std::string path, const SampleFile& file)
       : value_(value), path_(std::move(path)), file_(&file) {
     simdjson::dom::object members;
     if (value.get(members) != simdjson::SUCCESS) fail("is not a JSON object");
@@ -42,16 +49,40 @@ class Entry {
     return *result;
   }
 
-  template <class T>
-  std::vector<T> list(std::string_view key, std::optional<T> (*read)(JsonValue),
-                      std::string_view kind) const {
-    std::vector<T> results;
-    for (simdjson::dom::element item : array(key)) {
-      const std::optional<T> result = read(JsonValue(simdjson::dom::element(item)));
-      if (!result) fail(fmt::format("has a '{}[{}]' that is not {}", key, results.size(), kind));
-      results.push_back(*result);
+  /// Calls `accept(number)` on each of a list, which returns whether it is of that kind.
+  template <class Accept>
+  void each(std::string_view key, std::string_view kind, Accept accept) const {
+    std::size_t index = 0;
+    const auto take = [&](std::optional<double> number) {
+      if (!number || !accept(*number)) {
+        fail(fmt::format("has a '{}[{}]' that is not {}", key, index, kind));
+      }
+      ++index;
+    };
+    for (simdjson::dom::element element : array(key)) {
+      const JsonValue item{simdjson::dom::element(element)};
+      if (!file_->expand(item, take)) take(real_in(item));
     }
+  }
+
+  std::vector<std::int64_t> counts(std::string_view key) const {
+    std::vector<std::int64_t> results;
+    each(key, a_count, [&](double number) {
+      if (number < 0 || number > 0x1p53 || number != std::trunc(number)) return false;
+      results.push_back(static_cast<std::int64_t>(number));
+      return true;
+    });
     return results;
+  }
+
+  /// Of the list's first `most` numbers, how many there are and their sum.
+  std::pair<std::size_t, double> sum(std::string_view key, std::size_t most) const {
+    std::pair<std::size_t, double> result;
+    each(key, "a number", [&](double number) {
+      if (result.first < most) result = {result.first + 1, result.second + number};
+      return true;
+    });
+    return result;
   }
 
   Entry entry(std::string_view key) const { return {at(key), path_to(key), *file_}; }
@@ -66,7 +97,7 @@ class Entry {
   }
 
   [[noreturn]] void fail(const std::string& complaint) const {
-    throw InputError({*file_}, path_.empty() ? complaint : path_ + ' ' + complaint);
+    throw InputError({file_->name()}, path_.empty() ? complaint : path_ + ' ' + complaint);
   }
 
  private:
@@ -84,10 +115,8 @@ class Entry {
 
   JsonValue value_;
   std::string path_;
-  const std::string* file_;
+  const SampleFile* file_;
 };
-
-constexpr std::string_view a_count = "a whole number of 0 or more";
 
 std::optional<std::int64_t> count_in(JsonValue value) {
   const auto number = integer_in(value);
@@ -99,7 +128,7 @@ DataOperator parse_operator(const Entry& entry) {
   parsed.id = entry.get("op_id", count_in, a_count);
   parsed.type = entry.get("op_type", text_in, "text");
   parsed.workers = entry.get("num_workers", count_in, a_count);
-  if (entry.has("children")) parsed.children = entry.list("children", count_in, a_count);
+  if (entry.has("children")) parsed.children = entry.counts("children");
 
   JsonValue metrics = entry.at("metrics");
   if (metrics.is_null()) return parsed;
@@ -109,7 +138,7 @@ DataOperator parse_operator(const Entry& entry) {
   const Entry queue = entry.entry("metrics").entry("output_queue");
   parsed.queue_length = queue.get("length", count_in, a_count);
   if (parsed.queue_length == 0) queue.fail("has length 0");
-  parsed.queue_samples = queue.list("size", count_in, a_count);
+  parsed.queue_samples = queue.counts("size");
   return parsed;
 }
 
@@ -174,8 +203,9 @@ void link_tree(std::vector<DataOperator>& operators, const Entry& root) {
 
 }  // namespace
 
-std::vector<DataOperator> parse_pipeline(const JsonDocument& document, const std::string& file) {
-  const Entry root(document.root(), "", file);
+std::vector<DataOperator> parse_pipeline(const Context& context, const InputFile& file) {
+  const SampleFile document(context, file, max_pipeline_bytes);
+  const Entry root(document.root(), "", document);
   const double sampling_interval = root.get("sampling_interval", real_in, "a number");
   std::vector<DataOperator> operators;
   for (const Entry& entry : root.entries("op_info")) {
@@ -189,18 +219,17 @@ std::vector<DataOperator> parse_pipeline(const JsonDocument& document, const std
   return operators;
 }
 
-std::map<std::int64_t, double> parse_cpu_use(const JsonDocument& document,
-                                             const std::string& file) {
+std::map<std::int64_t, double> parse_cpu_use(const Context& context, const InputFile& file) {
+  const SampleFile document(context, file, max_cpu_bytes);
   std::map<std::int64_t, double> use;
-  for (const Entry& entry : Entry(document.root(), "", file).entries("op_info")) {
+  for (const Entry& entry : Entry(document.root(), "", document).entries("op_info")) {
     const std::int64_t id = entry.get("op_id", integer_in, "a whole number");
     if (id == whole_process_id) continue;
     const Entry metrics = entry.entry("metrics");
-    const std::vector<double> user = metrics.list("user_utilization", real_in, "a number");
-    const std::vector<double> system = metrics.list("sys_utilization", real_in, "a number");
-    const std::size_t samples = std::min(user.size(), system.size());
-    double total = 0;
-    for (std::size_t index = 0; index < samples; ++index) total += user[index] + system[index];
+    const auto [user_samples, user] = metrics.sum("user_utilization", SIZE_MAX);
+    const auto [samples, system] = metrics.sum("sys_utilization", user_samples);
+    const double total =
+        system + (samples == user_samples ? user : metrics.sum("user_utilization", samples).second);
     if (!use.emplace(id, samples == 0 ? 0 : total / samples).second) {
       entry.fail(fmt::format("repeats operator {}", id));
     }

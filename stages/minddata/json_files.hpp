@@ -2,21 +2,17 @@
 #pragma once
 
 #include <map>
-#include <string>
 #include <vector>
 
 #include "tracemill/ascend/minddata.hpp"
-
-namespace tracemill {
-class JsonDocument;
-}
+#include "tracemill/context.hpp"
 
 namespace tracemill::minddata {
 
 /// The operators of pipeline_profiling_<rank>.json, by rising id.
-std::vector<DataOperator> parse_pipeline(const JsonDocument& document, const std::string& file);
+std::vector<DataOperator> parse_pipeline(const Context& context, const InputFile& file);
 
 /// The mean CPU use in minddata_cpu_utilization_<rank>.json, by operator id.
-std::map<std::int64_t, double> parse_cpu_use(const JsonDocument& document, const std::string& file);
+std::map<std::int64_t, double> parse_cpu_use(const Context& context, const InputFile& file);
 
 }  // namespace tracemill::minddata

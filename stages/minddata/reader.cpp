@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "stages/formats/json_document.hpp"
 #include "stages/minddata/batch_times.hpp"
 #include "stages/minddata/json_files.hpp"
 #include "stages/minddata/register.hpp"
@@ -49,12 +48,12 @@ class MindDataReader {
   }
 
   bool read_pipeline(const InputFile& file) {
-    operators_ = parse_pipeline(JsonDocument::load(context_, file), file.name);
+    operators_ = parse_pipeline(context_, file);
     return true;
   }
 
   bool read_cpu_use(const InputFile& file) {
-    const auto use = parse_cpu_use(JsonDocument::load(context_, file), file.name);
+    const auto use = parse_cpu_use(context_, file);
     for (DataOperator& one : operators_) {
       if (const auto found = use.find(one.id); found != use.end()) {
         one.cpu_pct = found->second;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "stages/report/model.hpp"
+#include "tracemill/ascend/kernel_kinds.hpp"
 
 namespace tracemill::report {
 namespace {
@@ -94,7 +95,13 @@ void write_operators(JsonWriter& json, Cuts& cuts, const Subject& subject, Ranks
   const auto sum = [](const auto& list) { return std::reduce(list.begin(), list.end()); };
   OperatorTable by_type;
   OperatorTable by_shape;
+  const auto is_partial = [&](const digest::Digest* digest) {
+    const CaptureOutcome* const outcome = ranks[digest->identity().rank()].outcome;
+    return outcome != nullptr && has_partial_kernels(*outcome);
+  };
+  const bool any_is_whole = !std::ranges::all_of(subject.digests, is_partial);
   for (const digest::Digest* digest : subject.digests) {
+    if (any_is_whole && is_partial(digest)) continue;
     for (const digest::OperatorType& type : digest->operator_types()) {
       by_type.add(type.type(), type.core(), *digest, sum(type.step_calls()),
                   sum(type.step_total_ns()));

@@ -1,9 +1,12 @@
+#include <algorithm>
 #include <array>
+#include <map>
+#include <stdexcept>
 
 #include "stages/formats/csv_numbers.hpp"
-#include "stages/tables/capture_tables.hpp"
 #include "stages/tables/register.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/ascend/tables.hpp"
 #include "tracemill/csv_reader.hpp"
 #include "tracemill/stage.hpp"
 #include "tracemill/text.hpp"
@@ -67,6 +70,25 @@ class CarriedTables {
  public:
   explicit CarriedTables(Context& context) : context_(context) {}
 
+  void take(const Batch<CarriedRows>& batch) {
+    for (const CarriedRows& supplied : batch) {
+      const auto carried = std::ranges::find(carried_tables, supplied.role, &CarriedTable::role);
+      if (carried == carried_tables.end()) {
+        throw std::invalid_argument("'" + supplied.role + "' is not a table that is carried over");
+      }
+      if (!context_.capture().files_of(carried->role).empty()) continue;
+      auto& [header, output] =
+          supplied_
+              .try_emplace(carried->role, supplied.header,
+                           result_table(context_, carried->file, supplied.header))
+              .first->second;
+      if (header != supplied.header) {
+        throw std::invalid_argument("was given '" + supplied.role + "' with two different headers");
+      }
+      output.write(supplied.rows);
+    }
+  }
+
   Routine finish() {
     const Capture& capture = context_.capture();
     for (const CarriedTable& carried : carried_tables) {
@@ -82,9 +104,29 @@ class CarriedTables {
 
  private:
   Context& context_;
+  std::map<std::string_view, std::pair<std::string, CsvOutput>> supplied_;  // with their headers
 };
 
 }  // namespace
+
+CsvSpec export_spec(const Capture& capture, std::vector<CsvColumn> columns,
+                    std::string_view device_column) {
+  CsvSpec spec{.columns = std::move(columns)};
+  if (info_of(capture).shares_export) spec.selection = {device_column, capture.device};
+  return spec;
+}
+
+CsvOutput result_table(const Context& context, std::string_view name, std::string header) {
+  return {context, CsvOutput::Folder::capture,
+          std::string(results_folder) + '/' + std::string(name), std::move(header)};
+}
+
+RecordType CarriedRows::describe() {
+  return Describe<CarriedRows>("carried_rows")
+      .column("role", &CarriedRows::role, "which table, such as api_statistic")
+      .column("header", &CarriedRows::header, "as CSV")
+      .column("rows", &CarriedRows::rows, "as CSV");
+}
 
 void register_carried_tables(Registry& registry) {
   registry
@@ -92,6 +134,9 @@ void register_carried_tables(Registry& registry) {
           "carried_tables", Scope::capture,
           "Carries msprof's op_statistic, api_statistic, npu_module_mem, l2_cache, static_op_mem, "
           "hbm, nic, roce, pcie, hccs and aicpu tables over, with their slices joined.")
+      .input("tables", &CarriedTables::take,
+             "the same tables from other readers; a file of the capture takes precedence",
+             Need::optional)
       .only_if(lacks<Supply::results>);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "stages/formats/problems.hpp"
 #include "stages/formats/source_window.hpp"
 #include "stages/timeline/register.hpp"
 #include "tracemill/ascend/capture.hpp"
@@ -16,7 +17,6 @@ namespace {
 constexpr ProblemKind runs_cut_short{"cpu_ops_cut_short", Severity::damage};
 constexpr ProblemKind malformed{"cpu_ops_malformed", Severity::damage};
 constexpr ProblemKind unterminated{"cpu_ops_no_final_newline", Severity::note};
-constexpr ProblemKind invalid_utf8_in_name{"invalid_utf8", Severity::note};
 
 constexpr std::size_t max_line_size = std::size_t{1} << 30;
 
@@ -100,7 +100,7 @@ class LineParser {
   Symbol symbol(std::string_view text) {
     std::string repaired(text);
     if (const std::size_t count = repair_utf8(repaired)) {
-      context_.report(invalid_utf8_in_name, place_, "replaced bytes that are not UTF-8", count);
+      context_.report(not_utf8, place_, not_utf8_message, count);
     }
     return intern_(repaired);
   }

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "stages/formats/problems.hpp"
 #include "stages/formats/trace_file.hpp"
 #include "stages/timeline/register.hpp"
 #include "stages/timeline/stash.hpp"
@@ -23,7 +24,6 @@ constexpr ProblemKind malformed_event{"timeline_malformed_event", Severity::dama
 constexpr ProblemKind rounded_time{"timeline_rounded_time", Severity::damage};
 constexpr ProblemKind zero_time{"timeline_zero_time", Severity::damage};
 constexpr ProblemKind non_finite_number{"timeline_non_finite_number", Severity::note};
-constexpr ProblemKind invalid_utf8{"invalid_utf8", Severity::note};
 
 bool is_at_zero(const Event& event) {
   return event.start == 0 && event.phase != phase::metadata;
@@ -127,8 +127,7 @@ class MsprofTimelineReader {
         return context_.report(rounded_time, place,
                                "skipped an event whose ts was rounded, as by a spreadsheet");
       case Flaw::replaced_characters:
-        return context_.report(invalid_utf8, place, "replaced bytes that are not UTF-8",
-                               flaw.count);
+        return context_.report(not_utf8, place, not_utf8_message, flaw.count);
       case Flaw::replaced_numbers:
         return context_.report(non_finite_number, place,
                                "wrote null for NaN or Infinity, which JSON lacks", flaw.count);

@@ -67,4 +67,9 @@ class SpanStore {
 /// disk and valid until the job ends. Empty for empty text.
 Span restore_span(std::string_view text);
 
+/// Changes when a capture's sources and symbols are freed, after which others may take their
+/// addresses. A cache that outlives a stage, as behind a computed column, must then start afresh.
+std::uint64_t source_generation();
+void end_source_generation();
+
 }  // namespace tracemill

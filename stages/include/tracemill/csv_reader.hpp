@@ -3,7 +3,7 @@
 //   Routine finish() {
 //     CsvTable table(context_, files, {.columns = {{.name = "Loss", .required = true}}});
 //     Routine reading = table.emit([loss = table.column("Loss")](CsvRows& row, Interner&) {
-//       return Loss{.loss = row.real(loss).value_or(0)};
+//       return Loss{.loss = row.needed(&CsvRows::real, loss)};
 //     });
 //     co_yield reading;
 //   }
@@ -28,6 +28,7 @@ namespace tracemill {
 
 constexpr std::size_t max_csv_row_bytes = std::size_t{4} << 20;
 constexpr std::size_t max_csv_columns = 16384;
+constexpr Nanoseconds max_csv_duration = Nanoseconds{30} * 24 * 3600 * 1'000'000'000;
 
 /// The index of a column that the table lacks. Its cells read as empty.
 constexpr std::size_t absent_column = static_cast<std::size_t>(-1);
@@ -53,6 +54,8 @@ struct CsvSpec {
     int number = 0;
   };
   std::optional<Selection> selection;
+  /// False for a second reading, whose problems the first has reported.
+  bool reports_problems = true;
 };
 
 namespace csv {
@@ -80,12 +83,25 @@ class CsvRows {
   std::string_view text(std::size_t column);
   std::optional<std::int64_t> integer(std::size_t column);
   std::optional<double> real(std::size_t column);
-  /// From microseconds.
+  /// From microseconds, 0 to max_csv_duration. A table's durations can all be added up.
   std::optional<Nanoseconds> duration(std::size_t column);
-  /// Like `duration`, but a time that a spreadsheet has rounded is reported, and gives none.
+  /// The distance between two times, which profilers let be negative or reach back to the epoch.
+  /// Not for adding up.
+  std::optional<Nanoseconds> gap(std::size_t column);
+  /// From microseconds. One that a spreadsheet has rounded is reported, and gives none.
   std::optional<Nanoseconds> timestamp(std::size_t column,
                                        IfRounded if_rounded = IfRounded::reject_row);
 
+  /// For a number that the row is useless without: `needed(&CsvRows::duration, column)` rejects
+  /// the row if the cell is empty or N/A. An absent_column gives 0.
+  template <class Number>
+  Number needed(std::optional<Number> (CsvRows::*read)(std::size_t), std::size_t column) {
+    const std::optional<Number> number = (this->*read)(column);
+    if (!number && column != absent_column) reject_missing(column);
+    return number.value_or(0);
+  }
+  /// Rejects the row for having no number there.
+  void reject_missing(std::size_t column);
   /// Rejects the row if the cell is empty.
   void require(std::size_t column);
   /// Reports the row as damaged and skipped: "'COLUMN' is 'CELL', which CAUSE".
@@ -183,6 +199,7 @@ class CsvTable {
   CsvSpec spec_;
   std::vector<std::string> header_;
   std::vector<std::unique_ptr<File>> files_;
+  double duration_sum_ = 0;
 };
 
 }  // namespace tracemill

@@ -100,4 +100,11 @@ TEST_CASE("the cluster's step table needs two ranks and a selected step") {
   CHECK_FALSE(test.run().files.contains(file_name));
 }
 
+TEST_CASE("--steps keeps the one step of captures without markers") {
+  StepTimeTest test;
+  test.option("steps", "3");
+  for (const int rank : {0, 1}) test.rank(rank).feed("times", std::vector<StepTime>{{0, 1000}});
+  CHECK_CONTAINS(test.written(), "\n0,rank,1,1.000,");
+}
+
 }  // namespace tracemill::cluster

@@ -86,5 +86,22 @@ TEST_CASE("a damaged or newer profile is refused") {
       "p.pb: the run profile has format 2, and this tracemill reads up to 1; upgrade");
 }
 
+TEST_CASE("a rank's partial kernel table stays out of the operator means") {
+  const auto analysis = parse<analysis::JobAnalysis>(R"(
+      ranks {rank: 0 steps {number: 7 breakdown {compute_ms: 8}}}
+      ranks {rank: 1 steps {number: 7 breakdown {compute_ms: 8}}})");
+  const Capture capture{.files = {{.name = "k.csv", .role = "kernel_details"}}};
+  const std::vector outcomes = {outcome(0),
+                                CaptureOutcome{1,
+                                               &capture,
+                                               CaptureStatus::degraded,
+                                               {{.severity = Severity::damage, .place = {"k.csv"}}},
+                                               true}};
+  ProfileBuilder builder(analysis, outcomes);
+  builder.add(digest_of(0, R"(operator_types {type: "Add" step_calls: 4 step_total_ns: 8000000})"));
+  builder.add(digest_of(1, R"(operator_types {type: "Add" step_calls: 1 step_total_ns: 2000000})"));
+  CHECK_CONTAINS(builder.build().ShortDebugString(), R"(name: "Add" calls: 4 total_ms: 8 )");
+}
+
 }  // namespace
 }  // namespace tracemill::history::test

@@ -132,5 +132,85 @@ TEST_CASE("kernel_details: a stage in between takes effect") {
   CHECK(details.write() == header + "a,1.76E+15,1\nrenamed,2,0.007\nmade,4.000,5.000\n");
 }
 
+TEST_CASE("kernel_details: every edited field takes effect") {
+  Details details(
+      "Stream ID,Op Name,Task Start Time(us),Task Duration(us),Block Num,Input Shapes,"
+      "Input Formats,aic_cube_fops,aic_mac_ratio\n2,a,1,1,8,\"\"\"1,2\"\"\",ND,16,0.10\n");
+  details.steps = {{.step = 1, .end = 5000}, {.step = 2, .start = 5000, .end = 6000}};
+  Kernel& kernel = details.kernels.at(0);
+  CHECK(kernel.cube_fops == 16);
+  kernel.step = 2;
+  kernel.stream_id = 3;
+  kernel.block_dim.reset();
+  kernel.input_shapes = details.writer.intern("4,4");
+  kernel.input_formats = {};
+  kernel.cube_fops = 32;
+  CHECK(details.write().ends_with("\n2,3,a,1,1,N/A,\"\"\"4,4\"\"\",N/A,32.0,0.10\n"));
+}
+
+TEST_CASE("kernel_details: the same file from kernels that have lost their rows") {
+  const std::string table = full_summary + "0,b,Mul,AI_CORE,4\t,1,0.5,8,0,YES,N/A,ND,1,0.20\nbad\n";
+  Details stripped(table);
+  stripped.writer.file("op_summary.csv", table, role::op_summary);
+  stripped.kernels.at(0).row = stripped.kernels.at(1).row = {};
+  stripped.kernels.at(0).header = {};
+  CHECK(stripped.write() == Details(table).write());
+  CHECK(stripped.writer.run().problems.empty());
+}
+
+TEST_CASE("kernel_details: kernels that are only fields get a column for each") {
+  Details details(full_summary);
+  details.kernels.at(0).row = {};
+  details.kernels.at(0).header = {};
+  CHECK(
+      details.write() ==
+      "Model ID,Task ID,Stream ID,Name,Type,Accelerator Core,Start Time(us),Duration(us),"
+      "Wait Time(us),Block Dim,Input Shapes,Input Data Types,Input Formats,Output Shapes,"
+      "Output Data Types,Output Formats,cube_fops,vector_fops\n"
+      "N/A,N/A,N/A,a,Add,AI_CORE,1.500,2.500,0.000,8,\"\"\"1,2\"\"\",N/A,N/A,N/A,N/A,ND,N/A,N/A\n");
+}
+
+TEST_CASE("the other kernel tables are the same with and without rows") {
+  Details source(full_summary + "0,b,Exp,AI_CPU,4,1,0.5,1,0,NO,N/A,ND,1,0.20\n");
+  std::vector<Kernel> stripped = source.kernels;
+  for (Kernel& kernel : stripped) {
+    kernel.row = {};
+    kernel.header = {};
+  }
+  for (const char* type :
+       {"aicore_detail_writer", "aicpu_writer", "framework_writer", "output_timeline_writer"}) {
+    const auto files_from = [&](const std::vector<Kernel>& kernels) {
+      auto files = StageTest(register_kernels_stages, type).feed("kernels", kernels).run().files;
+      std::erase_if(files, [](const auto& file) { return !file.first.starts_with("profiler/"); });
+      return files;
+    };
+    const auto files = files_from(source.kernels);
+    CHECK(files.size() == 1);
+    CHECK(files == files_from(stripped));
+  }
+}
+
+TEST_CASE("kernel_steps: by the launch, else the window; a stated step stays") {
+  Details details(stepped_rows);
+  add_two_steps(details).kernels.at(2).step = 77;
+  StageTest test(register_kernels_stages, "kernel_steps");
+  std::vector<std::int64_t> expected = {10, 9, 77, -1};
+  SUBCASE("with markers") {}
+  SUBCASE("without, an export has the one step 0") {
+    details.steps = {{.marked = false}};
+    expected = {0, 0, 77, 0};
+  }
+  SUBCASE("without, finished results keep what they state") {
+    details.steps = {{.marked = false}};
+    set_info(test.capture(), {.kind = CaptureKind::analysed});
+    expected = {-1, -1, 77, -1};
+  }
+  test.feed("steps", details.steps).feed("launches", details.launches);
+  const StageResult result = test.feed("kernels", details.kernels).run();
+  std::vector<std::int64_t> found;
+  for (const Kernel& kernel : result.records<Kernel>()) found.push_back(kernel.step.value_or(-1));
+  CHECK(found == expected);
+}
+
 }  // namespace
 }  // namespace tracemill

@@ -160,5 +160,14 @@ TEST_CASE("step_trace_writer: the mean of many epoch times does not overflow") {
   CHECK_CONTAINS(test.run().files.at(step_trace_file), "\n-,176000000000000000,");
 }
 
+TEST_CASE("step_trace_writer: an iteration with no known start is left out, with a note") {
+  StageTest test(register_kernels_stages, "step_trace_writer");
+  test.feed("iterations", std::vector{iteration_at(6, 0, 0), iteration_at(7, 1000, 0)});
+  const StageResult result = test.run();
+  CHECK_CONTAINS(result.files.at(step_trace_file), "_end_point\n7,100,");
+  CHECK_CONTAINS(result.files.at(step_trace_file), "\n-,100,");
+  CHECK_CONTAINS(result.problem_lines(), "iteration 6 has no FP Start");
+}
+
 }  // namespace
 }  // namespace tracemill

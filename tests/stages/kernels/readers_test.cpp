@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "stages/kernels/register.hpp"
 #include "tests/support/check.hpp"
 #include "tracemill/ascend/capture.hpp"
@@ -9,29 +11,43 @@ namespace {
 
 const std::string least_header = "Op Name,Task Start Time(us),Task Duration(us)\n";
 
+/// Without the counters' columns, which must be empty.
+std::string without_counters(std::string table) {
+  const std::size_t first = table.find(",aicore_time_us");
+  if (first == std::string::npos) return table;
+  const std::string names = table.substr(first, table.find('\n') - first);
+  table.erase(first, names.size());
+  const std::string cells = std::string(std::ranges::count(names, ','), ',') + '\n';
+  for (std::size_t at = 0; (at = table.find(cells, at)) != std::string::npos;) {
+    table.replace(at, cells.size(), "\n");
+  }
+  return table;
+}
+
 std::string rows_of(const StageResult& result) {
-  const std::string table = result.table();
+  const std::string table = without_counters(result.table());
   return table.substr(table.find('\n') + 1);
 }
 
 TEST_CASE("op_summary_reader: every column of the table view") {
   StageTest test(register_kernels_stages, "op_summary_reader");
-  test.file("op_summary_1.csv",
-            "Device_id,Model ID,Task ID,Stream ID,Op Name,OP Type,Task Type,Task Start Time(us),"
-            "Task Duration(us),Task Wait Time(us),Block Num,Input Shapes,Input Data Types,"
-            "Input Formats,Output Shapes,Output Data Types,Output Formats,cube_fops,vector_fops\n"
-            "0,4294967295,7,2,mm,MatMul,AI_CORE,1760000000000001.2346\t,6.7,0.5,16,\"\"\"3;4\"\"\","
-            "FLOAT;INT8,ND;NZ,\"\"\"5\"\"\",BOOL,NCHW,2048,0.5\n"
-            "0,N/A,N/A,N/A,N/A,N/A,HCCL,9,N/A,N/A,24.0,N/A,N/A,N/A,N/A,N/A,N/A,N/A,N/A\n",
-            role::op_summary);
+  test.file(
+      "op_summary_1.csv",
+      "Device_id,Model ID,Task ID,Stream ID,Op Name,OP Type,Task Type,Task Start Time(us),"
+      "Task Duration(us),Task Wait Time(us),Block Num,Input Shapes,Input Data Types,"
+      "Input Formats,Output Shapes,Output Data Types,Output Formats,cube_fops,vector_fops\n"
+      "0,4294967295,7,2,mm,MatMul,AI_CORE,1760000000000001.2346\t,6.7,0.5,16,\"\"\"3;4\"\"\","
+      "FLOAT;INT8,ND;NZ,\"\"\"5\"\"\",BOOL,NCHW,2048,0.5\n"
+      "0,N/A,N/A,N/A,N/A,N/A,HCCL,1760000000000009,0,N/A,24.0,N/A,N/A,N/A,N/A,N/A,N/A,N/A,N/A\n",
+      role::op_summary);
   const StageResult result = test.run();
-  CHECK(result.table() ==
+  CHECK(without_counters(result.table()) ==
         "name,type,core,start_us,duration_us,wait_us,step,iteration,model_id,task_id,stream_id,"
         "block_dim,input_shapes,input_types,input_formats,output_shapes,output_types,"
         "output_formats,cube_fops,vector_fops\n"
         "mm,MatMul,AI_CORE,1760000000000001.235,6.700,0.500,,,4294967295,7,2,16,3;4,FLOAT;INT8,"
         "ND;NZ,5,BOOL,NCHW,2048.0,0.5\n"
-        "N/A,N/A,HCCL,9.000,0.000,0.000,,,,,,24,,,,,,,,\n");
+        "N/A,N/A,HCCL,1760000000000009.000,0.000,0.000,,,,,,24,,,,,,,,\n");
   CHECK(result.problems.empty());
 }
 
@@ -72,7 +88,8 @@ TEST_CASE("op_summary_reader: a start of 0 is damage only among epoch times") {
               role::op_summary);
     const StageResult result = test.run();
     CHECK(result.records<Kernel>().size() == 4);
-    CHECK(result.problems.at(0).count == 2);
+    CHECK(result.problems.at(1).count == 2);
+    CHECK_CONTAINS(result.problem_lines(), "kernel 'b' has no start");
     CHECK_CONTAINS(result.problem_lines(),
                    "damage csv_zero_time: op_summary.csv, byte 46: kernel 'a' starts at 0");
   }
@@ -195,6 +212,68 @@ TEST_CASE("step_trace_reader: a short last row without a line end was cut") {
   const StageResult result = test.run();
   CHECK(result.records<Iteration>().size() == 1);
   CHECK_CONTAINS(result.problem_lines(), "line 3: ends inside a row; kept 1 row");
+}
+
+TEST_CASE("op_summary_reader: a duration that is missing or absurd costs its row") {
+  for (const auto& [cell, cause] :
+       {std::pair<std::string, std::string>{"", "is empty"},
+        {"N/A", "is 'N/A', which is not a number"},
+        {"-5", "is '-5', which is negative"},
+        {"2e15", "is '2e15', which is longer than the limit of 30 days"}}) {
+    StageTest test(register_kernels_stages, "op_summary_reader");
+    test.file("op_summary.csv", least_header + "a,1," + cell + "\nb,2,3\n", role::op_summary);
+    const StageResult result = test.run();
+    CHECK(result.records<Kernel>().size() == 1);
+    CHECK_CONTAINS(
+        result.problem_lines(),
+        "damage csv_malformed_row: op_summary.csv, line 2: 'Task Duration(us)' " + cause);
+  }
+}
+
+TEST_CASE("op_summary_reader: durations whose sum could overflow fail the table") {
+  std::string table = least_header;
+  for (int row = 0; row < 500; ++row) table += "a,1,2500000000000\n";
+  StageTest test(register_kernels_stages, "op_summary_reader");
+  CHECK_CONTAINS(test.file("op_summary.csv", table, role::op_summary).run().problem_lines(),
+                 "op_summary.csv: has durations that add up to more than 36 years");
+}
+
+TEST_CASE("op_summary_reader: a start far from the others is unknown, however the file is cut") {
+  for (const std::size_t piece : {16, 4096}) {
+    StageTest test(register_kernels_stages, "op_summary_reader");
+    test.piece_size(piece).file(
+        "op_summary.csv",
+        least_header + "far,4500000000000000,1\na,1760000000000001,1\nb,1760000000000002,1\n",
+        role::op_summary);
+    const StageResult result = test.run();
+    CHECK(rows_of(result).starts_with("far,N/A,N/A,,1.000,"));
+    CHECK(result.records<Kernel>().at(1).start == 1760000000000001000);
+    CHECK_CONTAINS(result.problem_lines(), "kernel 'far' starts more than 30 days away");
+  }
+}
+
+TEST_CASE("op_statistic_reader: a missing count or time is not 0") {
+  StageTest test(register_kernels_stages, "op_statistic_reader");
+  test.file("op_statistic.csv", "OP Type,Count,Total Time(us)\nAdd,,1\nMul,2,N/A\nExp,1,1\n",
+            role::op_statistic);
+  const StageResult result = test.run();
+  CHECK(result.records<OperatorStatistic>().size() == 1);
+  CHECK(result.problems.at(0).count == 2);
+}
+
+TEST_CASE("step_trace_reader: a missing FP Start follows from the length or the previous end") {
+  StageTest test(register_kernels_stages, "step_trace_reader");
+  test.file(
+      "step_trace.csv",
+      step_trace_header + "\n0,1,N/A,N/A,25,15,N/A,N/A,N/A,1\n0,2,,,42,,,,2,1\n0,3,,,N/A,,,,,1\n",
+      role::step_trace);
+  const StageResult result = test.run();
+  const std::vector<Iteration> iterations = result.records<Iteration>();
+  REQUIRE(iterations.size() == 2);
+  CHECK(iterations[0].forward_start == 10000);
+  CHECK(iterations[1].forward_start == 27000);
+  CHECK(iterations[1].duration == 15000);
+  CHECK_CONTAINS(result.problem_lines(), "line 4: 'Iteration End(us)' is 'N/A'");
 }
 
 }  // namespace

@@ -181,5 +181,25 @@ TEST_CASE("memory_record_writer: an MB is 1024 KB") {
         "GE,1.500,1.0,0.25,0.0,NPU:4\n");
 }
 
+TEST_CASE("memory tables: a size that is missing is damage, and never 0") {
+  StageTest blocks(register_memory_stages, "operator_memory_reader");
+  blocks.file("operator_memory.csv",
+              "Name,Size(KB),Allocation Time(us),Allocation Total Allocated(MB)\n"
+              "a,,1,1\nb,1,1,N/A\nc,1,1,1\n",
+              role::operator_memory);
+  const StageResult allocations = blocks.run();
+  CHECK(allocations.records<Allocation>().size() == 1);
+  CHECK(allocations.problems.at(0).count == 2);
+
+  StageTest totals(register_memory_stages, "memory_record_reader");
+  totals.file("memory_record.csv",
+              "Component,Timestamp(us),Total Allocated(MB),Total Reserved(MB)\n"
+              "PTA,1,,2\nAPP,1,,N/A\nAPP,1,,2\n",
+              role::analysed_memory_record);
+  const StageResult samples = totals.run();
+  CHECK(samples.records<MemorySample>().size() == 1);
+  CHECK(samples.problems.at(0).count == 2);
+}
+
 }  // namespace
 }  // namespace tracemill

@@ -141,5 +141,43 @@ TEST_CASE("the MindData operators outlive the other two files") {
   CHECK_CONTAINS(uncovered.problems, "c.json: does not list operator 0");
 }
 
+std::string repeated(std::string_view text, int count) {
+  std::string all;
+  while (count-- > 0) all += text;
+  return all;
+}
+
+std::string long_queue(const std::string& last) {
+  return pipeline_of(entry(0, "",
+                           R"({"note": "\"[1,2,", "output_queue": {"length": 16, "size": [)" +
+                               repeated("3,       12,\n     ", 20'000) + last + "]}}"));
+}
+
+TEST_CASE("MindData's long lists of samples are streamed") {
+  const std::string cpu = R"({"op_info": [{"op_id": 0, "metrics": {"user_utilization": [)" +
+                          repeated("10.5,          ", 20'000) + R"(99, 99], "sys_utilization": [)" +
+                          repeated("1,", 19'999) + "1]}}]}";
+  const auto [operators, problems] = read({.pipeline = long_queue("7"), .cpu = cpu});
+  CHECK(problems == "");
+  const std::vector<std::int64_t>& samples = operators.at(0).queue_samples;
+  REQUIRE(samples.size() == 40'001);
+  CHECK(std::vector(samples.end() - 3, samples.end()) == std::vector<std::int64_t>{3, 12, 7});
+  CHECK(operators[0].cpu_pct == 11.5);
+}
+
+TEST_CASE("damage in a streamed list keeps its place") {
+  CHECK_CONTAINS(read({.pipeline = long_queue("-1, 2")}).problems,
+                 "has a 'size[40000]' that is not");
+  const std::string broken = long_queue("?");
+  CHECK_CONTAINS(read({.pipeline = broken}).problems, "byte " + std::to_string(broken.find('?')));
+}
+
+TEST_CASE("MindData's files have limits") {
+  CHECK_CONTAINS(read({.pipeline = std::string(64'000'001, ' ')}).problems,
+                 "p.json: is larger than the limit of 64.0 MB");
+  CHECK_CONTAINS(read({.cpu = std::string(8'300'000, ' ')}).problems,
+                 "c.json: has more than the limit of 8.0 MB besides its samples");
+}
+
 }  // namespace
 }  // namespace tracemill

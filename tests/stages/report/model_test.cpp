@@ -147,5 +147,15 @@ TEST_CASE("the report holds its scripts, and links a finding to its trace") {
   CHECK_FALSE(contains(page, "<script src="));
 }
 
+TEST_CASE("the report's operator table leaves out a rank whose kernel table is partial") {
+  test::JobScript job = job_with_slow_rank();
+  const analysis::JobAnalysis analysis = job.diagnose();
+  const Capture capture{.files = {{.name = "k.csv", .role = "op_summary"}}};
+  const CaptureOutcome outcomes[] = {
+      {2, &capture, CaptureStatus::degraded, {{.severity = Severity::damage, .place = {"k.csv"}}}}};
+  CHECK_CONTAINS(model_of({analysis, {&job.digest(0), &job.digest(2)}, outcomes}),
+                 R"("ranks":1,"calls":1,"mean_ms":10,)");
+}
+
 }  // namespace
 }  // namespace tracemill::report

@@ -1,3 +1,5 @@
+#include "tracemill/ascend/tables.hpp"
+
 #include "stages/tables/register.hpp"
 #include "tests/support/check.hpp"
 #include "tracemill/ascend/capture.hpp"
@@ -76,6 +78,44 @@ TEST_CASE("step_trace_time_reader: an empty Step, and fewer columns") {
   CHECK(time.not_overlapped_excluding_receive == 2000);
   CHECK_FALSE(time.preparing.has_value());
   CHECK(result.problems.empty());
+}
+
+StageResult step_times_of(const std::string& rows) {
+  StageTest test(register_tables_stages, "step_trace_time_reader");
+  const std::string header = "Device_id,Step,Computing,Communication(Not Overlapped),Free\n";
+  return test.file("step_trace_time.csv", header + rows, role::step_trace_time).run();
+}
+
+TEST_CASE("step_trace_time_reader: of several devices' rows, the busiest's") {
+  const StageResult result =
+      step_times_of("0,1,12,0,9000\n0,2,12,0,3\n3,1,600,80,18\n3,2,610,80,18\n");
+  const std::vector<StepTime> times = result.records<StepTime>();
+  REQUIRE(times.size() == 2);
+  CHECK(times[0].computing == 600'000);
+  CHECK(result.exit_status == 0);
+  CHECK_CONTAINS(result.problem_lines(), "used those of the busiest, device 3");
+}
+
+TEST_CASE("step_trace_time_reader: a missing or absurd cell is damage, and never 0") {
+  for (const std::string row :
+       {"0,1,,2,3", "0,1,1,N/A,3", "0,1,1,2,", "0,,1,2,3", "0,1,2e15,2,3", "0,1,-9,2,3"}) {
+    INFO(row);
+    const StageResult result = step_times_of(row + "\n0,2,1,2,3\n");
+    REQUIRE(result.records<StepTime>().size() == 1);
+    CHECK(result.records<StepTime>()[0].step == 2);
+    CHECK(result.problems.at(0).severity == Severity::damage);
+  }
+}
+
+TEST_CASE("carried_tables: another reader's rows, unless the capture has that file") {
+  StageTest test(register_tables_stages, "carried_tables");
+  test.file("hbm_1.csv", "A\nfile\n", role::hbm);
+  test.feed("tables", std::vector<CarriedRows>{{role::aicpu, "Node,Time", "a,1\n"},
+                                               {role::hbm, "A", "supplied\n"},
+                                               {role::aicpu, "Node,Time", "b,2\n"}});
+  const StageResult result = test.run();
+  CHECK(result.files.at(folder + "data_preprocess.csv") == "Node,Time\na,1\nb,2\n");
+  CHECK(result.files.at(folder + "hbm.csv") == "A\nfile\n");
 }
 
 }  // namespace

@@ -19,9 +19,9 @@ struct Kernel {
 
   Nanoseconds start = 0;  // 0 if unknown: N/A, or rounded by a spreadsheet
   Nanoseconds duration = 0;
-  Nanoseconds wait = 0;
+  Nanoseconds wait = 0;  // 0 if unknown
 
-  std::optional<std::int64_t> step;       // only an analysed capture states it
+  std::optional<std::int64_t> step;       // as the file states it, or as kernel_steps finds it
   std::optional<std::int32_t> iteration;  // only a 2023 export states it
   std::optional<std::uint32_t> model_id;
   std::optional<std::uint32_t> task_id;
@@ -39,8 +39,8 @@ struct Kernel {
   std::optional<double> cube_fops;
   std::optional<double> vector_fops;
 
-  /// The whole row, hardware counters included, and the line that names its cells, both as CSV.
-  /// Empty in a kernel that no file holds.
+  /// What has no field, hardware counters above all, and the line that names those cells, both as
+  /// CSV; see kernel_counters.hpp. Where a cell repeats a field, the field counts. May be empty.
   Span row;
   Symbol header;
 
@@ -61,7 +61,7 @@ struct OperatorStatistic {
   static RecordType describe();
 };
 
-/// A row of step_trace: one training iteration as the device marked it. N/A reads 0.
+/// A row of step_trace: one training iteration as the device marked it. A time of 0 is unknown.
 struct Iteration {
   struct Reduction {
     Nanoseconds start = 0;

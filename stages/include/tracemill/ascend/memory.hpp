@@ -43,7 +43,7 @@ struct Allocation {
   static RecordType describe();
 };
 
-/// One component's totals at one time: a row of memory_record.csv. An empty cell reads 0.
+/// One component's totals at one time: a row of memory_record.csv. 0 where it states none.
 struct MemorySample {
   /// MindSpore or PTA (the framework), GE (the graph engine), MindSpore+GE or PTA+GE (their sum),
   /// or APP (the whole process, which states reserved bytes alone).

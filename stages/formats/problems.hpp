@@ -1,9 +1,17 @@
+// The problems that several readers report.
 #pragma once
 
 #include <string>
 
 #include "tracemill/csv_reader.hpp"
 #include "tracemill/problem.hpp"
+
+namespace tracemill {
+
+inline constexpr ProblemKind not_utf8{"invalid_utf8", Severity::note};
+constexpr const char* not_utf8_message = "replaced bytes that are not UTF-8";
+
+}  // namespace tracemill
 
 namespace tracemill::csv {
 
