@@ -63,7 +63,7 @@ bool Piece::is_selected() {
   if (layout_.selection_column == absent_column) return true;
   const std::string_view cell = text(layout_.selection_column);
   const std::string_view number = cell.substr(cell.rfind(':') + 1);  // as in NPU:3
-  return parse_integer(number).value_or(layout_.selected_number) == layout_.selected_number;
+  return parse_real(number).value_or(layout_.selected_number) == layout_.selected_number;
 }
 
 bool Piece::load_window(std::size_t size) {

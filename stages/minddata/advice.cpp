@@ -1,5 +1,3 @@
-#include "stages/minddata/advice.hpp"
-
 #include <array>
 
 #include <fmt/core.h>

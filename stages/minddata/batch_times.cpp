@@ -1,9 +1,8 @@
-#include "stages/minddata/batch_times.hpp"
-
 #include <array>
 
 #include <fmt/core.h>
 
+#include "stages/minddata/files.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"

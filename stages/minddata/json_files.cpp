@@ -1,10 +1,9 @@
-#include "stages/minddata/json_files.hpp"
-
 #include <cmath>
 #include <set>
 
 #include <fmt/core.h>
 
+#include "stages/minddata/files.hpp"
 #include "stages/minddata/operators.hpp"
 #include "stages/minddata/sample_file.hpp"
 #include "tracemill/numbers.hpp"

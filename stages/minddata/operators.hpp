@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tracemill/ascend/minddata.hpp"
 
@@ -28,5 +29,12 @@ std::string as_list(std::span<const std::int64_t> numbers);
 
 /// ASCEND_PROFILER_OUTPUT/minddata_pipeline_<kind>_<rank>.<extension>
 std::string result_path(std::string_view kind, int rank, std::string_view extension);
+
+/// The first operator with queue samples that is found by following first children, or null.
+const DataOperatorSummary* input_of(const DataOperatorSummary& consumer,
+                                    std::span<const DataOperatorSummary> operators);
+
+/// Fills in the advice of operators whose figures are complete.
+void advise(std::span<DataOperatorSummary> operators);
 
 }  // namespace tracemill::minddata

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
-#include "stages/minddata/batch_times.hpp"
-#include "stages/minddata/json_files.hpp"
+#include "stages/minddata/files.hpp"
 #include "stages/minddata/register.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/stage.hpp"

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "stages/minddata/advice.hpp"
 #include "stages/minddata/operators.hpp"
 #include "stages/minddata/register.hpp"
 #include "tracemill/numbers.hpp"

@@ -8,9 +8,7 @@
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/tables.hpp"
 #include "tracemill/ascend/timeline.hpp"
-#include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
-#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {
@@ -52,7 +50,7 @@ class StepTimeColumns {
     time.not_overlapped_excluding_receive =
         row.gap(excluding_receive_)
             .value_or(std::max<Nanoseconds>(time.not_overlapped - time.bubble, 0));
-    return {time, step.has_value(), parse_integer(trim(row.text(device_)))};
+    return {time, step.has_value(), row.integer(device_)};
   }
 
  private:

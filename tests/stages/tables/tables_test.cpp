@@ -46,7 +46,7 @@ TEST_CASE("carried_tables: of a shared export, this device's rows and the host's
   StageTest test(register_tables_stages, "carried_tables");
   test.capture().device = 1;
   set_info(test.capture(), {.shares_export = true});
-  test.file("api_statistic.csv", "Device_id,Level\n0,a\n1,b\nhost,c\n", role::api_statistic);
+  test.file("api_statistic.csv", "Device_id,Level\n0,a\n0.0,d\n1,b\nhost,c\n", role::api_statistic);
   CHECK(test.run().files.at(folder + "api_statistic.csv") == "Device_id,Level\n1,b\nhost,c\n");
 }
 
@@ -88,7 +88,7 @@ StageResult step_times_of(const std::string& rows) {
 
 TEST_CASE("step_trace_time_reader: of several devices' rows, the busiest's") {
   const StageResult result =
-      step_times_of("0,1,12,0,9000\n0,2,12,0,3\n3,1,600,80,18\n3,2,610,80,18\n");
+      step_times_of("0,1,12,0,9000\n0,2,12,0,3\n3.0,1,600,80,18\n3,2,610,80,18\n");
   const std::vector<StepTime> times = result.records<StepTime>();
   REQUIRE(times.size() == 2);
   CHECK(times[0].computing == 600'000);
@@ -97,8 +97,8 @@ TEST_CASE("step_trace_time_reader: of several devices' rows, the busiest's") {
 }
 
 TEST_CASE("step_trace_time_reader: a missing or absurd cell is damage, and never 0") {
-  for (const std::string row :
-       {"0,1,,2,3", "0,1,1,N/A,3", "0,1,1,2,", "0,,1,2,3", "0,1,2e15,2,3", "0,1,-9,2,3"}) {
+  for (const std::string row : {"0,1,,2,3", "0,1,1,N/A,3", "0,1,1,2,", "0,,1,2,3", "0,1,2e15,2,3",
+                                "0,1,-9,2,3", "Total,1,1,2,3"}) {
     INFO(row);
     const StageResult result = step_times_of(row + "\n0,2,1,2,3\n");
     REQUIRE(result.records<StepTime>().size() == 1);
