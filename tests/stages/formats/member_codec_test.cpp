@@ -74,5 +74,16 @@ TEST_CASE("members that are cut short or too long are refused") {
   CHECK_THROWS(decode_members<Iteration>(bytes + 'x', intern));
 }
 
+TEST_CASE("no built-in record type loses fields on its way to the job") {
+  Registry registry;
+  register_builtin_stages(registry);
+  const std::vector<const RecordType*> used = record_types(registry);
+  const std::set types(used.begin(), used.end());
+  REQUIRE(types.size() > 20);
+  for (const RecordType* type : types) {
+    CHECK_MESSAGE(is_stored_whole(*type), type->name, " needs a codec; see member_codec.hpp");
+  }
+}
+
 }  // namespace
 }  // namespace tracemill::test
