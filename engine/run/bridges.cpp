@@ -3,7 +3,6 @@
 
 #include <fmt/core.h>
 
-#include "engine/data/span_restorer.hpp"
 #include "engine/flow/node.hpp"
 #include "engine/run/plan.hpp"
 #include "engine/store/batch_codec.hpp"

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "tracemill/record.hpp"
+#include <functional>
+#include <string_view>
+#include "tracemill/spool.hpp"
 
 namespace tracemill::engine {
 
@@ -10,5 +13,21 @@ std::string encode_batch(const Rows& rows);
 /// `type` is null for a table. Columns are bound by name, so a record type may gain or lose some
 /// between the version that stored a batch and the one that reads it.
 Rows decode_batch(std::string_view bytes, const RecordType* type, SymbolPool& symbols);
+
+/// Thread-safe. Its spans are valid as long as the context's scratch files.
+class SpanRestorer {
+ public:
+  explicit SpanRestorer(const Context& context)
+      : file_(&context.create_scratch_file("stored records' text")),
+        spool_(*file_, Spool::default_memory_limit) {}
+
+  /// Serves `restore_span` on this thread while `decode` runs.
+  Rows during(const std::function<Rows()>& decode);
+  Span restore(std::string_view text);
+
+ private:
+  ScratchFile* file_;
+  Spool spool_;
+};
 
 }  // namespace tracemill::engine

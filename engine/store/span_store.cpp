@@ -3,7 +3,7 @@
 #include <atomic>
 #include <stdexcept>
 
-#include "engine/data/span_restorer.hpp"
+#include "engine/store/batch_codec.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill {
