@@ -15,10 +15,12 @@ struct Footprint {
 };
 
 /// Between them they change every byte of a number, and every word of a Symbol or a string.
+/// The digit is for a number that shows as text.
 std::vector<Value> telling_values(ValueKind kind) {
   if (kind == ValueKind::real) return {Value::of_real(-1.0 / 3), Value::of_real(0), Value()};
   if (kind != ValueKind::text) return {Value::of_integer(-1), Value::of_integer(0), Value()};
-  return {Value::of_view("fifteen letters"), Value::of_text(std::string(100, 'x')), Value()};
+  return {Value::of_view("fifteen letters"), Value::of_text(std::string(100, 'x')),
+          Value::of_view("0"), Value()};
 }
 
 /// A description does not say, so this sets the field and sees which bytes change.

@@ -1,9 +1,10 @@
 // A batch as a stored::Batch message (proto/manifest.proto).
 #pragma once
 
-#include "tracemill/record.hpp"
 #include <functional>
 #include <string_view>
+
+#include "tracemill/record.hpp"
 #include "tracemill/spool.hpp"
 
 namespace tracemill::engine {
