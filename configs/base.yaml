@@ -63,6 +63,7 @@ transforms:
     type: link_steps
     inputs: {links: [comm_matrix_json], times: recorded_steps, steps: steps, operators: comm_ops}
   comm_picks: {type: link_picks, inputs: [comm_links]}
+  comm_groups: {type: communication_groups, inputs: {operators: comm_ops, links: comm_links}}
 
   # The job
   digest:
@@ -79,5 +80,6 @@ transforms:
       communication: comm_ops
       links: comm_links
       minddata: minddata_summary
-  diagnosis: {type: diagnosis, inputs: [digest]}
-  findings:  {type: findings, inputs: [diagnosis]}
+  diagnosis:  {type: diagnosis, inputs: {groups: comm_groups, digests: digest}}
+  assessment: {type: assessment, inputs: {analysis: diagnosis}}
+  findings:   {type: findings, inputs: [assessment]}

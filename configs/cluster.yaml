@@ -4,14 +4,13 @@ replaceable: [comm_groups, packed_ops, packed_links, profile, verdict, report, p
   cluster_groups, cluster_step_times, cluster_communication, cluster_matrix]
 
 transforms:
-  comm_groups:  {type: communication_groups, inputs: {operators: comm_ops, links: comm_links}}
   packed_ops:   {type: cluster_operator_packer, inputs: [comm_ops]}
   packed_links: {type: cluster_link_packer, inputs: [comm_picks]}
-  profile:      {type: run_profiler, inputs: {analysis: diagnosis, digests: digest}}
+  profile:      {type: run_profiler, inputs: {analysis: assessment, digests: digest}}
 
 sinks:
-  verdict:        {type: verdict, inputs: [diagnosis]}
-  report:         {type: report, inputs: {digests: digest, analysis: diagnosis}}
+  verdict:        {type: verdict, inputs: [assessment]}
+  report:         {type: report, inputs: {digests: digest, analysis: assessment}}
   profile_file:   {type: run_profile_writer, inputs: [profile]}
   cluster_groups: {type: communication_group_writer, inputs: [comm_groups]}
   cluster_step_times:

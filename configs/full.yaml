@@ -5,12 +5,12 @@ replaceable: [evidence, evidence_packets, evidence_files, aicore_detail, aicore_
   framework, output_timeline, step_trace]
 
 transforms:
-  evidence:         {type: evidence_plan, inputs: [diagnosis]}
+  evidence:         {type: evidence_plan, inputs: [assessment]}
   evidence_packets: {type: perfetto_encoder, inputs: {plan: evidence, events: timeline}}
 
 sinks:
   evidence_files: {type: perfetto_writer, inputs: {plan: evidence, chunks: evidence_packets}}
-  report:         {inputs: {digests: digest, analysis: diagnosis, evidence: evidence_files}}
+  report:         {inputs: {digests: digest, analysis: assessment, evidence: evidence_files}}
 
   aicore_detail:   {type: aicore_detail_writer, inputs: [kernels]}
   aicore_type:     {type: aicore_type_writer, inputs: [op_statistics]}

@@ -7,7 +7,7 @@ transforms:
   perfetto_packets: {type: perfetto_encoder, inputs: {plan: perfetto, events: timeline}}
 
 sinks:
-  verdict:        {type: verdict, inputs: [diagnosis]}
+  verdict:        {type: verdict, inputs: [assessment]}
   perfetto_files: {type: perfetto_writer, inputs: {plan: perfetto, chunks: perfetto_packets}}
   kernel_check:
     type: kernel_table_check

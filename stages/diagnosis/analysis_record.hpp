@@ -1,20 +1,24 @@
-// The diagnosis of a job as a record.
+// An analysis as built-in stages see it: in its stored form, beside the public one.
 #pragma once
 
 #include <cstdint>
-#include <memory>
 
 #include "proto/analysis.pb.h"
-#include "tracemill/record.hpp"
+#include "tracemill/ascend/analysis.hpp"
 
 namespace tracemill {
 
 constexpr std::uint32_t analysis_format = 1;
 
-struct AnalysisRecord {
-  std::shared_ptr<const analysis::JobAnalysis> analysis;  // never null
+analysis::Finding to_stored(const Finding& finding);
+Finding from_stored(const analysis::Finding& stored);
+analysis::Opportunity to_stored(const Opportunity& opportunity);
+Opportunity from_stored(const analysis::Opportunity& stored);
 
-  static RecordType describe();
-};
+/// Whether any stage has looked for opportunities. If none has, the account stands in for them.
+enum class Advice { absent, given };
+
+/// The one place where a job's state is decided.
+analysis::Assessment assess(const analysis::JobAnalysis& analysis, Advice advice);
 
 }  // namespace tracemill

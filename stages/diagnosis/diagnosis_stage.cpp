@@ -1,12 +1,16 @@
 #include <algorithm>
 #include <set>
 
+#include "stages/cluster/records.hpp"
 #include "stages/diagnosis/analysis_record.hpp"
-#include "stages/diagnosis/diagnose.hpp"
+#include "stages/diagnosis/diagnosis.hpp"
 #include "stages/diagnosis/register.hpp"
 #include "stages/digest/digest_record.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/jobs.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill {
 namespace {
@@ -37,28 +41,63 @@ class DiagnosisStage {
   explicit DiagnosisStage(Context& context) : context_(context) {}
 
   void take(const Batch<DigestRecord>& digests) {
-    digests_.insert(digests_.end(), digests.begin(), digests.end());
+    for (const DigestRecord& record : digests) digests_.push_back(record.digest);
+  }
+
+  void take_groups(const Batch<cluster::GroupMember>& members) {
+    for (const cluster::GroupMember& member : members) {
+      if (member.name.empty() && member.declared_ranks.empty()) continue;
+      const auto [entry, is_new] = declared_.groups.try_emplace(std::string(member.group.view()));
+      if (!is_new) continue;
+      entry->second.name = member.name.view();
+      for (const std::string_view rank : split(member.declared_ranks.view(), ',')) {
+        if (const auto number = parse_integer(rank)) entry->second.ranks.push_back(*number);
+      }
+    }
   }
 
   void finish() {
     std::set<int> incomplete;
+    const std::span<const int> left_out = ranks_left_out(context_.job());
+    std::set<int> known(left_out.begin(), left_out.end());
+    bool is_damaged =
+        std::ranges::count(context_.job().problems(), Severity::damage, &Problem::severity) > 0;
     for (const CaptureOutcome& outcome : context_.job().captures()) {
-      if (outcome.in_job && lost_timing_data(outcome)) incomplete.insert(outcome.rank);
+      if (outcome.capture != nullptr && outcome.capture->superseded) continue;
+      known.insert(outcome.rank);
+      is_damaged |= outcome.status != CaptureStatus::ok;
+      if (!outcome.in_job) continue;
+      if (lost_timing_data(outcome)) incomplete.insert(outcome.rank);
+      declare_sizes(info_of(*outcome.capture));
     }
+    declared_.known_ranks = static_cast<int>(known.size());
+
     std::vector<diagnosis::RankInput> inputs;
     inputs.reserve(digests_.size());
-    for (const DigestRecord& record : digests_) {
-      inputs.push_back(
-          {record.digest.get(), incomplete.contains(record.digest->identity().rank())});
+    for (const auto& digest : digests_) {
+      inputs.push_back({digest.get(), incomplete.contains(digest->identity().rank())});
     }
-    context_.emit(std::vector<AnalysisRecord>{
-        {std::make_shared<const analysis::JobAnalysis>(diagnosis::diagnose(inputs))}});
-    digests_.clear();
+    const auto job = std::make_shared<diagnosis::ObservedJob>(std::move(inputs), declared_);
+    job->kept_alive = std::move(digests_);
+    const auto analysis = std::make_shared<analysis::JobAnalysis>(diagnose(*job));
+    analysis->mutable_coverage()->set_damaged(is_damaged);
+    *analysis->mutable_assessment() = assess(*analysis, Advice::absent);
+    context_.emit(std::vector<AnalysisRecord>{{analysis, job}});
   }
 
  private:
+  void declare_sizes(const CaptureInfo& info) {
+    if (info.world_size < declared_.world_size) return;
+    declared_.world_size = info.world_size;
+    if (info.tensor_parallel_size == 0) return;
+    declared_.tensor_parallel_size = info.tensor_parallel_size;
+    declared_.data_parallel_size = info.data_parallel_size;
+    declared_.pipeline_parallel_size = info.pipeline_parallel_size;
+  }
+
   Context& context_;
-  std::vector<DigestRecord> digests_;
+  std::vector<std::shared_ptr<const digest::Digest>> digests_;
+  diagnosis::Declarations declared_;
 };
 
 }  // namespace
@@ -68,6 +107,8 @@ void register_diagnosis(Registry& registry) {
       .add<DiagnosisStage>("diagnosis", Scope::job,
                            "Works out where the step goes, which ranks or links are to blame, and "
                            "what fixing each would save.")
+      .input("groups", &DiagnosisStage::take_groups, "what the ranks declare of their groups",
+             Need::optional)
       .input("digests", &DiagnosisStage::take, "a digest for each rank")
       .output<AnalysisRecord>("one analysis");
 }

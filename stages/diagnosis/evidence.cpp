@@ -1,24 +1,17 @@
-#include "stages/diagnosis/evidence.hpp"
-
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include <fmt/core.h>
 
-#include "stages/diagnosis/operator_excess.hpp"
+#include "stages/diagnosis/diagnosis.hpp"
 
 namespace tracemill::diagnosis {
 namespace {
 
-std::string name_of(CauseKind kind) {
-  constexpr const char* names[] = {"slow_compute", "stage_imbalance", "host_bound",
-                                   "data_wait",    "stall",           "slow_link"};
-  return names[static_cast<int>(kind)];
-}
-
 std::set<Index> ranks_of(const Links& links, const Cause& cause) {
   std::set<Index> ranks;
+  if (cause.blame == Blame::nobody || cause.kind == CauseKind::unseen_rank) return ranks;
   for (const Culprit& culprit : cause.culprits) ranks.insert(culprit.rank);
   for (const Index index : cause.traffic) {
     ranks.insert({links.traffic[index].source, links.traffic[index].target});
@@ -45,13 +38,19 @@ void add_bar(analysis::Evidence& chart, std::string label, double culprit, doubl
   chart.add_peers(peers);
 }
 
+std::string title_of(const Cause& cause, const Culprit& worst) {
+  if (worst.lies == Lies::in_collectives) return "Waiting for absent members per step";
+  if (cause.kind == CauseKind::data_wait) return "Data wait per step";
+  const std::string metric = worst.lies == Lies::in_compute ? "Compute" : "Device idle time";
+  return metric +
+         (cause.blame == Blame::nobody ? " per step, of whichever rank is last" : " per step");
+}
+
 /// Shows, for each step, the culprit that was furthest from typical in it.
 void chart_steps(const JobModel& job, const Cause& cause, const Culprit& worst,
                  analysis::Finding& finding) {
   analysis::Evidence& chart = *finding.add_evidence();
-  chart.set_title(worst.lies == Lies::in_compute       ? "Compute per step"
-                  : cause.kind == CauseKind::data_wait ? "Data wait per step"
-                                                       : "Device idle time per step");
+  chart.set_title(title_of(cause, worst));
   chart.set_unit("ms");
   for (Index step = 0; step < job.steps.size(); ++step) {
     const Culprit* shown = &worst;
@@ -99,15 +98,16 @@ void set_worst_step(const Observation& seen, const LinkTraffic& link, analysis::
   for (Index index = rank.first_operation; index < rank.end_operation; ++index) {
     const Operation& operation = seen.job.operations[index];
     if (operation.group != link.group || operation.step == none) continue;
-    transfers[operation.step] += operation.end - operation.start - seen.waits.waited[index];
+    transfers[operation.step] += seen.transfer_of(index);
   }
   if (transfers.empty()) return;
   finding.set_worst_step(seen.job.steps[std::ranges::max_element(transfers) - transfers.begin()]);
 }
 
-void describe_link(const Observation& seen, const Links& links, const Cause& cause,
-                   const std::vector<bool>& accused, analysis::Finding& finding) {
+void describe_link(const Observation& seen, const Cause& cause, const std::vector<bool>& accused,
+                   analysis::Finding& finding) {
   const JobModel& job = seen.job;
+  const Links& links = seen.links;
   struct Direction {
     double megabytes = 0;
     double transit_ms = 0;
@@ -145,31 +145,44 @@ void describe_link(const Observation& seen, const Links& links, const Cause& cau
   }
 }
 
+/// The absent members of the groups that wait, if those of every such group are known.
+std::set<int> unseen_candidates(const Observation& seen, const Cause& cause) {
+  std::set<int> candidates;
+  for (const auto& [group, share] : cause.stalled_groups) {
+    const std::vector<int>& absent_members = seen.census.groups[group].absent;
+    if (absent_members.empty()) return {};
+    candidates.insert(absent_members.begin(), absent_members.end());
+  }
+  return candidates;
+}
+
 }  // namespace
 
-std::vector<bool> accused_ranks(const JobModel& job, const Links& links,
-                                std::span<const Cause> causes) {
-  std::vector<bool> accused(job.ranks.size());
+std::vector<bool> accused_ranks(const Observation& seen, std::span<const Cause> causes) {
+  std::vector<bool> accused(seen.job.ranks.size());
   for (const Cause& cause : causes) {
-    if (cause.job_wide) continue;
-    for (const Index rank : ranks_of(links, cause)) accused[rank] = true;
+    if (cause.blame != Blame::culprits) continue;
+    for (const Index rank : ranks_of(seen.links, cause)) accused[rank] = true;
   }
   return accused;
 }
 
-analysis::Finding gather_evidence(const Observation& seen, const Links& links, const Cause& cause,
+analysis::Finding gather_evidence(const Observation& seen, const Cause& cause,
                                   const std::vector<bool>& accused) {
   analysis::Finding finding;
   finding.set_kind(name_of(cause.kind));
   finding.set_cost_ms(cause.cost_ns / ns_per_ms);
   finding.set_unmasked_cost_ms(cause.unmasked_cost_ns / ns_per_ms);
-  const std::set<Index> ranks = ranks_of(links, cause);
+  const std::set<Index> ranks = ranks_of(seen.links, cause);
   for (const Index rank : ranks) finding.add_ranks(seen.job.ranks[rank].number);
   if (cause.kind == CauseKind::slow_link) {
-    describe_link(seen, links, cause, accused, finding);
+    describe_link(seen, cause, accused, finding);
     return finding;
   }
-  if (!cause.job_wide) add_filled_hosts(seen.job, ranks, finding);
+  if (cause.blame == Blame::culprits) {
+    add_filled_hosts(seen.job, ranks, finding);
+    for (const int rank : unseen_candidates(seen, cause)) finding.add_ranks(rank);
+  }
   describe_culprits(seen.job, cause, accused, finding);
   return finding;
 }

@@ -1,10 +1,12 @@
-#include "stages/diagnosis/job_description.hpp"
+// The parts of a JobAnalysis that describe the job without blaming anyone.
 
 #include <algorithm>
 #include <map>
 #include <tuple>
 
 #include <absl/container/flat_hash_map.h>
+
+#include "stages/diagnosis/diagnosis.hpp"
 
 namespace tracemill::diagnosis {
 namespace {
@@ -16,10 +18,11 @@ constexpr double least_lost_share = 0.1;
 analysis::Breakdown breakdown_of(const digest::Step& step, const StepSchedule& scheduled) {
   const double exposed = step.exposed_communication_ns();
   const double waiting = std::min(scheduled.waiting, exposed);
+  const double in_kernels = std::min<double>(scheduled.fused_waiting, step.compute_ns());
   analysis::Breakdown breakdown;
-  breakdown.set_compute_ms(step.compute_ns() / ns_per_ms);
+  breakdown.set_compute_ms((step.compute_ns() - in_kernels) / ns_per_ms);
   breakdown.set_transfer_ms((exposed - waiting) / ns_per_ms);
-  breakdown.set_waiting_ms(waiting / ns_per_ms);
+  breakdown.set_waiting_ms((waiting + in_kernels) / ns_per_ms);
   breakdown.set_idle_ms(step.idle_ns() / ns_per_ms);
   breakdown.set_overlapped_ms(step.overlapped_communication_ns() / ns_per_ms);
   breakdown.set_data_wait_ms(step.data_wait_ns() / ns_per_ms);
@@ -38,7 +41,10 @@ void add_share(analysis::Breakdown& mean, const analysis::Breakdown& one, int co
 void write_layout(const Observation& seen, analysis::JobAnalysis& analysis) {
   analysis::Layout& layout = *analysis.mutable_layout();
   for (const Group& group : seen.job.groups) {
+    const GroupCensus& census = seen.census.groups[layout.groups_size()];
     analysis::Group& written = *layout.add_groups();
+    written.set_role(census.role);
+    written.set_size(census.size);
     written.set_hash(group.hash);
     written.set_point_to_point(group.point_to_point);
     for (const int rank : seen.job.numbers_of(group.members)) written.add_ranks(rank);
@@ -78,6 +84,7 @@ struct CollectiveTotals {
   double calls = 0;
   double waiting = 0;
   double transfer = 0;
+  double exposed = 0;
   double bytes = 0;
   std::map<Index, double> waited_for;  // by rank
 };
@@ -91,24 +98,21 @@ TotalsByGroupAndType total_collectives(const Observation& seen) {
     const double steps = std::max(rank.digest->steps_size(), 1);
     for (Index index = rank.first_operation; index < rank.end_operation; ++index) {
       const Operation& operation = job.operations[index];
-      const bool in_a_step =
-          operation.step != none && operation.start >= rank.steps[operation.step]->start_ns();
-      if (!in_a_step && rank.digest->steps_size() > 0) continue;
+      if (!job.is_in_step(operation) && rank.digest->steps_size() > 0) continue;
       const Nanoseconds waited = seen.waits.waited[index];
       CollectiveTotals& total = totals[{operation.group, operation.type}];
       total.calls += 1 / steps;
-      total.waiting += waited / steps;
-      total.transfer += (operation.end - operation.start - waited) / steps;
-      total.bytes += rank.digest->communication().bytes(index - rank.first_operation) / steps;
+      total.waiting += seen.waits.before_transfer(index) / steps;
+      total.transfer += seen.transfer_of(index) / steps;
+      total.exposed += seen.schedule.exposed_transfer[index] / steps;
+      total.bytes += job.bytes_of(index) / steps;
       if (waited < least_wait) continue;
       const Index last = seen.waits.last_arrival[seen.matching.meetings.meeting_of(index)];
-      total.waited_for[job.operations[last].rank] += waited;
+      if (last != index) total.waited_for[job.operations[last].rank] += waited;
     }
   }
   return totals;
 }
-
-}  // namespace
 
 void write_ranks(const Observation& seen, analysis::JobAnalysis& analysis) {
   const JobModel& job = seen.job;
@@ -122,7 +126,10 @@ void write_ranks(const Observation& seen, analysis::JobAnalysis& analysis) {
     analysis::Rank& written = *analysis.add_ranks();
     written.set_rank(rank.number);
     written.set_host(rank.host());
-    if (seen.clocks.known[index]) written.set_clock_offset_ns(seen.clocks.offsets[index]);
+    if (seen.clocks[index].root == 0) {
+      written.set_clock_offset_ns(seen.clocks[index].offset);
+      written.set_clock_drift_ppm(seen.clocks[index].drift * 1e6);
+    }
     for (Index step = 0; step < job.steps.size(); ++step) {
       if (rank.steps[step] == nullptr) continue;
       analysis::RankStep& row = *written.add_steps();
@@ -148,6 +155,7 @@ void write_collectives(const Observation& seen, analysis::JobAnalysis& analysis)
     summary.set_calls(total.calls / members);
     summary.set_waiting_ms(total.waiting / members / ns_per_ms);
     summary.set_transfer_ms(total.transfer / members / ns_per_ms);
+    summary.set_exposed_ms(total.exposed / members / ns_per_ms);
     summary.set_megabytes(total.bytes / members / bytes_per_megabyte);
     const auto latest = std::ranges::max_element(total.waited_for, {},
                                                  [](const auto& entry) { return entry.second; });
@@ -193,6 +201,31 @@ void write_links(const JobModel& job, const Links& links, analysis::JobAnalysis&
     if (total.typical_ms > 0) link.set_typical_gb_s(total.compared_megabytes / total.typical_ms);
     link.set_slow(total.lost_ms >= least_lost_share * total.transit_ms);
   }
+}
+
+void write_coverage(const Observation& seen, analysis::Coverage& coverage) {
+  coverage.set_job_ranks(seen.census.job_ranks);
+  coverage.set_steps(static_cast<int>(seen.job.steps.size()));
+  coverage.set_steps_from("none");
+  for (const Rank& rank : seen.job.ranks) {
+    const digest::Digest& digest = *rank.digest;
+    if (digest.steps().empty()) continue;
+    coverage.set_ranks(coverage.ranks() + 1);
+    if (!digest.steps_from().empty()) {
+      coverage.set_steps_from(digest.steps_from());
+    } else if (digest.has_step_markers()) {
+      coverage.set_steps_from("markers");
+    }
+  }
+}
+
+}  // namespace
+
+void write_description(const Observation& seen, analysis::JobAnalysis& analysis) {
+  write_ranks(seen, analysis);
+  write_coverage(seen, *analysis.mutable_coverage());
+  write_collectives(seen, analysis);
+  write_links(seen.job, seen.links, analysis);
 }
 
 }  // namespace tracemill::diagnosis

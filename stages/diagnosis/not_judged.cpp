@@ -1,10 +1,8 @@
-#include "stages/diagnosis/not_judged.hpp"
-
 #include <algorithm>
 
 #include <fmt/core.h>
 
-#include "stages/diagnosis/compute_causes.hpp"
+#include "stages/diagnosis/diagnosis.hpp"
 #include "stages/diagnosis/phrases.hpp"
 
 namespace tracemill::diagnosis {
@@ -19,7 +17,10 @@ class Limits {
     add_where("no_steps", "No timeline, kernel table or step_trace_time.csv for {}: not judged.",
               [&](Index rank) { return digest_of(rank).steps().empty(); });
     add_where("no_step_markers", "No step markers for {}: the whole capture counts as one step.",
-              [&](Index rank) { return has_steps(rank) && !digest_of(rank).has_step_markers(); });
+              [&](Index rank) {
+                return has_steps(rank) && !digest_of(rank).has_step_markers() &&
+                       digest_of(rank).steps_from().empty();
+              });
     add_where("incomplete",
               "Timing data was lost for {}: idle time there is not judged, and sets no standard.",
               [&](Index rank) { return job_.ranks[rank].incomplete; });
@@ -34,6 +35,14 @@ class Limits {
                 const auto is_timed = [](const auto& step) { return step.data_wait_ns() > 0; };
                 return has_steps(rank) && std::ranges::none_of(steps, is_timed);
               });
+  }
+
+  void of_borrowed_steps(const ObservedJob& job) {
+    std::vector<Index> ranks;
+    for (const auto& [rank, digest] : job.recut) {
+      if (digest.steps_from() != "pattern") ranks.push_back(rank);
+    }
+    add("borrowed_steps", "No steps were marked on {}: those of another rank are used.", ranks);
   }
 
   void of_comparison() {
@@ -61,20 +70,21 @@ class Limits {
     add_where("groups_guessed",
               "No communication.json for {}: groups are guessed from the names of kernels.",
               [&](Index rank) {
-                const auto& groups = digest_of(rank).communication().groups();
-                return job_.ranks[rank].communicates() && groups[0].abbreviated();
+                return std::ranges::any_of(digest_of(rank).communication().groups(),
+                                           &digest::Group::abbreviated);
               });
     add("shifted_sequence",
         "Sequence numbers are out of line for {}: collectives were matched by order and time.",
         seen_.matching.shifted_ranks);
-    add_where("unmatched",
-              "Many communication operators of {} match none on another rank: their waiting counts "
-              "as transfer.",
-              [&](Index rank) {
-                return lacks_partners(job_, seen_.matching.meetings, job_.ranks[rank]);
-              });
+    add_where(
+        "unmatched",
+        "Many communication operators of {} match none on another rank: who they waited for is "
+        "not known.",
+        [&](Index rank) {
+          return lacks_partners(job_, seen_.matching.meetings, job_.ranks[rank]);
+        });
     add_where("clock_unknown", "Nothing ties the clock of {} to the lowest rank's.",
-              [&](Index rank) { return !seen_.clocks.known[rank]; });
+              [&](Index rank) { return seen_.clocks[rank].root != 0; });
   }
 
   void of_links(const Links& links) {
@@ -125,18 +135,19 @@ class Limits {
 
 }  // namespace
 
-void write_limits(const Observation& seen, const Links& links, analysis::JobAnalysis& analysis) {
+void write_not_judged(const ObservedJob& job, analysis::JobAnalysis& analysis) {
+  const Observation& seen = *job.seen;
   Limits limits(seen, analysis);
   limits.of_captures();
+  limits.of_borrowed_steps(job);
   if (seen.job.ranks.size() == 1) {
-    limits.add_for_job("one_rank",
-                       "With one rank, nothing is compared and waiting counts as transfer.");
+    limits.add_for_job("one_rank", "With one rank, nothing is compared with a peer.");
     return;
   }
   if (seen.job.steps.empty() && seen.job.operations.empty()) return;
   limits.of_comparison();
   limits.of_communication();
-  limits.of_links(links);
+  limits.of_links(seen.links);
 }
 
 }  // namespace tracemill::diagnosis

@@ -1,6 +1,6 @@
-#include "stages/diagnosis/operator_excess.hpp"
-
 #include <map>
+
+#include "stages/diagnosis/diagnosis.hpp"
 
 namespace tracemill::diagnosis {
 namespace {

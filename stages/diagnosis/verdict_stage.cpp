@@ -17,6 +17,7 @@ using analysis::JobAnalysis;
 
 constexpr int decimal_places = 6;  // a nanosecond, in milliseconds
 constexpr int most_announced_findings = 10;
+constexpr int most_announced_opportunities = 3;
 
 void write(JsonWriter& json, double number) {
   json.real(round_to(number, decimal_places));
@@ -31,6 +32,9 @@ void write(JsonWriter& json, const analysis::OperatorExcess& type);
 void write(JsonWriter& json, const analysis::Evidence& chart);
 void write(JsonWriter& json, const analysis::Finding& finding);
 void write(JsonWriter& json, const analysis::Limit& limit);
+void write(JsonWriter& json, const analysis::AccountEntry& entry);
+void write(JsonWriter& json, const analysis::OperatorCost& cost);
+void write(JsonWriter& json, const analysis::Opportunity& opportunity);
 
 template <class List>
   requires requires(const List& list) { list.Get(0); }
@@ -76,6 +80,39 @@ void write(JsonWriter& json, const analysis::Limit& limit) {
   json.key("message").text(limit.message()).end_object();
 }
 
+void write(JsonWriter& json, const analysis::AccountEntry& entry) {
+  json.new_line().begin_object().key("part").text(entry.part()).key("kind").text(entry.kind());
+  write(json.key("ms"), entry.ms());
+  json.end_object();
+}
+
+void write(JsonWriter& json, const analysis::OperatorCost& cost) {
+  json.begin_object().key("type").text(cost.type()).key("input_shapes").text(cost.input_shapes());
+  write(json.key("ms"), cost.ms());
+  json.end_object();
+}
+
+void write(JsonWriter& json, const analysis::Opportunity& opportunity) {
+  json.new_line().begin_object().key("kind").text(opportunity.kind());
+  write(json.key("ranks"), opportunity.ranks());
+  write(json.key("cost_ms"), opportunity.cost_ms());
+  write(json.key("saving_ms"), opportunity.saving_ms());
+  json.key("message").text(opportunity.message()).key("advice").text(opportunity.advice());
+  write(json.key("operators"), opportunity.operators());
+  json.end_object();
+}
+
+void write(JsonWriter& json, const analysis::Assessment& assessment) {
+  json.begin_object().key("state").text(assessment.state());
+  json.key("message").text(assessment.message()).end_object();
+}
+
+void write(JsonWriter& json, const analysis::Coverage& coverage) {
+  json.begin_object().key("ranks").integer(coverage.ranks());
+  json.key("job_ranks").integer(coverage.job_ranks()).key("steps").integer(coverage.steps());
+  json.key("steps_from").text(coverage.steps_from()).end_object();
+}
+
 void write(JsonWriter& json, const analysis::Breakdown& breakdown) {
   json.begin_object();
   write(json.key("compute_ms"), breakdown.compute_ms());
@@ -101,7 +138,7 @@ class VerdictStage {
     for (const AnalysisRecord& record : analyses) {
       summarize(*record.analysis);
       announce_step_time(*record.analysis);
-      announce_findings(*record.analysis);
+      announce_verdict(*record.analysis);
     }
   }
 
@@ -111,6 +148,10 @@ class VerdictStage {
       job_.summarize("step_time_ms", as_json(analysis.step_time_ms()));
       job_.summarize("breakdown", as_json(analysis.breakdown()));
     }
+    job_.summarize("assessment", as_json(analysis.assessment()));
+    job_.summarize("coverage", as_json(analysis.coverage()));
+    job_.summarize("account", as_json(analysis.account()));
+    job_.summarize("opportunities", as_json(analysis.opportunities()));
     job_.summarize("findings", as_json(analysis.findings()));
     job_.summarize("not_judged", as_json(analysis.limits()));
 
@@ -143,26 +184,33 @@ class VerdictStage {
     for (const auto& [rank, is_judged] : judged) {
       if (!is_judged) left_out.push_back(rank);
     }
+    const analysis::Coverage& coverage = analysis.coverage();
     job_.announce(
-        fmt::format("Coverage: {} of {}, {}{}", judged.size() - left_out.size(),
-                    counted(judged.size(), "rank"), counted(analysis.steps_size(), "step"),
+        fmt::format("Coverage: {} of {}, {}{}", coverage.ranks(),
+                    counted(coverage.job_ranks(), "rank"), counted(coverage.steps(), "step"),
                     left_out.empty() ? "" : "; without " + diagnosis::name_ranks(left_out)));
+    for (const analysis::Limit& limit : analysis.limits())
+      job_.announce("Limit: " + limit.message());
   }
 
-  void announce_findings(const JobAnalysis& analysis) {
-    if (!analysis.has_step_time_ms()) return;
-    const int count = analysis.findings_size();
-    job_.announce(count == 0 ? "Findings: none" : "Findings:");
-    for (int i = 0; i < std::min(count, most_announced_findings); ++i) {
-      const analysis::Finding& finding = analysis.findings(i);
+  void announce_verdict(const JobAnalysis& analysis) {
+    const analysis::Assessment& assessment = analysis.assessment();
+    job_.announce(
+        fmt::format("Assessment: {}. {}", assessment.state(), printable(assessment.message())));
+    if (analysis.findings().empty() && analysis.has_step_time_ms()) job_.announce("Findings: none");
+    announce_list("Findings:", analysis.findings(), most_announced_findings);
+    announce_list("Opportunities:", analysis.opportunities(), most_announced_opportunities);
+  }
+
+  template <class List>
+  void announce_list(const char* heading, const List& items, int most) {
+    if (!items.empty()) job_.announce(heading);
+    for (int i = 0; i < std::min(items.size(), most); ++i) {
       job_.announce(
-          fmt::format("  {}. {}: {}", i + 1, finding.kind(), printable(finding.message())));
+          printable(fmt::format("  {}. {}: {}", i + 1, items[i].kind(), items[i].message())));
     }
-    if (count > most_announced_findings) {
-      job_.announce(fmt::format("  and {} more in summary.json", count - most_announced_findings));
-    }
-    for (const analysis::Limit& limit : analysis.limits()) {
-      job_.announce("Limit: " + limit.message());
+    if (items.size() > most) {
+      job_.announce(fmt::format("  and {} more in summary.json", items.size() - most));
     }
   }
 
@@ -173,10 +221,11 @@ class VerdictStage {
 
 void register_verdict(Registry& registry) {
   registry
-      .add<VerdictStage>("verdict", Scope::job,
-                         "Puts the step time, the findings and the clock offsets in summary.json, "
-                         "and prints the step time, the coverage and the findings.")
-      .input("analysis", &VerdictStage::take, "the diagnosis");
+      .add<VerdictStage>(
+          "verdict", Scope::job,
+          "Puts the assessment, the account of the step, the findings, the opportunities "
+          "and the clock offsets in summary.json, and prints the gist of them.")
+      .input("analysis", &VerdictStage::take, "the assessment, or a diagnosis");
 }
 
 }  // namespace tracemill

@@ -1,10 +1,8 @@
-#include "stages/diagnosis/wording.hpp"
-
 #include <set>
 
 #include <fmt/core.h>
 
-#include "stages/diagnosis/operator_excess.hpp"
+#include "stages/diagnosis/diagnosis.hpp"
 #include "stages/diagnosis/phrases.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
@@ -27,11 +25,49 @@ class Writer {
       : job_(job), cause_(cause), finding_(finding) {}
 
   Words slow_compute() const {
+    if (is_moving()) {
+      return {fmt::format("Kernels take uneven time at equal shapes, and {}", slowest_computes()),
+              "No one device is to blame. Look for throttling across the cluster with npu-smi, and "
+              "for kernels whose time depends on the data."};
+    }
     return {fmt::format("{} for {} a step where {} peers take {}{}", subject("computes", "compute"),
                         measured(), is_plural() ? "their" : "its", typical(), operators()),
             "Check the device's clock, temperature and power limit with npu-smi, and whether "
             "another process shares it. If the fault follows the rank to another device, compare "
             "its input shapes with a peer's."};
+  }
+
+  Words load_imbalance() const {
+    const bool is_experts = std::ranges::any_of(finding_.operators(), [](const auto& type) {
+      return type.type().starts_with("Grouped") || type.type().starts_with("Moe");
+    });
+    const std::string advice =
+        is_experts ? "Balance the tokens among the experts: strengthen the router's load-balancing "
+                     "loss, or move or replicate the hot experts."
+                   : "Give every rank and micro-batch the same work: pack or bucket sequences by "
+                     "their cost, which for attention grows with the square of the length.";
+    if (is_moving()) {
+      return {fmt::format("Ranks are given unequal work, and {}", slowest_computes()), advice};
+    }
+    return {fmt::format("{} more work in every step, computing for {} where {} peers take {}{}",
+                        subject("is given", "are given"), measured(), is_plural() ? "their" : "its",
+                        typical(), operators()),
+            advice + " The devices are not at fault."};
+  }
+
+  Words unseen_rank() const {
+    std::vector<Index> waiters;
+    waiters.reserve(cause_.culprits.size());
+    for (const Culprit& culprit : cause_.culprits) waiters.push_back(culprit.rank);
+    std::vector<int> numbers = job_.numbers_of(waiters);
+    numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+    const bool several = cause_.culprits.size() > 1;
+    const std::vector<int> candidates(finding_.ranks().begin(), finding_.ranks().end());
+    return {fmt::format("The group{} of {} wait{} {} a step for a member that was not captured{}{}",
+                        several ? "s" : "", name_ranks(numbers), several ? "" : "s", measured(),
+                        is_moving() ? "" : ", against " + typical() + " in like groups",
+                        candidates.empty() ? "" : ": look among " + name_ranks(candidates)),
+            "Profile the absent members too, or every rank, to learn which is late and why."};
   }
 
   Words stage_imbalance() const {
@@ -50,6 +86,10 @@ class Writer {
   }
 
   Words host_bound() const {
+    if (is_moving()) {
+      return {fmt::format("Hosts launch unevenly, and {}", slowest_idles()),
+              "Bind each rank to cores near its device, and keep other processes off them."};
+    }
     const digest::Digest& worst = *job_.ranks[cause_.worst_culprit().rank].digest;
     return {fmt::format("{} for {} a step waiting for the host{}", subject("idles", "idle"),
                         measured(), against_peers()),
@@ -63,14 +103,20 @@ class Writer {
   Words data_wait() const {
     const digest::Digest& worst = *job_.ranks[cause_.worst_culprit().rank].digest;
     const std::string& bottleneck = worst.data_pipeline().bottleneck();
-    return {fmt::format("{} {} a step for data{}", subject("waits", "wait"), measured(),
-                        against_peers()),
+    return {is_moving() ? "Batches come late on one rank after another"
+                        : fmt::format("{} {} a step for data{}", subject("waits", "wait"),
+                                      measured(), against_peers()),
             fmt::format("Check the storage that is read, and raise the data pipeline's workers or "
                         "prefetch depth.{}",
                         bottleneck.empty() ? "" : " Its bottleneck is " + bottleneck + ".")};
   }
 
   Words stall() const {
+    if (is_moving()) {
+      return {fmt::format("Pauses strike one rank after another, and {}", slowest_idles()),
+              "Python's garbage collection is the usual cause: turn it off, and collect on all "
+              "ranks in the same step. Otherwise look at logging and at other processes."};
+    }
     std::set<int> hit;
     double longest = 0;
     for (const Culprit& culprit : cause_.culprits) {
@@ -110,6 +156,9 @@ class Writer {
   std::string cost() const {
     const double step_ms = job_.step_time_ns / ns_per_ms;
     const std::string unmasked = milliseconds(finding_.unmasked_cost_ms());
+    if (std::max(finding_.cost_ms(), finding_.unmasked_cost_ms()) < least_cost_share * step_ms) {
+      return "Nobody waits for it yet, so fixing it would save little.";
+    }
     if (finding_.cost_ms() < least_cost_share * step_ms) {
       return fmt::format("Other findings hide this; once they are fixed it will cost {} a step.",
                          unmasked);
@@ -119,13 +168,27 @@ class Writer {
                          milliseconds(finding_.cost_ms()));
     }
     const bool is_hidden = finding_.unmasked_cost_ms() > hidden_factor * finding_.cost_ms();
-    return fmt::format("Fixing it would save {} a step ({:.0f}%){}.",
+    const bool moves_work =
+        cause_.kind == CauseKind::stage_imbalance || cause_.kind == CauseKind::load_imbalance;
+    return fmt::format("{} would save {} a step ({:.0f}%){}.",
+                       moves_work ? "Spreading the work evenly" : "Fixing it",
                        milliseconds(finding_.cost_ms()), 100 * finding_.cost_ms() / step_ms,
                        is_hidden ? ", or " + unmasked + " once the other findings are fixed" : "");
   }
 
  private:
   bool is_plural() const { return finding_.ranks_size() > 1; }
+
+  bool is_moving() const { return cause_.blame == Blame::nobody; }
+
+  std::string slowest_computes() const {
+    return fmt::format("the slowest keeps changing: waiting for it stretches {} of compute to {}{}",
+                       typical(), measured(), operators());
+  }
+  std::string slowest_idles() const {
+    return fmt::format("the others wait: whichever rank is last idles for {} a step, not {}",
+                       measured(), typical());
+  }
 
   std::string with_host(Index rank) const {
     const std::string& host = job_.ranks[rank].host();
@@ -134,7 +197,8 @@ class Writer {
 
   /// Such as "host node1 (ranks 8-15) computes" or "ranks 2,5 compute".
   std::string lower_subject(std::string_view singular, std::string_view plural) const {
-    if (cause_.job_wide && is_plural()) return fmt::format("every rank {}", singular);
+    if (cause_.blame == Blame::every_rank && is_plural())
+      return fmt::format("every rank {}", singular);
     if (!is_plural()) return fmt::format("{} {}", with_host(cause_.culprits[0].rank), singular);
     const std::string ranks =
         name_ranks(std::vector<int>(finding_.ranks().begin(), finding_.ranks().end()));
@@ -155,16 +219,16 @@ class Writer {
     return capitalized(lower_subject(singular, plural));
   }
 
-  std::string mean_of(Series Culprit::*series) const {
+  std::string mean_over_culprits(Series Culprit::*series) const {
     double total = 0;
-    for (const Culprit& culprit : cause_.culprits) total += mean(culprit.*series);
+    for (const Culprit& culprit : cause_.culprits) total += mean_of(culprit.*series);
     return milliseconds(total / cause_.culprits.size() / ns_per_ms);
   }
-  std::string measured() const { return mean_of(&Culprit::measured); }
-  std::string typical() const { return mean_of(&Culprit::typical); }
+  std::string measured() const { return mean_over_culprits(&Culprit::measured); }
+  std::string typical() const { return mean_over_culprits(&Culprit::typical); }
 
   std::string against_peers() const {
-    return cause_.job_wide ? "" : ", against " + typical() + " on other ranks";
+    return cause_.blame == Blame::every_rank ? "" : ", against " + typical() + " on other ranks";
   }
 
   std::string operators() const {
@@ -194,16 +258,19 @@ Words words_for(CauseKind kind, const Writer& writer, const Links& links) {
       return writer.stall();
     case CauseKind::slow_link:
       return writer.slow_link(links);
+    case CauseKind::load_imbalance:
+      return writer.load_imbalance();
+    case CauseKind::unseen_rank:
+      return writer.unseen_rank();
   }
   return {};
 }
 
 }  // namespace
 
-void put_into_words(const JobModel& job, const Links& links, const Cause& cause,
-                    analysis::Finding& finding) {
-  const Writer writer(job, cause, finding);
-  Words words = words_for(cause.kind, writer, links);
+void put_into_words(const Observation& seen, const Cause& cause, analysis::Finding& finding) {
+  const Writer writer(seen.job, cause, finding);
+  Words words = words_for(cause.kind, writer, seen.links);
   finding.set_message(words.what + ". " + writer.cost());
   finding.set_advice(std::move(words.advice));
 }

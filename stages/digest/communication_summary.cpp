@@ -9,12 +9,18 @@
 
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/hccl.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::digest {
 namespace {
 
 constexpr double bytes_per_megabyte = 1e6;
-constexpr double most_bytes = 1e18;
+constexpr double ns_per_ms = 1e6;
+constexpr double largest_count = 1e18;
+
+// Stand-ins for the hashes of groups that only fused kernels use.
+constexpr std::string_view expert_kernels = "expert kernels";
+constexpr std::string_view tensor_kernels = "fused kernels";
 
 constexpr ProblemKind two_durations{"communication_two_durations", Severity::damage};
 
@@ -60,8 +66,10 @@ void CommunicationSummary::add(const CommunicationOperator& operation) {
        .hash_digits = hccl::numbers_in(operation.name.view()).hash_digits,
        .sequence = operation.sequence,
        .time = {operation.start, operation.start + std::max<Nanoseconds>(operation.duration, 0)},
-       .bytes = std::llround(std::clamp(operation.size_mb * bytes_per_megabyte, 0.0, most_bytes)),
-       .step = operation.step});
+       .bytes =
+           std::llround(std::clamp(operation.size_mb * bytes_per_megabyte, 0.0, largest_count)),
+       .step = operation.step,
+       .transit = std::llround(std::clamp(operation.transit_ms * ns_per_ms, 0.0, largest_count))});
 }
 
 void CommunicationSummary::add(const Kernel& kernel) {
@@ -71,10 +79,20 @@ void CommunicationSummary::add(const Kernel& kernel) {
   const hccl::NameNumbers numbers = hccl::numbers_in(name);
   from_kernels_.push_back({.type = hccl::type_of(name),
                            .group = numbers.hash_digits,
+                           .name = name,
                            .hash_digits = numbers.hash_digits,
                            .sequence = numbers.sequence,
                            .time = {kernel.start, kernel.end()},
                            .on_ai_cpu = numbers.on_ai_cpu});
+}
+
+void CommunicationSummary::add_fused(const Kernel& kernel) {
+  if (kernel.start == 0 || kernel.duration <= 0) return;
+  const bool is_for_experts = hccl::routes_tokens(kernel.type.view());
+  fused_.push_back({.type = kernel.type.view(),
+                    .group = is_for_experts ? expert_kernels : tensor_kernels,
+                    .time = {kernel.start, kernel.end()},
+                    .fused = true});
 }
 
 void CommunicationSummary::add(const LinkTransfer& transfer) {
@@ -95,7 +113,6 @@ void CommunicationSummary::reconcile(const Context& context) {
   for (Operation& operation : reported_) {
     const std::optional<Interval> other = contradiction_of(operation);
     if (!other) continue;
-    constexpr double ns_per_ms = 1e6;
     const auto files = context.capture().files_of(role::communication);
     context.report(
         two_durations, {.file = files.empty() ? "" : files.front()->name},
@@ -149,10 +166,43 @@ Intervals CommunicationSummary::busy_times() const {
   return times;
 }
 
+Intervals CommunicationSummary::fused_times() const {
+  Intervals times;
+  times.reserve(fused_.size());
+  for (const Operation& kernel : fused_) times.push_back(kernel.time);
+  return times;
+}
+
+/// HCCL may list the communication inside a fused kernel, which gives the kernel its group.
+std::vector<CommunicationSummary::Operation> CommunicationSummary::operations_by_start() const {
+  const auto start_of = [](const Operation& one) { return one.time.start; };
+  std::vector<Operation> all = fused_;
+  std::ranges::stable_sort(all, {}, start_of);
+  const std::size_t kernels = all.size();
+  all.reserve(kernels + operations().size());
+  for (const Operation& operation : operations()) {
+    const std::span fused(all.data(), kernels);
+    const Nanoseconds middle = operation.time.start + operation.time.length() / 2;
+    const auto later = std::ranges::upper_bound(fused, middle, {}, start_of);
+    if (later == fused.begin() || middle >= later[-1].time.end ||
+        !hccl::names_a_fused_operator(operation.name)) {
+      all.push_back(operation);
+      continue;
+    }
+    Operation& kernel = later[-1];
+    const Operation before = std::exchange(kernel, operation);
+    kernel.time = before.time;
+    kernel.bytes = std::max(kernel.bytes, before.bytes);
+    kernel.fused = true;
+  }
+  std::ranges::stable_sort(all, {}, start_of);
+  return all;
+}
+
 void CommunicationSummary::write(const Intervals& launches, Digest& digest) const {
-  if (operations().empty() && links_.empty()) return;
-  std::vector<Operation> by_start = operations();
-  std::ranges::stable_sort(by_start, {}, [](const Operation& one) { return one.time.start; });
+  const std::vector<Operation> by_start = operations_by_start();
+  if (by_start.empty() && links_.empty()) return;
+  const bool has_transits = std::ranges::any_of(by_start, &Operation::transit);
 
   Communication& written = *digest.mutable_communication();
   Numbering types;
@@ -166,6 +216,8 @@ void CommunicationSummary::write(const Intervals& launches, Digest& digest) cons
     written.add_start_delta_ns(operation.time.start - previous_start);
     written.add_duration_ns(operation.time.length());
     written.add_bytes(operation.bytes);
+    if (has_transits) written.add_transit_ns(operation.transit);
+    if (!fused_.empty()) written.add_fused(operation.fused);
     if (!launches.empty()) written.add_launch_lag_ns(launch_lag(launches, operation.time.start));
     previous_start = operation.time.start;
     types_by_group.emplace(operation.group, operation.type);
@@ -184,11 +236,12 @@ void CommunicationSummary::write(const Intervals& launches, Digest& digest) cons
     link.set_megabytes(total.megabytes);
     link.set_transit_ms(total.transit_ms);
   }
-  for (const std::string_view type : types.texts()) written.add_types(std::string(type));
+  for (const std::string_view type : types.texts()) written.add_types(to_lower(type));
   for (const std::string_view hash : groups.texts()) {
     Group& group = *written.add_groups();
     group.set_hash(std::string(hash));
-    group.set_abbreviated(reported_.empty());
+    group.set_anonymous(hash == expert_kernels || hash == tensor_kernels);
+    group.set_abbreviated(reported_.empty() && !group.anonymous());
     const auto position = position_in_group_.find(hash);
     if (position != position_in_group_.end()) group.set_position(position->second);
   }

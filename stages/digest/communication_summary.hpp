@@ -22,6 +22,8 @@ class CommunicationSummary {
   /// Kernels stand in for the operators of a capture that has no communication.json.
   void add(const Kernel& kernel);
   void add(const LinkTransfer& transfer);
+  /// A kernel that computes and meets its group in one.
+  void add_fused(const Kernel& kernel);
 
   /// Once all are added. Gives an operator that has two durations the kernel table's, from which
   /// the steps' times are made too, and reports that.
@@ -31,6 +33,7 @@ class CommunicationSummary {
   void state_steps(StepEvidence& steps) const;
   /// When each operator ran; not merged.
   Intervals busy_times() const;
+  Intervals fused_times() const;
   /// `launches` run from each launch to the start of its kernel, and are sorted by that start.
   void write(const Intervals& launches, Digest& digest) const;
 
@@ -45,7 +48,9 @@ class CommunicationSummary {
     Interval time;
     std::int64_t bytes = 0;
     std::int64_t step = 0;
+    Nanoseconds transit = 0;
     bool on_ai_cpu = false;
+    bool fused = false;
 
     auto identity() const { return std::tie(sequence, hash_digits, type); }
   };
@@ -65,6 +70,7 @@ class CommunicationSummary {
 
   std::optional<Interval> contradiction_of(const Operation& operation) const;
   void drop_second_names();
+  std::vector<Operation> operations_by_start() const;
 
   const std::vector<Operation>& operations() const {
     return reported_.empty() ? from_kernels_ : reported_;
@@ -72,6 +78,7 @@ class CommunicationSummary {
 
   std::vector<Operation> reported_;
   std::vector<Operation> from_kernels_;
+  std::vector<Operation> fused_;
   std::map<LinkKey, LinkTotal> links_;
   std::map<std::string_view, std::uint32_t> position_in_group_;
 };

@@ -1,22 +1,16 @@
-// A capture's digest as a record.
+// A digest as built-in stages see it: in its stored form.
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <string_view>
 
 #include "proto/digest.pb.h"
-#include "tracemill/record.hpp"
+#include "tracemill/ascend/digest.hpp"
 
 namespace tracemill {
 
 /// The newest Digest.format, which is the one that is written. Older ones stay readable.
 constexpr std::uint32_t digest_format = 1;
-
-struct DigestRecord {
-  std::shared_ptr<const digest::Digest> digest;  // never null
-
-  static RecordType describe();
-};
 
 /// Compute + exposed communication + idle.
 inline Nanoseconds step_time(const digest::Step& step) {

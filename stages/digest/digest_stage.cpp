@@ -35,6 +35,7 @@ class DigestStage {
         communication_.add(kernel);
       } else if (!hccl::communicates(kernel)) {
         kernels_.add(kernel);
+        if (meets_its_group(kernel)) communication_.add_fused(kernel);
         // In data-sink mode the device fetches each batch itself.
         if (kernel.type == "GetNext" && kernel.start != 0) steps_.device_fetches.push_back(time);
       }
@@ -108,6 +109,7 @@ class DigestStage {
     communication_.reconcile(context_);
     communication_.state_steps(steps_);
     steps_.communicating = communication_.busy_times();
+    steps_.fused = communication_.fused_times();
     write_steps(steps_, *digest_);
     kernels_.write(*digest_);
     communication_.write(steps_.launches, *digest_);
@@ -116,6 +118,12 @@ class DigestStage {
   }
 
  private:
+  bool meets_its_group(const Kernel& kernel) {
+    const auto [entry, is_new] = is_fused_type_.try_emplace(kernel.type);
+    if (is_new) entry->second = hccl::names_a_fused_operator(kernel.type.view());
+    return entry->second && kernel.core != "AI_CPU";
+  }
+
   void write_identity() {
     const Capture& capture = context_.capture();
     digest::Identity& identity = *digest_->mutable_identity();
@@ -136,6 +144,7 @@ class DigestStage {
   Context& context_;
   std::shared_ptr<digest::Digest> digest_ = std::make_shared<digest::Digest>();
   Layers layers_;
+  absl::flat_hash_map<Symbol, bool> is_fused_type_;
   std::map<std::int64_t, Intervals> computing_by_pid_;
   digest::StepEvidence steps_;
   digest::KernelSummary kernels_;

@@ -30,7 +30,9 @@ void KernelSummary::add(const Kernel& kernel) {
     ++shape.calls;
     shape.total += kernel.duration;
   }
-  if (kernel.start != 0) runs_.push_back({kernel.start, kernel.duration, entry->second});
+  if (kernel.start != 0) {
+    runs_.push_back({kernel.start, kernel.duration, entry->second, kernel.input_shapes.hash()});
+  }
 }
 
 Intervals KernelSummary::busy_times() const {
@@ -57,7 +59,9 @@ void KernelSummary::write(Digest& digest) const {
     written.set_max_ns(type.longest);
     written.mutable_step_calls()->Resize(digest.steps_size(), 0);
     written.mutable_step_total_ns()->Resize(digest.steps_size(), 0);
+    if (!shapes_.empty()) written.mutable_step_shapes()->Resize(digest.steps_size(), 0);
   }
+  if (digest.has_activity()) write_activity(*digest.mutable_activity());
   write_steps(digest, position_of_type);
   write_shapes(digest, position_of_type);
 }
@@ -70,6 +74,24 @@ void KernelSummary::write_steps(Digest& digest, const std::vector<int>& position
     OperatorType& type = *digest.mutable_operator_types(position_of_type[run.type]);
     ++(*type.mutable_step_calls())[*step];
     (*type.mutable_step_total_ns())[*step] += run.duration;
+    if (!shapes_.empty()) (*type.mutable_step_shapes())[*step] += run.shapes;
+  }
+}
+
+void KernelSummary::write_activity(Activity& activity) const {
+  if (runs_.empty()) return;
+  Intervals pieces;
+  pieces.reserve(activity.length_ns_size());
+  for (const Nanoseconds length : activity.length_ns()) {
+    const Nanoseconds start = pieces.empty() ? activity.start_ns() : pieces.back().end;
+    pieces.push_back({start, start + length});
+  }
+  activity.mutable_kernels()->Resize(activity.length_ns_size(), 0);
+  for (const Run& run : runs_) {
+    // By its middle, since either end may reach a little into an operator.
+    if (const auto piece = index_holding(pieces, run.start + run.duration / 2)) {
+      (*activity.mutable_kernels())[static_cast<int>(*piece)] += types_[run.type].name.hash();
+    }
   }
 }
 

@@ -18,7 +18,7 @@ class KernelSummary {
 
   /// When any kernel ran; not merged.
   Intervals busy_times() const;
-  /// `digest` must have its steps.
+  /// `digest` must have its steps and its activity.
   void write(Digest& digest) const;
 
  private:
@@ -39,9 +39,11 @@ class KernelSummary {
     Nanoseconds start = 0;
     Nanoseconds duration = 0;
     std::uint32_t type = 0;
+    std::uint32_t shapes = 0;  // a hash
   };
 
   void write_steps(Digest& digest, const std::vector<int>& position_of_type) const;
+  void write_activity(Activity& activity) const;
   void write_shapes(Digest& digest, const std::vector<int>& position_of_type) const;
 
   std::vector<Type> types_;

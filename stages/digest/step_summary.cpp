@@ -45,6 +45,16 @@ void write_launch_lags(const Intervals& launches, Digest& digest) {
   }
 }
 
+/// The kernel after a collective is often recorded as starting just before the collective ends.
+Nanoseconds wait_at_end(const Intervals& computing, Interval piece) {
+  constexpr Nanoseconds edge_error = 300'000;
+  constexpr int gap_to_touch_ratio = 3;
+  const Nanoseconds edge = std::min(piece.length() / 5, std::max(edge_error, piece.length() / 50));
+  const Coverage in_edge = coverage(computing, {piece.end - edge, piece.end});
+  const Nanoseconds gap = coverage(computing, {piece.start, piece.end - edge}).tail;
+  return gap >= gap_to_touch_ratio * in_edge.total ? gap + edge - in_edge.total : in_edge.tail;
+}
+
 void write_activity(const StepEvidence& evidence, Digest& digest) {
   std::vector<Nanoseconds> cuts;
   for (const Interval window : windows_of(digest)) {
@@ -52,7 +62,9 @@ void write_activity(const StepEvidence& evidence, Digest& digest) {
   }
   if (cuts.empty()) return;
   const auto [first, last] = std::ranges::minmax(cuts);
-  for (const Interval time : evidence.communicating) {
+  Intervals operators = evidence.communicating;
+  operators.insert(operators.end(), evidence.fused.begin(), evidence.fused.end());
+  for (const Interval time : operators) {
     if (time.start >= first && time.start < last) cuts.insert(cuts.end(), {time.start, time.end});
   }
   std::ranges::sort(cuts);
@@ -60,11 +72,15 @@ void write_activity(const StepEvidence& evidence, Digest& digest) {
 
   Activity& activity = *digest.mutable_activity();
   activity.set_start_ns(first);
+  operators = merged(std::move(operators));
+  const Intervals own_work = without(evidence.computing, merged(evidence.fused));
   for (std::size_t i = 1; i < cuts.size(); ++i) {
-    const Coverage computing = coverage(evidence.computing, {cuts[i - 1], cuts[i]});
-    activity.add_length_ns(cuts[i] - cuts[i - 1]);
+    const Interval piece{cuts[i - 1], cuts[i]};
+    const Coverage computing = coverage(own_work, piece);
+    const bool may_wait = computing.total > 0 && index_holding(operators, piece.start);
+    activity.add_length_ns(piece.length());
     activity.add_compute_ns(computing.total);
-    activity.add_tail_ns(computing.tail);
+    activity.add_tail_ns(may_wait ? wait_at_end(own_work, piece) : computing.tail);
   }
 }
 

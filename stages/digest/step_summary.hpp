@@ -19,6 +19,7 @@ struct StepEvidence {
 
   Intervals computing;       // merged
   Intervals communicating;   // one for each operator
+  Intervals fused;           // one for each kernel that waits for its group; in `computing` too
   Intervals host_fetches;    // merged
   Intervals device_fetches;  // merged, and not in `computing`
   Intervals launches;        // from each launch to the start of its kernel, by that start

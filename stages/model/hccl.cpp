@@ -118,6 +118,22 @@ bool communicates(const Kernel& kernel) {
          kernel.type.view().starts_with(usual_prefix);
 }
 
+bool names_a_fused_operator(std::string_view name) {
+  const std::string lower = to_lower(name);
+  const auto has_any = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](std::string_view word) { return contains(lower, word); });
+  };
+  return (has_any({"matmul"}) &&
+          has_any({"allreduce", "allgather", "reducescatter", "alltoall"})) ||
+         (has_any({"moe", "ffn"}) && has_any({"dispatch", "combine"})) ||
+         has_any({"fuseddeepmoe", "notifydispatch", "distributebarrier"});
+}
+
+bool routes_tokens(std::string_view type) {
+  const std::string lower = to_lower(type);
+  return contains(lower, "alltoallv") || contains(lower, "moe") || contains(lower, "dispatch");
+}
+
 std::string group_hash(std::string_view group_id) {
   constexpr std::uint32_t upper_multiplier = 29;
   constexpr std::uint32_t lower_multiplier = 131;

@@ -34,6 +34,25 @@ JobScript pipeline(const std::vector<double>& compute_ms) {
   return job;
 }
 
+/// Ranks 0 and 1 pass four batches on to ranks 2 and 3, and need nothing back.
+JobScript streaming_pipeline(const std::vector<double>& batch_ms) {
+  JobScript job(4);
+  for (int step = 0; step < 3; ++step) {
+    for (int batch = 0; batch < 4; ++batch) {
+      for (const int first : {0, 1}) {
+        job.compute(first, batch_ms[first]);
+        job.send(first, first + 2, "pipe" + std::to_string(first), 1);
+        job.compute(first + 2, batch_ms[first + 2]);
+      }
+    }
+    job.meet({0, 1}, "front", 1);
+    job.meet({2, 3}, "back", 1);
+    job.meet({0, 1, 2, 3}, "world", 1);
+    job.end_step();
+  }
+  return job;
+}
+
 /// Two pairs that all-reduce 40 MB, the first in `first_ms` and the second in 2 ms.
 JobScript two_links(double first_ms, const std::string& first_transport = "HCCS") {
   JobScript job(4);
@@ -138,23 +157,25 @@ TEST_CASE("compute that a transfer hides costs nothing") {
   CHECK(findings_of(job.diagnose()) == "slow_compute 1 3.75");
 }
 
-TEST_CASE("a heavy stage is an imbalance, and none of its ranks is slow") {
-  const auto analysis = pipeline({10, 10, 16, 16}).diagnose();
-  REQUIRE(findings_of(analysis) == "stage_imbalance 2-3 6.00");
+TEST_CASE("a heavy stage is an imbalance, priced by moving its work") {
+  // Four batches take 10 + 4 x 16 ms, and would take 5 x 13 with even stages.
+  const auto analysis = streaming_pipeline({10, 10, 16, 16}).diagnose();
+  REQUIRE(findings_of(analysis) == "stage_imbalance 2-3 9.00");
   CHECK_CONTAINS(analysis.findings(0).message(),
-                 "ranks 2-3 compute for 16.0 ms a step where other stages take 10.0 ms");
+                 "ranks 2-3 compute for 64.0 ms a step where other stages take 40.0 ms");
+  // With one batch the stages take turns, and it is all the same which of them does the work.
+  CHECK(findings_of(pipeline({10, 10, 16, 16}).diagnose()) == "");
 }
 
 TEST_CASE("a slow rank in a pipeline is blamed, and its victims are not") {
   CHECK(findings_of(pipeline({10, 10, 10, 14}).diagnose()) == "slow_compute 3 4.00");
-  CHECK(findings_of(pipeline({12, 10, 16, 16}).diagnose()) ==
-        "stage_imbalance 2-3 6.00; slow_compute 0 2.00");
+  CHECK(findings_of(pipeline({12, 10, 16, 16}).diagnose()) == "slow_compute 0 2.00");
 }
 
 TEST_CASE("ranks of different stages are not taken for peers when their partners are missing") {
   const auto analysis = pipeline({10, 10, 16, 16}).diagnose({1, 2});
   CHECK(analysis.layout().peer_sets_size() == 2);
-  CHECK(findings_of(analysis) == "stage_imbalance 3 6.00");
+  CHECK(findings_of(analysis) == "stage_imbalance 3 3.00");
   CHECK_CONTAINS(limit_of(analysis, "unmatched"), "operators of ranks 0,3 match none");
 }
 
@@ -324,9 +345,8 @@ TEST_CASE("a slow host that stays slow limits what another fix can save") {
     job.meet({0, 1, 2, 3}, "world", 1);
     job.end_step();
   }
-  // Without launches, the first half of the step can fall from 20 ms to rank 1's 12. Rank 0's
-  // compute shrinks by a third throughout, though, so it falls only to 13.33.
-  CHECK(findings_of(job.diagnose()) == "slow_compute 0 6.67; host_bound 1 2.00");
+  // Without launches, the first half of the step can fall from 20 ms to rank 1's 12.
+  CHECK(findings_of(job.diagnose()) == "slow_compute 0 8.00; host_bound 1 2.00");
 
   // Rank 1 launches the second all-reduce just as it starts, 33 ms into the step, come what may.
   digest::Digest& slow_host = job.digest(1);
@@ -364,8 +384,6 @@ TEST_CASE("what every rank suffers is a finding only when it is large") {
 
   JobScript starved(2);
   starved.data_parallel(3, [&](int rank, int) { starved.compute_with_gaps(rank, 10, 8); });
-  CHECK(findings_of(starved.diagnose()) == "");  // nothing shows that launches are the reason
-  for (const int rank : {0, 1}) starved.digest(rank).set_has_launches(true);
   CHECK(findings_of(starved.diagnose()) == "host_bound 0-1 8.00");
 }
 

@@ -6,7 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "stages/diagnosis/diagnose.hpp"
+#include "stages/diagnosis/analysis_record.hpp"
+#include "stages/diagnosis/diagnosis.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
 
@@ -176,7 +177,10 @@ analysis::JobAnalysis JobScript::diagnose(const std::set<int>& missing,
     if (!missing.contains(rank))
       inputs.push_back({&ranks_[rank].digest, incomplete.contains(rank)});
   }
-  return diagnosis::diagnose(inputs);
+  analysis::JobAnalysis analysis =
+      diagnosis::diagnose({std::move(inputs), {.known_ranks = static_cast<int>(ranks_.size())}});
+  *analysis.mutable_assessment() = assess(analysis, Advice::absent);
+  return analysis;
 }
 
 std::string findings_of(const analysis::JobAnalysis& analysis) {

@@ -219,7 +219,12 @@ TEST_CASE("the verdict goes to summary.json and the console") {
   CHECK(result.announcements[0] ==
         "Step time: 16.0 ms (compute 11.5 ms, transfer 2.00 ms, waiting 1.50 ms, idle 1.00 ms)");
   CHECK(result.announcements[1] == "Coverage: 2 of 2 ranks, 5 steps");
-  CHECK_CONTAINS(result.announcements[3], "1. slow_compute: Rank 1 (node1) computes");
+  CHECK(result.announcements.end()[-3] ==
+        "Assessment: faults. Slow compute on rank 1 costs 19% of the step.");
+  CHECK_CONTAINS(summary,
+                 R"("coverage":{"ranks":2,"job_ranks":2,"steps":5,"steps_from":"markers"})");
+  CHECK_CONTAINS(summary, R"({"part":"waiting","kind":"slow_compute","ms":1.5})");
+  CHECK_CONTAINS(result.announcements.back(), "1. slow_compute: Rank 1 (node1) computes");
 }
 
 }  // namespace

@@ -53,6 +53,13 @@ bool is_operator(const Kernel& kernel);
 /// kernel lasts as long as its operator, waiting included, so it must not count as compute.
 bool communicates(const Kernel& kernel);
 
+/// Whether a kernel type, or an operator's name, is that of a kernel that computes and meets its
+/// group in one: MatmulAllReduce and its kin, and experts' dispatch and combine. The vendors'
+/// tables count all its time as computing, the wait for the last member included.
+bool names_a_fused_operator(std::string_view name);
+/// Whether an operator or a fused kernel of this type carries tokens to or from experts.
+bool routes_tokens(std::string_view type);
+
 /// The hash by which operators name the group with this id, in decimal.
 std::string group_hash(std::string_view group_id);
 

@@ -1,0 +1,214 @@
+// The verdict on a job, and the stage that gathers everyone's findings and opportunities for it.
+
+#include <algorithm>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include "stages/diagnosis/analysis_record.hpp"
+#include "stages/diagnosis/phrases.hpp"
+#include "stages/diagnosis/register.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/stage.hpp"
+#include "tracemill/text.hpp"
+
+namespace tracemill {
+namespace {
+
+using analysis::JobAnalysis;
+
+// Shares of the step.
+constexpr double inefficient_share = 0.2;
+constexpr double least_saving_share = 0.01;
+
+/// A large part of the step, and what it is in words that follow "the step".
+struct Loss {
+  double ms = 0;
+  std::string what;
+};
+
+std::string describe_loss(const std::string& kind) {
+  constexpr std::pair<std::string_view, const char*> words[] = {
+      {"exposed_communication", "is communication that nothing overlaps"},
+      {"small_messages", "goes to collectives too small to use their links"},
+      {"pipeline_bubble", "is the pipeline's bubble"},
+      {"host_gaps", "leaves the device idle"},
+      {"memory_bound", "goes to vector kernels that memory traffic limits"},
+      {"slow_matrix", "goes to matrix kernels far below the best rate"},
+      {"conversion", "goes to conversions and copies"},
+      {"aicpu", "goes to operators on the AI CPU"},
+      {"unexplained", "goes to something that the captures do not explain"}};
+  for (const auto& [name, what] : words) {
+    if (name == kind) return what;
+  }
+  return "goes to " + kind;
+}
+
+Loss largest_loss(const JobAnalysis& analysis, Advice advice) {
+  std::vector<Loss> losses;
+  const auto booked_as = [&](std::string_view kind) {
+    double ms = 0;
+    for (const analysis::AccountEntry& entry : analysis.account()) {
+      if (entry.kind() == kind) ms += entry.ms();
+    }
+    return ms;
+  };
+  for (const analysis::Opportunity& opportunity : analysis.opportunities()) {
+    losses.push_back({opportunity.cost_ms(), opportunity.kind()});
+  }
+  losses.push_back({booked_as("unexplained"), "unexplained"});
+  if (advice == Advice::absent) {
+    losses.push_back({analysis.breakdown().transfer_ms(), "exposed_communication"});
+    losses.push_back({analysis.breakdown().idle_ms(), "host_gaps"});
+    losses.push_back({booked_as("pipeline_bubble"), "pipeline_bubble"});
+  }
+  const Loss largest = std::ranges::max(losses, {}, &Loss::ms);
+  return {largest.ms, describe_loss(largest.what)};
+}
+
+std::string percent_of_step(const JobAnalysis& analysis, double ms) {
+  return fmt::format("{:.0f}%", 100 * ms / analysis.step_time_ms());
+}
+
+/// What of the job was not seen; empty if all was.
+std::string unseen_part(const analysis::Coverage& coverage) {
+  std::vector<std::string> gaps;
+  if (coverage.ranks() < coverage.job_ranks()) {
+    gaps.push_back(fmt::format("only {} of at least {} ranks {} judged", coverage.ranks(),
+                               coverage.job_ranks(), coverage.ranks() == 1 ? "was" : "were"));
+  }
+  if (coverage.damaged()) gaps.emplace_back("some input is damaged or missing");
+  return diagnosis::capitalized(join(gaps, ", and "));
+}
+
+std::string faults_message(const JobAnalysis& analysis) {
+  const analysis::Finding& first = analysis.findings(0);
+  std::string text = first.kind();
+  std::ranges::replace(text, '_', ' ');
+  if (!first.ranks().empty()) {
+    text += first.kind() == "unseen_rank" ? " among " : " on ";
+    text += diagnosis::name_ranks(std::vector<int>(first.ranks().begin(), first.ranks().end()));
+  }
+  text = diagnosis::capitalized(std::move(text));
+  if (analysis.step_time_ms() > 0) {
+    text += fmt::format(" costs {} of the step", percent_of_step(analysis, first.cost_ms()));
+  }
+  if (analysis.findings_size() > 1) {
+    text += fmt::format(", with {}", counted(analysis.findings_size() - 1, "more finding"));
+  }
+  const std::string unseen = unseen_part(analysis.coverage());
+  return text + "." + (unseen.empty() ? "" : " " + unseen + ".");
+}
+
+/// Claims only what was judged.
+std::string healthy_message(const JobAnalysis& analysis, const Loss& loss) {
+  const analysis::Coverage& coverage = analysis.coverage();
+  const std::string steps =
+      coverage.steps_from() == "none" ? "the whole capture" : counted(coverage.steps(), "step");
+  std::string text =
+      coverage.ranks() == 1
+          ? fmt::format(
+                "No fault shows in {} of one rank, which has no peers to be "
+                "compared with.",
+                steps)
+          : fmt::format("No fault shows in {} of {} ranks.", steps, coverage.ranks());
+  if (loss.ms >= inefficient_share / 2 * analysis.step_time_ms()) {
+    text +=
+        fmt::format(" Still, {} of the step {}.", percent_of_step(analysis, loss.ms), loss.what);
+  }
+  constexpr std::pair<std::string_view, const char*> gaps[] = {
+      {"no_peers", "devices that have no peers"},
+      {"no_communication", "waits between ranks"},
+      {"no_links", "links"},
+      {"one_link", "links"},
+      {"no_data_wait", "data loading"}};
+  std::vector<std::string> left_out;
+  for (const auto& [code, subject] : gaps) {
+    if (std::ranges::count(analysis.limits(), code, &analysis::Limit::code) > 0 &&
+        std::ranges::count(left_out, subject) == 0) {
+      left_out.emplace_back(subject);
+    }
+  }
+  return left_out.empty() ? text : fmt::format("{} Not judged: {}.", text, join(left_out, ", "));
+}
+
+std::pair<const char*, std::string> state_and_message(const JobAnalysis& analysis, Advice advice) {
+  if (!analysis.findings().empty()) return {"faults", faults_message(analysis)};
+  if (!(analysis.step_time_ms() > 0)) {
+    return {"not_judged", "Nothing has a step time, so the job was not judged."};
+  }
+  const Loss loss = largest_loss(analysis, advice);
+  const bool is_inefficient = loss.ms >= inefficient_share * analysis.step_time_ms();
+  const std::string lost =
+      fmt::format("{} of the step {}", percent_of_step(analysis, loss.ms), loss.what);
+  if (const std::string unseen = unseen_part(analysis.coverage()); !unseen.empty()) {
+    return {"incomplete", fmt::format("{}. No fault shows in what was seen{}.", unseen,
+                                      is_inefficient ? ", but " + lost : "")};
+  }
+  if (is_inefficient) return {"inefficient", fmt::format("No rank is at fault, but {}.", lost)};
+  return {"healthy", healthy_message(analysis, loss)};
+}
+
+class AssessmentStage {
+ public:
+  explicit AssessmentStage(Context& context) : context_(context) {}
+
+  void take_analysis(const Batch<AnalysisRecord>& analyses) {
+    analysis_ = std::make_shared<JobAnalysis>(*analyses[0].analysis);
+    job_ = analyses[0].job;
+  }
+
+  void take_findings(const Batch<Finding>& findings) {
+    for (const Finding& finding : findings) *analysis_->add_findings() = to_stored(finding);
+  }
+
+  void take_opportunities(const Batch<Opportunity>& opportunities) {
+    for (Opportunity opportunity : opportunities) {
+      opportunity.saving_ms = std::min(opportunity.saving_ms, opportunity.cost_ms);
+      if (opportunity.saving_ms > least_saving_share * analysis_->step_time_ms()) {
+        *analysis_->add_opportunities() = to_stored(opportunity);
+      }
+    }
+  }
+
+  void finish() {
+    std::stable_sort(analysis_->mutable_findings()->begin(), analysis_->mutable_findings()->end(),
+                     [](const auto& a, const auto& b) { return a.cost_ms() > b.cost_ms(); });
+    auto& opportunities = *analysis_->mutable_opportunities();
+    std::stable_sort(opportunities.begin(), opportunities.end(),
+                     [](const auto& a, const auto& b) { return a.saving_ms() > b.saving_ms(); });
+    const bool is_advised = context_.input_columns("opportunities") != nullptr;
+    *analysis_->mutable_assessment() =
+        assess(*analysis_, is_advised ? Advice::given : Advice::absent);
+    context_.emit(std::vector<AnalysisRecord>{{std::move(analysis_), std::move(job_)}});
+  }
+
+ private:
+  Context& context_;
+  std::shared_ptr<JobAnalysis> analysis_ = std::make_shared<JobAnalysis>();
+  std::shared_ptr<const diagnosis::ObservedJob> job_;
+};
+
+}  // namespace
+
+analysis::Assessment assess(const JobAnalysis& analysis, Advice advice) {
+  auto [state, message] = state_and_message(analysis, advice);
+  analysis::Assessment assessment;
+  assessment.set_state(state);
+  assessment.set_message(std::move(message));
+  return assessment;
+}
+
+void register_assessment(Registry& registry) {
+  registry
+      .add<AssessmentStage>("assessment", Scope::job,
+                            "Adds other stages' findings and opportunities to a diagnosis, and "
+                            "decides the job's state.")
+      .input("analysis", &AssessmentStage::take_analysis, "the diagnosis")
+      .input("findings", &AssessmentStage::take_findings, "from any stages", Need::optional)
+      .input("opportunities", &AssessmentStage::take_opportunities, "from any stages",
+             Need::optional)
+      .output<AnalysisRecord>("the analysis with all of them");
+}
+
+}  // namespace tracemill

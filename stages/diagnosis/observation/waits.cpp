@@ -1,0 +1,126 @@
+#include "stages/diagnosis/observation/waits.hpp"
+
+#include <algorithm>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "tracemill/statistics.hpp"
+
+namespace tracemill::diagnosis {
+namespace {
+
+/// Errors in the clock offsets can make a brief collective seem to end before its last arrival.
+constexpr Nanoseconds clock_error = 200'000;
+
+/// A collective has overheads that its recorded transit leaves out. With every member in sight, it
+/// has stalled only if it takes this many times its transit, and this much more.
+constexpr double gross_factor = 10;
+constexpr Nanoseconds gross_margin = 5'000'000;
+/// With members out of sight, the same for an ordinary wait.
+constexpr double overhead_factor = 1.25;
+constexpr Nanoseconds overhead_margin = 50'000;
+
+void measure_waits(const JobModel& job, const Meetings& meetings, const Clocks& clocks,
+                   Waits& waits) {
+  const auto common_start = [&](Index index) {
+    return clocks[job.operations[index].rank].common(job.operations[index].start);
+  };
+  for (Index meeting = 0; meeting < meetings.size(); ++meeting) {
+    const Index last = std::ranges::max(meetings.operations(meeting), {}, common_start);
+    waits.last_arrival.push_back(last);
+    for (const Index index : meetings.operations(meeting)) {
+      const Nanoseconds until_last = common_start(last) - common_start(index);
+      const Nanoseconds duration = job.operations[index].end - job.operations[index].start;
+      // A buffered send, or the root of a broadcast, leaves without the others.
+      if (until_last > duration + clock_error) continue;
+      waits.waited[index] = std::max(waits.waited[index], std::min(until_last, duration));
+      waits.needs_all[index] = true;
+    }
+  }
+}
+
+/// Finds the time after the last seen arrival that is not transfer.
+class StallFinder {
+ public:
+  StallFinder(const JobModel& job, const Layout& layout, const Census& census,
+              const Meetings& meetings, Waits& waits)
+      : job_(job), layout_(layout), census_(census), meetings_(meetings), waits_(waits) {
+    if (!census.lacks_ranks) return;
+    absl::flat_hash_map<Likeness, std::vector<double>> rests;
+    for (Index index = 0; index < job.operations.size(); ++index) {
+      rests[likeness_of(index)].push_back(rest_of(index));
+    }
+    for (auto& [likeness, values] : rests) {
+      // Most of a stage's sends and receives wait, but few of a healthy job's collectives.
+      quickest_[likeness] = percentile(std::move(values), likeness.first ? 10 : 25);
+    }
+  }
+
+  void find() {
+    for (Index meeting = 0; meeting < meetings_.size(); ++meeting) {
+      judge(meetings_.operations(meeting));
+    }
+    for (Index index = 0; index < job_.operations.size(); ++index) {
+      if (meetings_.meeting_of(index) == none) judge({&index, 1});
+    }
+  }
+
+ private:
+  /// A stage's sends and receives all carry about the same; collectives are alike by their slot.
+  using Likeness = std::pair<bool, Index>;
+
+  Likeness likeness_of(Index index) const {
+    const Operation& operation = job_.operations[index];
+    if (job_.groups[operation.group].point_to_point) {
+      return {true, layout_.peer_set_of[operation.rank]};
+    }
+    return {false, layout_.slot_of[index]};
+  }
+
+  Nanoseconds rest_of(Index index) const {
+    return job_.operations[index].end - job_.operations[index].start - waits_.waited[index];
+  }
+
+  void judge(std::span<const Index> operations) {
+    const Index first = operations.front();
+    const Index group = job_.operations[first].group;
+    Nanoseconds rest = rest_of(first);
+    Nanoseconds transit = 0;
+    for (const Index index : operations) {
+      rest = std::min(rest, rest_of(index));
+      if (!job_.is_fused(index)) transit = std::max(transit, job_.transit_of(index));
+    }
+    const bool is_whole = job_.groups[group].point_to_point
+                              ? operations.size() > 1 || !census_.lacks_ranks
+                              : !census_.groups[group].may_lack_members;
+    if (is_whole) {
+      if (transit == 0 || rest <= gross_factor * transit + gross_margin) return;
+    } else {
+      if (transit == 0 && layout_.slot_of[first] == none) return;
+      if (transit == 0) transit = std::llround(quickest_.at(likeness_of(first)));
+      if (rest <= overhead_factor * transit + overhead_margin) return;
+    }
+    for (const Index index : operations) waits_.stalled[index] = rest - transit;
+  }
+
+  const JobModel& job_;
+  const Layout& layout_;
+  const Census& census_;
+  const Meetings& meetings_;
+  Waits& waits_;
+  absl::flat_hash_map<Likeness, double> quickest_;
+};
+
+}  // namespace
+
+Waits find_waits(const JobModel& job, const Layout& layout, const Census& census,
+                 const Meetings& meetings, const Clocks& clocks) {
+  Waits waits{.waited = std::vector<Nanoseconds>(job.operations.size()),
+              .stalled = std::vector<Nanoseconds>(job.operations.size()),
+              .needs_all = std::vector<bool>(job.operations.size())};
+  measure_waits(job, meetings, clocks, waits);
+  StallFinder(job, layout, census, meetings, waits).find();
+  return waits;
+}
+
+}  // namespace tracemill::diagnosis

@@ -1,0 +1,167 @@
+#include "stages/diagnosis/replay/replay.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+namespace tracemill::diagnosis {
+namespace {
+
+using Kind = Checkpoint::Kind;
+
+constexpr double long_ago = std::numeric_limits<double>::lowest();
+
+class Replay {
+ public:
+  Replay(const Observation& seen, const Dependencies& dependencies, const Scenario& scenario)
+      : schedule_(seen.schedule),
+        meetings_(seen.matching.meetings),
+        dependencies_(dependencies),
+        scenario_(scenario),
+        work_done_(schedule_.checkpoints.size()),
+        times_(dependencies.needs.size()),
+        last_arrival_(seen.matching.meetings.size(), long_ago) {
+    std::optional<Nanoseconds> origin;  // near enough for doubles to be exact
+    for (const RankSchedule& rank : schedule_.ranks) {
+      const Nanoseconds start = seen.clocks[ranks_.size()].common(rank.start);
+      const bool is_scheduled = rank.first_checkpoint != rank.end_checkpoint;
+      if (is_scheduled && !origin) origin = start;
+      const double now = is_scheduled ? start - *origin : 0;
+      ranks_.push_back({.now = now, .host_step_start = now});
+    }
+  }
+
+  Outcome outcome() && {
+    for (const Run& run : dependencies_.order) {
+      for (Index index = run.first; index < run.end; ++index) pass(index, ranks_[run.rank]);
+    }
+    double total = 0;
+    for (const Progress& rank : ranks_) total += rank.now;
+    return steps_ == 0 ? Outcome() : Outcome{total / steps_, waiting_ / steps_};
+  }
+
+ private:
+  struct Progress {
+    double now = 0;
+    double host_step_start = 0;
+    double last_step_end = long_ago;
+    /// Waiting in operations that the rank has yet to block on, and when the latest ended.
+    double pending_waits = 0;
+    double waited_until = long_ago;
+  };
+
+  double work_before(Index index) const {
+    return double{scenario_.compute[index]} + scenario_.idle[index];
+  }
+
+  void pass(Index index, Progress& rank) {
+    const Checkpoint& checkpoint = schedule_.checkpoints[index];
+    rank.now += work_before(index) + checkpoint.delay;
+    const double host_ready = rank.host_step_start + scenario_.host_ready[index];
+    if (scenario_.host_ready[index] > 0) rank.now = std::max(rank.now, host_ready);
+    work_done_[index] = rank.now;
+    switch (checkpoint.kind) {
+      case Kind::operation_start:
+        return start(checkpoint.operation, rank.now,
+                     scenario_.host_ready[index] > 0 ? host_ready : long_ago);
+      case Kind::operation_end:
+        return end(checkpoint, rank);
+      case Kind::step_end:
+        return end_step(checkpoint, host_ready, rank);
+    }
+  }
+
+  void start(Index operation, double issued, double launched) {
+    const Needs& needs = dependencies_.needs[operation];
+    if (needs.issue_checkpoint != none) {
+      issued = work_done_[needs.issue_checkpoint] -
+               work_before(needs.issue_checkpoint) * (1 - needs.issue_share);
+    }
+    const double stream_free = needs.previous == none ? long_ago : times_[needs.previous];
+    times_[operation] = std::max({issued, launched, stream_free});
+    for (const Index meeting : meetings_.meetings_of(operation)) {
+      last_arrival_[meeting] = std::max(last_arrival_[meeting], times_[operation]);
+    }
+  }
+
+  void end(const Checkpoint& checkpoint, Progress& rank) {
+    const Index operation = checkpoint.operation;
+    double& time = times_[operation];
+    const double waits_from = std::max({time, rank.now, rank.waited_until});
+    if (dependencies_.needs[operation].all_members) {
+      for (const Index meeting : meetings_.meetings_of(operation)) {
+        time = std::max(time, last_arrival_[meeting]);
+      }
+    }
+    time += scenario_.stalled[operation];
+    rank.pending_waits += std::max(0.0, time - waits_from);
+    rank.waited_until = std::max(rank.waited_until, time);
+    time += scenario_.transfer[operation];
+    if (!checkpoint.blocked) return;
+    waiting_ += std::min(std::exchange(rank.pending_waits, 0), std::max(0.0, time - rank.now));
+    rank.now = std::max(rank.now, time);
+  }
+
+  void end_step(const Checkpoint& checkpoint, double host_done, Progress& rank) {
+    const double awaited[] = {rank.now, rank.last_step_end, long_ago};
+    rank.host_step_start = std::max(host_done, awaited[static_cast<int>(checkpoint.host_lead)]);
+    rank.last_step_end = rank.now;
+    ++steps_;
+  }
+
+  const Schedule& schedule_;
+  const Meetings& meetings_;
+  const Dependencies& dependencies_;
+  const Scenario& scenario_;
+  std::vector<Progress> ranks_;
+  std::vector<double> work_done_;     // for each checkpoint, before any wait at it
+  std::vector<double> times_;         // for each operation its start, and later its end
+  std::vector<double> last_arrival_;  // for each meeting
+  double waiting_ = 0;
+  int steps_ = 0;
+};
+
+}  // namespace
+
+Scenario Scenario::as_observed(const Observation& seen) {
+  const std::vector<Checkpoint>& checkpoints = seen.schedule.checkpoints;
+  Scenario scenario{.host_ready = std::vector<float>(checkpoints.size())};
+  scenario.compute.reserve(checkpoints.size());
+  scenario.idle.reserve(checkpoints.size());
+  for (const Checkpoint& checkpoint : checkpoints) {
+    scenario.compute.push_back(checkpoint.compute);
+    scenario.idle.push_back(checkpoint.idle);
+  }
+  scenario.transfer.reserve(seen.job.operations.size());
+  for (Index index = 0; index < seen.job.operations.size(); ++index) {
+    scenario.transfer.push_back(seen.transfer_of(index));
+  }
+  scenario.stalled.assign(seen.waits.stalled.begin(), seen.waits.stalled.end());
+  return scenario;
+}
+
+void shrink(std::span<float> durations, double amount, double total) {
+  if (!(total > 0)) return;
+  const auto scale = static_cast<float>(std::max(0.0, 1 - amount / total));
+  for (float& duration : durations) duration *= scale;
+}
+
+void remove_from_longest(std::span<float> durations, double amount) {
+  if (!(amount > 0)) return;
+  std::vector<float*> longest_first;
+  longest_first.reserve(durations.size());
+  for (float& duration : durations) longest_first.push_back(&duration);
+  std::ranges::stable_sort(longest_first, [](float* a, float* b) { return *a > *b; });
+  for (float* duration : longest_first) {
+    const double removed = std::min<double>(*duration, amount);
+    *duration -= static_cast<float>(removed);
+    amount -= removed;
+  }
+}
+
+Outcome replay(const Observation& seen, const Dependencies& dependencies,
+               const Scenario& scenario) {
+  return Replay(seen, dependencies, scenario).outcome();
+}
+
+}  // namespace tracemill::diagnosis

@@ -1,0 +1,40 @@
+// Runs the job's dependencies again with other durations, to learn what a fix would save.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "stages/diagnosis/replay/dependencies.hpp"
+
+namespace tracemill::diagnosis {
+
+/// The durations that a fix can change, in nanoseconds.
+struct Scenario {
+  std::vector<float> compute;  // for each checkpoint
+  std::vector<float> idle;     // for each checkpoint
+  /// For each checkpoint, how far into its step the host must be; 0 where the host is no limit.
+  /// At the end of a step, that is the host's whole work in it.
+  std::vector<float> host_ready;
+  std::vector<float> transfer;  // for each operation
+  std::vector<float> stalled;   // for each operation, as in Waits
+
+  static Scenario as_observed(const Observation& seen);
+};
+
+/// By the share that `amount` is of `total`.
+void shrink(std::span<float> durations, double amount, double total);
+/// Takes `amount` off the durations, the longest first.
+void remove_from_longest(std::span<float> durations, double amount);
+
+/// Means per step and rank.
+struct Outcome {
+  double step_time = 0;  // plus a constant: only differences between scenarios have a meaning
+  double waiting = 0;
+};
+
+/// An operation starts when its rank has issued it and the one before it on its stream has ended.
+/// It ends a transfer after the last member starts. A rank goes on at once unless it was blocked.
+/// Takes one pass over the checkpoints.
+Outcome replay(const Observation& seen, const Dependencies& dependencies, const Scenario& scenario);
+
+}  // namespace tracemill::diagnosis

@@ -1,0 +1,132 @@
+#include "stages/diagnosis/replay/what_if.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "stages/diagnosis/replay/host_pace.hpp"
+#include "stages/model/groups.hpp"
+
+namespace tracemill::diagnosis {
+namespace {
+
+/// A cause that costs nothing yet is reported if it will cost this share of the step.
+constexpr double least_hidden_share = 0.03;
+/// A device this much slower than its peers is reported whatever it costs.
+constexpr double far_slower_share = 0.2;
+
+/// For each rank, whether its pipeline has a gap. No fix would shorten a wait for a rank that is
+/// not there.
+std::vector<bool> find_broken_chains(const Observation& seen) {
+  const JobModel& job = seen.job;
+  model::Partition pipelines(job.ranks.size());
+  for (const Group& group : job.groups) {
+    if (!group.point_to_point) continue;
+    for (const Index member : group.members) pipelines.join(group.members.front(), member);
+  }
+  std::vector<bool> broken(job.ranks.size());
+  for (Index rank = 0; rank < job.ranks.size(); ++rank) {
+    if (!job.ranks[rank].communicates() ||
+        lacks_partners(job, seen.matching.meetings, job.ranks[rank])) {
+      broken[pipelines.set_of(rank)] = true;
+    }
+  }
+  for (Index rank = 0; rank < job.ranks.size(); ++rank) {
+    broken[rank] = broken[pipelines.set_of(rank)];
+  }
+  return broken;
+}
+
+void set_bound(const Observation& seen, Cause& cause) {
+  double excess = mean_of(cause.worst_culprit().excess);
+  if (cause.kind == CauseKind::stage_imbalance) {
+    excess *= 1 - 1.0 / std::max(seen.census.stages, 2);  // the stage keeps its share of it
+  }
+  if (cause.cost_ns >= excess) return;
+  cause.cost_ns = cause.unmasked_cost_ns = excess;
+  cause.cost_is_bound = true;
+}
+
+bool is_far_slower(const Cause& cause) {
+  if (cause.kind != CauseKind::slow_compute || cause.blame != Blame::culprits) return false;
+  const Culprit& worst = cause.worst_culprit();
+  return mean_of(worst.excess) >= far_slower_share * mean_of(worst.typical);
+}
+
+bool is_worth_reporting(const Cause& cause, double step_time) {
+  const double least_hidden = std::max(cause.least_share, least_hidden_share);
+  // Small differences always grow once the large ones are gone.
+  const bool may_hide = cause.least_share <= least_hidden_share;
+  return cause.cost_ns >= cause.least_share * step_time || is_far_slower(cause) ||
+         (may_hide && cause.unmasked_cost_ns >= least_hidden * step_time);
+}
+
+}  // namespace
+
+Scenario WhatIf::scenario_with(const std::vector<bool>& fixed) const {
+  std::vector<const Cause*> cured;
+  std::vector<const Culprit*> culprits;
+  std::vector<Index> traffic;
+  for (std::size_t index = 0; index < causes_.size(); ++index) {
+    if (!fixed[index]) continue;
+    const Cause& cause = *cured.emplace_back(&causes_[index]);
+    traffic.insert(traffic.end(), cause.traffic.begin(), cause.traffic.end());
+    if (cause.blame == Blame::nobody) continue;
+    for (const Culprit& culprit : cause.culprits) culprits.push_back(&culprit);
+  }
+  Scenario scenario = cured_of(seen_, cured);
+  link_repair_.mend(traffic, scenario.transfer);
+  for (std::size_t index = 0; index < causes_.size(); ++index) {
+    const Cause& left = causes_[index];
+    if (fixed[index] || left.blame != Blame::culprits) continue;
+    for (const Culprit& culprit : left.culprits) {
+      if (left.kind == CauseKind::data_wait) hold_to_fetches(seen_, culprit.rank, scenario);
+      if (left.kind == CauseKind::host_bound) {
+        hold_to_launches(seen_, culprit.rank, culprits, scenario);
+      }
+    }
+  }
+  return scenario;
+}
+
+Outcome WhatIf::outcome_with(const std::vector<bool>& fixed) {
+  const auto [entry, is_new] = outcomes_.try_emplace(fixed);
+  if (is_new) entry->second = replay(seen_, dependencies_, scenario_with(fixed));
+  return entry->second;
+}
+
+std::size_t price(const Observation& seen, const Dependencies& dependencies,
+                  std::vector<Cause>& causes) {
+  WhatIf what_if(seen, dependencies, causes);
+  const auto saving = [&](std::vector<bool> fixed, std::size_t cause) {
+    fixed[cause] = false;
+    const double before = what_if.outcome_with(fixed).step_time;
+    fixed[cause] = true;
+    return std::max(0.0, before - what_if.outcome_with(fixed).step_time);
+  };
+  const double step_time = seen.job.step_time_ns;
+  std::vector<bool> removable(causes.size());  // ordinary differences stay, whatever is fixed
+  for (std::size_t index = 0; index < causes.size(); ++index) {
+    Cause& cause = causes[index];
+    cause.cost_ns = saving(std::vector<bool>(causes.size()), index);
+    removable[index] =
+        cause.blame != Blame::nobody || cause.cost_ns >= cause.least_share * step_time;
+  }
+  const std::vector<bool> broken = find_broken_chains(seen);
+  for (std::size_t index = 0; index < causes.size(); ++index) {
+    Cause& cause = causes[index];
+    cause.unmasked_cost_ns = saving(removable, index);
+    const bool is_unfollowed = std::ranges::any_of(
+        cause.culprits, [&](const Culprit& culprit) { return broken[culprit.rank]; });
+    if (is_unfollowed && cause.blame == Blame::culprits && cause.stalled_groups.empty()) {
+      set_bound(seen, cause);
+    }
+  }
+  const auto rest = std::ranges::stable_partition(
+      causes, [&](const Cause& cause) { return is_worth_reporting(cause, step_time); });
+  std::stable_sort(causes.begin(), rest.begin(), [](const Cause& a, const Cause& b) {
+    return std::tie(a.cost_ns, a.unmasked_cost_ns) > std::tie(b.cost_ns, b.unmasked_cost_ns);
+  });
+  return rest.begin() - causes.begin();
+}
+
+}  // namespace tracemill::diagnosis
