@@ -40,6 +40,10 @@ bool have_same_bytes(const std::string& staged, const std::string& earlier) {
 
 }  // namespace
 
+bool is_state_file(std::string_view path) {
+  return std::ranges::count(split(path, '/'), state_folder_name) > 0;
+}
+
 OutputFolder::OutputFolder(std::string root, std::optional<int> shard, bool force)
     : root_(std::move(root)),
       writer_(shard ? fmt::format("shard-{}", *shard) : "run"),
@@ -109,6 +113,12 @@ std::string OutputFolder::state_path(std::string_view name) const {
   return path_of(fmt::format("{}/{}", state_folder_name, name));
 }
 
+std::string OutputFolder::job_path(std::string_view path) const {
+  const bool is_a_captures = path.starts_with(fmt::format("{}/captures/", state_folder_name));
+  return job_folder_ == "." || is_a_captures ? std::string(path)
+                                             : fmt::format("{}/{}", job_folder_, path);
+}
+
 std::string OutputFolder::new_staging_path() {
   return state_path(fmt::format("staging/{}/{}", writer_, staged_count_++));
 }
@@ -125,8 +135,7 @@ void OutputFolder::claim(const WrittenFile& file) {
     throw std::runtime_error(
         fmt::format("{} is also written by stage '{}'", file.path, holder.stage));
   }
-  if (exists && !force_ && !entries_.contains(file.path) &&
-      !file.path.starts_with(state_folder_name)) {
+  if (exists && !force_ && !entries_.contains(file.path) && !is_state_file(file.path)) {
     throw std::runtime_error(
         fmt::format("{} exists and tracemill did not write it; pass --force to replace it",
                     path_of(file.path)));
@@ -134,7 +143,7 @@ void OutputFolder::claim(const WrittenFile& file) {
 }
 
 WrittenFile OutputFolder::publish(WrittenFile file, const std::string& staging_path) {
-  if (file.path.starts_with(state_folder_name)) {
+  if (is_state_file(file.path)) {
     file.checksum = hash_of_file(staging_path);
   } else if (auto caches = caches_of(file.path);
              !caches.empty() && !have_same_bytes(staging_path, path_of(file.path))) {
@@ -206,7 +215,7 @@ void OutputFolder::remove_stale(const std::function<bool(const WrittenFile&)>& w
     if (entry.current || !was_run(entry.file)) continue;
     if (stamp_of(path_of(path)) != entry.file.stamp) continue;
     ::unlink(path_of(path).c_str());
-    if (!path.starts_with(state_folder_name)) outdated_caches_.merge(caches_of(path));
+    if (!is_state_file(path)) outdated_caches_.merge(caches_of(path));
     // rmdir takes only empty folders.
     fs::path folder = fs::path(path).parent_path();
     while (!folder.empty() && ::rmdir(path_of(folder.string()).c_str()) == 0) {

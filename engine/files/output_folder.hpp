@@ -23,6 +23,9 @@ struct WrittenFile {
   std::string checksum;  // of a file under OUT/.tracemill/; version 0.1 kept none
 };
 
+/// Whether it lies in a .tracemill/ of OUT or of a job.
+bool is_state_file(std::string_view path);
+
 /// A file in which another program keeps what it has read from a folder, or from those just below,
 /// and which it then trusts for good.
 struct ForeignCache {
@@ -41,6 +44,10 @@ class OutputFolder {
   std::string path_of(std::string_view relative) const;
   /// A path under OUT/.tracemill/.
   std::string state_path(std::string_view name) const;
+  /// From now on, job-wide files go to this folder of OUT. Call it while no stage runs.
+  void enter_job(std::string folder) { job_folder_ = std::move(folder); }
+  /// Where a job-wide file goes, relative to OUT.
+  std::string job_path(std::string_view path) const;
   /// An unused name for a temporary file. Whatever a killed run left there, the next removes.
   std::string new_staging_path();
 
@@ -85,6 +92,7 @@ class OutputFolder {
   std::string root_;
   std::string real_root_;
   std::string writer_;  // "run" or "shard-3"
+  std::string job_folder_ = ".";
   bool force_;
   std::vector<ForeignCache> caches_;
   File run_lock_;

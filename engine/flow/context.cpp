@@ -11,7 +11,7 @@ namespace tracemill {
 namespace {
 
 std::string path_under_out(const Capture* capture, std::string_view path) {
-  if (capture == nullptr || capture->name == ".") return std::string(path);
+  if (capture->name == ".") return std::string(path);
   return fmt::format("{}/{}", capture->name, path);
 }
 
@@ -80,15 +80,17 @@ void Context::emit(Rows rows) const {
 }
 
 OutputFile& Context::create_file(std::string_view path) const {
+  if (in_job_scope()) return create_job_file(path);
   return run_->create_file(path_under_out(run_->workspace().capture(), path));
 }
 
 OutputFile& Context::create_job_file(std::string_view path) const {
-  return run_->create_file(std::string(path));
+  return run_->create_file(run_->runtime().out->job_path(path));
 }
 
 void Context::copy_file(const InputFile& file, std::string_view path) const {
-  const std::string target = path_under_out(run_->workspace().capture(), path);
+  const std::string target = in_job_scope() ? run_->runtime().out->job_path(path)
+                                            : path_under_out(run_->workspace().capture(), path);
   if (engine::is_same_file(file.path, run_->runtime().out->path_of(target))) return;  // in place
   const Source& source = open(file);
   const bool as_stored = dynamic_cast<const engine::InputSource*>(&source) != nullptr;

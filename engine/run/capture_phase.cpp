@@ -17,6 +17,12 @@ void CapturePhase::reuse(std::span<CaptureRun> captures, const std::string& reci
     if (!is_ready(run)) return;
     const Capture& capture = run.found->capture;
     auto results = load_manifest(*out_, capture, recipe + input_fingerprint(capture, *out_));
+    if (!results && settings_->merge) {
+      // Shards of version 0.1 took no host from a folder's name.
+      Capture hostless = capture;
+      hostless.host.clear();
+      results = load_manifest(*out_, capture, recipe + input_fingerprint(hostless, *out_));
+    }
     // A failed stage deserves another try, which only a run can give it.
     if (!results || (results->stage_failed && !settings_->merge)) return;
     if (!out_->keep_if_intact(results->files)) return;

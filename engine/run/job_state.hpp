@@ -6,25 +6,32 @@
 
 #include "engine/files/output_folder.hpp"
 #include "tracemill/context.hpp"
+#include "tracemill/jobs.hpp"
 
 namespace tracemill::engine {
 
 /// JSON values by key.
 using SummaryKeys = std::map<std::string, std::string>;
 
-struct JobState {
+struct JobResults {
   // Changed only between phases.
-  std::string output_folder;
-  std::vector<CaptureOutcome> outcomes;
   std::vector<int> ranks_left_out;
+  std::vector<CaptureOutcome> outcomes;
   std::vector<Problem> problems;
   std::map<const Capture*, std::vector<WrittenFile>> files;  // the job's own are under null
 
-  // Changed by stages, under the mutex.
-  std::mutex mutex;
+  // Changed by stages, under JobState's mutex.
   std::map<const Capture*, SummaryKeys> summary;          // the top level is under null
   std::multimap<std::size_t, std::string> announcements;  // by stage, whichever ended first
   bool regression = false;
+};
+
+/// The plan's stages point at one of these, which holds each job's results during its turn.
+struct JobState : JobResults {
+  std::string output_folder;
+  std::vector<JobInfo> jobs;
+  std::size_t current = 0;
+  std::mutex mutex;
 };
 
 class JobView final : public Job {

@@ -20,7 +20,7 @@ CaptureOutcome outcome_of(const CaptureRun& run) {
     outcome.epoch_ns = run.results->epoch_ns;
   }
   if (!run.results || run.results->nothing_read) outcome.status = CaptureStatus::failed;
-  outcome.in_job = outcome.status != CaptureStatus::failed && !capture.superseded;
+  outcome.in_job = outcome.status != CaptureStatus::failed;
   return outcome;
 }
 
@@ -40,17 +40,20 @@ void add_problems(CaptureOutcome& outcome, std::span<const Problem> problems) {
   }
 }
 
-std::vector<CaptureOutcome> outcomes_of(std::span<const CaptureRun> captures,
-                                        std::span<const int> missing_ranks) {
+std::vector<CaptureOutcome> outcomes_of(std::span<const CaptureRun> captures) {
   std::vector<CaptureOutcome> outcomes;
+  outcomes.reserve(captures.size());
   for (const CaptureRun& run : captures) outcomes.push_back(outcome_of(run));
-  for (const int rank : missing_ranks) {
+  return outcomes;
+}
+
+void add_missing_ranks(std::vector<CaptureOutcome>& outcomes, std::span<const int> ranks) {
+  for (const int rank : ranks) {
     outcomes.push_back({.rank = rank,
                         .status = CaptureStatus::missing,
                         .problems = {damage("rank_missing", "no capture of this rank was found")}});
   }
   std::ranges::stable_sort(outcomes, {}, &CaptureOutcome::rank);
-  return outcomes;
 }
 
 std::vector<Problem> mark_unfinished(std::span<const CaptureRun> captures, const ShardPlan& plan,

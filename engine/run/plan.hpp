@@ -50,6 +50,11 @@ class Plan {
   bool has_phase(Phase phase) const;
   Phase last_phase() const;
 
+  /// Drops what one job's phases have held for each other.
+  void end_job() {
+    for (auto& [producer, held] : held_) held = {};
+  }
+
   /// By node name.
   const std::map<std::string, Meter>& meters() const { return meters_; }
 

@@ -2,22 +2,25 @@
 
 #include <filesystem>
 #include <set>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "engine/base/meter.hpp"
 #include "engine/files/staged_file.hpp"
+#include "engine/run/jobs.hpp"
 #include "engine/run/outcomes.hpp"
 #include "engine/run/plan.hpp"
 #include "engine/store/manifest.hpp"
 #include "engine/system/event_loop.hpp"
-#include "tracemill/jobs.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill::engine {
 namespace {
 
-const WrittenFile summary_file{.path = "summary.json", .stage = "(summary)"};
+WrittenFile summary_file(const std::string& folder) {
+  return {.path = folder == "." ? "summary.json" : folder + "/summary.json", .stage = "(summary)"};
+}
 
 class Run {
  public:
@@ -50,27 +53,18 @@ class Run {
     std::optional<HeapTracking> heap_tracking;
     if (settings_.track_heap) heap_tracking.emplace();
 
-    const bool whole_job = !settings_.shard;
-    if (whole_job) {
-      // Until the new summary is there, none must vouch for a folder that is changing.
-      out_->claim(summary_file);
-      remove_quietly(out_->path_of(summary_file.path));
-    }
-    run_capture_phase();
-    if (whole_job && !interrupted()) {
-      source_.review(job_.outcomes);
-      for (CaptureOutcome& outcome : job_.outcomes) add_problems(outcome, {});
-      run_later_phases(graph_, plan_.last_phase(), runtime_, settings_, job_);
-    }
-    remove_stale_files(*out_, plan_.nodes(), captures_, whole_job && !interrupted());
-    for (Problem& note : out_->outdated_caches()) job_.problems.push_back(std::move(note));
+    if (!settings_.shard) withdraw_summaries();
+    Jobs jobs = run_capture_phase();
+    if (!settings_.shard && !interrupted()) jobs.run(job_, *out_, [this] { return run_job(); });
+    const bool finished = !settings_.shard && !interrupted();
+    remove_stale_files(*out_, plan_.nodes(), captures_,
+                       finished ? jobs.infos() : std::span<const JobInfo>());
 
-    RunReport report = make_report();
-    if (whole_job && !interrupted()) {
-      StagedFile summary(*out_, summary_file);
-      summary.write(summary_json(pipeline_, settings_, report.status, job_));
-      report.files.push_back(summary.publish());
-    }
+    std::vector<JobReport> reports = jobs.reports();
+    JobResults all = jobs.combined(reports);
+    for (Problem& note : out_->outdated_caches()) all.problems.push_back(std::move(note));
+    RunReport report = make_report(all, std::move(reports));
+    if (finished) write_summaries(jobs, all, report);
     return report;
   }
 
@@ -78,26 +72,59 @@ class Run {
   bool interrupted() const { return loop_.interrupted() != 0; }
 
   std::shared_ptr<Discovery> discover() {
-    const NumberSet ranks = NumberSet::parse(settings_.ranks).value();
     auto found = std::make_shared<Discovery>(source_.discover(settings_.inputs, settings_.output));
-    std::vector<int> all;
-    for (const FoundCapture& capture : found->captures) all.push_back(capture.capture.rank);
-    std::set<int> known(all.begin(), all.end());
-    known.insert(found->missing_ranks.begin(), found->missing_ranks.end());
-    std::erase_if(known, [&](int rank) { return ranks.contains(rank); });
-    ranks_left_out_.assign(known.begin(), known.end());
-
-    std::erase_if(found->captures,
-                  [&](const FoundCapture& c) { return !ranks.contains(c.capture.rank); });
-    std::erase_if(found->missing_ranks, [&](int rank) { return !ranks.contains(rank); });
+    std::set<int> all;
+    for (const FoundCapture& capture : found->captures) all.insert(capture.capture.rank);
+    supersede_other_jobs(*found);
+    ranks_left_out_ = select_ranks(*found, NumberSet::parse(settings_.ranks).value());
     if (found->captures.empty()) {
       throw UsageError(fmt::format("--ranks {} selects no capture; the input has ranks {}",
-                                   settings_.ranks, as_ranges(all)));
+                                   settings_.ranks,
+                                   as_ranges(std::vector(all.begin(), all.end()))));
+    }
+    // Missing ranks are for the merge to report.
+    for (FoundJob& job : found->jobs) {
+      if (settings_.shard) job.missing_ranks.clear();
     }
     return found;
   }
 
-  void run_capture_phase() {
+  /// Until the new summaries are there, none must vouch for a folder that is changing.
+  void withdraw_summaries() {
+    const auto withdraw = [this](const WrittenFile& summary) {
+      out_->claim(summary);
+      remove_quietly(out_->path_of(summary.path));
+    };
+    withdraw(summary_file("."));
+    if (discovery_->jobs.size() == 1) return;
+    for (const FoundJob& job : discovery_->jobs) withdraw(summary_file(folder_of(job)));
+  }
+
+  bool run_job() {
+    source_.review(job_.outcomes);
+    for (CaptureOutcome& outcome : job_.outcomes) add_problems(outcome, {});
+    run_later_phases(graph_, plan_.last_phase(), runtime_, settings_, job_);
+    plan_.end_job();
+    return !interrupted();
+  }
+
+  void write_summaries(const Jobs& jobs, const JobResults& all, RunReport& report) {
+    const auto write = [&](const std::string& folder, const std::string& text) {
+      StagedFile summary(*out_, summary_file(folder));
+      summary.write(text);
+      report.files.push_back(summary.publish());
+    };
+    for (std::size_t at = 0; report.jobs.size() > 1 && at < report.jobs.size(); ++at) {
+      // As if it were the run's only job.
+      JobReport job = report.jobs[at];
+      const std::string folder = std::exchange(job.info.folder, ".");
+      job.info.is_main = true;
+      write(folder, summary_json(pipeline_, settings_, job.status, jobs.results(at), {&job, 1}));
+    }
+    write(".", summary_json(pipeline_, settings_, report.status, all, report.jobs));
+  }
+
+  Jobs run_capture_phase() {
     const CapturePhase phase(graph_, *out_, settings_);
     if (settings_.merge) {
       shards_ = load_shard_plan(settings_.output).value();
@@ -112,15 +139,11 @@ class Run {
       phase.run(captures_, recipe);
     }
 
-    job_.outcomes =
-        outcomes_of(captures_, settings_.shard ? std::vector<int>() : discovery_->missing_ranks);
-    job_.ranks_left_out = ranks_left_out_;
-    if (settings_.merge) job_.problems = mark_unfinished(captures_, shards_, job_.outcomes);
-    job_.problems.insert(job_.problems.end(), discovery_->problems.begin(),
-                         discovery_->problems.end());
-    for (const CaptureRun& run : captures_) {
-      if (run.results) job_.files[&run.found->capture] = run.results->files;
-    }
+    std::vector<CaptureOutcome> outcomes = outcomes_of(captures_);
+    std::vector<Problem> problems;
+    if (settings_.merge) problems = mark_unfinished(captures_, shards_, outcomes);
+    problems.insert(problems.end(), discovery_->problems.begin(), discovery_->problems.end());
+    return {*discovery_, ranks_left_out_, captures_, std::move(outcomes), problems};
   }
 
   void plan_shards(const std::string& recipe) {
@@ -171,17 +194,18 @@ class Run {
     choose_captures();
   }
 
-  RunReport make_report() const {
+  RunReport make_report(const JobResults& all, std::vector<JobReport> jobs) const {
     RunReport report{.interrupted_by = loop_.interrupted(),
-                     .regression = job_.regression,
+                     .regression = all.regression,
                      .discovery = discovery_,
-                     .outcomes = job_.outcomes,
-                     .problems = job_.problems,
+                     .jobs = std::move(jobs),
+                     .outcomes = all.outcomes,
+                     .problems = all.problems,
                      .files = logs_};
-    for (const auto& [stage, line] : job_.announcements) report.announcements.push_back(line);
-    for (const auto& [capture, files] : job_.files) {
+    for (const auto& [stage, line] : all.announcements) report.announcements.push_back(line);
+    for (const auto& [capture, files] : all.files) {
       for (const WrittenFile& file : files) {
-        if (!file.path.starts_with(state_folder_name)) report.files.push_back(file);
+        if (!is_state_file(file.path)) report.files.push_back(file);
       }
     }
     for (const CaptureRun& run : captures_) {
@@ -194,14 +218,14 @@ class Run {
     }
     // What a shard leaves for the merge may all be under .tracemill/.
     const bool wrote_anything = settings_.shard || !report.files.empty();
-    report.status = status_of(job_.outcomes, job_.problems, wrote_anything);
+    report.status = status_of(all.outcomes, all.problems, wrote_anything);
     return report;
   }
 
   const Pipeline& pipeline_;
   const CaptureSource& source_;
   const RunSettings& settings_;
-  std::vector<int> ranks_left_out_;
+  std::vector<std::vector<int>> ranks_left_out_;  // by job
   std::shared_ptr<Discovery> discovery_;
   EventLoop loop_;
   std::shared_ptr<OutputFolder> out_;
@@ -222,7 +246,3 @@ RunReport run_pipeline(const Pipeline& pipeline, const CaptureSource& source,
 }
 
 }  // namespace tracemill::engine
-
-std::span<const int> tracemill::ranks_left_out(const Job& job) {
-  return dynamic_cast<const engine::JobView&>(job).state().ranks_left_out;
-}

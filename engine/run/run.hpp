@@ -4,9 +4,11 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "engine/config/pipeline.hpp"
 #include "engine/flow/graph.hpp"
+#include "tracemill/jobs.hpp"
 
 namespace tracemill::engine {
 
@@ -59,16 +61,33 @@ struct StageCost {
   std::uint64_t peak_heap_bytes = 0;
 };
 
+/// What a job's stages concluded, as they summarised it under "assessment".
+struct Assessment {
+  std::string state;
+  std::string message;
+};
+
+struct JobReport {
+  JobInfo info;
+  RunStatus status = RunStatus::complete;
+  bool regression = false;
+  std::optional<Assessment> assessment;
+  bool is_worst = false;
+  std::vector<CaptureOutcome> outcomes;
+  std::vector<std::string> announcements;
+};
+
 struct RunReport {
   RunStatus status = RunStatus::complete;
   int interrupted_by = 0;  // a signal
   bool regression = false;
 
   std::shared_ptr<const Discovery> discovery;  // owns the captures
-  std::vector<CaptureOutcome> outcomes;
+  std::vector<JobReport> jobs;
+  std::vector<CaptureOutcome> outcomes;  // of all jobs
   std::vector<Problem> problems;
-  std::vector<std::string> announcements;
-  std::vector<WrittenFile> files;  // results, new or kept; not the engine's own
+  std::vector<std::string> announcements;  // the main job's
+  std::vector<WrittenFile> files;          // results, new or kept; not the engine's own
   std::size_t captures_finished = 0;
   std::size_t captures_reused = 0;
   std::vector<StageCost> costs;

@@ -17,10 +17,20 @@ bool is_input_of(const Capture& capture, const std::string& path) {
   });
 }
 
+bool is_of_a_former_job(const WrittenFile& file, std::span<const JobInfo> jobs) {
+  const auto lies_in = [&](const std::string& folder) {
+    return file.path.starts_with(folder + '/');
+  };
+  // INPUT may have a folder named jobs, too.
+  if (!lies_in(jobs_folder_name) || file.capture == "." || lies_in(file.capture)) return false;
+  return std::ranges::none_of(jobs, lies_in, &JobInfo::folder);
+}
+
 }  // namespace
 
 void remove_stale_files(OutputFolder& out, std::span<const Node> nodes,
-                        std::span<const CaptureRun> captures, bool later_phases_ran) {
+                        std::span<const CaptureRun> captures, std::span<const JobInfo> jobs) {
+  const bool later_phases_ran = !jobs.empty();
   std::map<std::string, const StageType*> stages;
   for (const Node& node : nodes) {
     if (node.phase == 0 || (node.phase > 0 && later_phases_ran)) stages[node.name] = node.type;
@@ -33,6 +43,7 @@ void remove_stale_files(OutputFolder& out, std::span<const Node> nodes,
   }
 
   out.remove_stale([&](const WrittenFile& file) {
+    if (later_phases_ran && is_of_a_former_job(file, jobs)) return true;
     if (!stages.contains(file.stage)) return false;
     if (file.capture.empty()) return later_phases_ran;
     const auto capture = finished.find(file.capture);

@@ -96,6 +96,12 @@ void read_metadata(Candidate& candidate);
 /// Reads only the profiler_info and profiler_metadata files, from index `first` on.
 void read_settings(Candidate& candidate, std::size_t first);
 
+/// The start of a CSV file; empty if it cannot be read.
+std::string table_head(const InputFile& table);
+/// A column's cells in the first rows of such a text.
+std::vector<std::string> cells_of(std::string_view head, std::string_view name,
+                                  std::string_view alias = {});
+
 /// The device that the framework's process used.
 std::optional<int> framework_device(const Candidate& candidate);
 

@@ -183,12 +183,13 @@ std::string timestamp_in(std::string_view path) {
   return last;
 }
 
-Worker worker_in(std::string_view folder_name) {
-  static const RE2 pattern(R"(((.+)_\d{1,7})_\d{14,}(?:\.\d+)?_ascend_(?:ms|pt))", RE2::Latin1);
-  static const RE2 rank(R"((?i)(^|[^a-z])rank[-_]?\d)", RE2::Latin1);
+Worker worker_in(std::string_view folder_name, std::optional<int> rank) {
+  static const RE2 pattern(R"((.+)_(\d{1,7})_\d{14,}(?:\.\d+)?_ascend_(?:ms|pt))", RE2::Latin1);
+  static const RE2 ranked(R"((?i)(^|[^a-z])rank([-_]?\d|$))", RE2::Latin1);
   Worker worker;
-  RE2::FullMatch(folder_name, pattern, &worker.process, &worker.host);
-  if (RE2::PartialMatch(worker.host, rank)) worker.host.clear();
+  int pid = 0;
+  RE2::FullMatch(folder_name, pattern, &worker.name, &pid);
+  if (pid != rank && !RE2::PartialMatch(worker.name, ranked)) worker.host = worker.name;
   return worker;
 }
 

@@ -41,11 +41,11 @@ std::string timestamp_in(std::string_view path);
 
 /// What a framework puts in a capture's name, <worker>_<pid>_<timestamp>_ascend_ms or _ascend_pt.
 struct Worker {
-  std::string host;     // empty if the user named the worker after its rank instead
-  std::string process;  // <worker>_<pid>
+  std::string name;
+  std::string host;  // the name, unless the user has put the rank in it
 };
 /// Both are empty for any other name.
-Worker worker_in(std::string_view folder_name);
+Worker worker_in(std::string_view folder_name, std::optional<int> rank = {});
 
 /// Without its ending, if it is the name of an archive; else empty.
 std::string_view archive_stem(std::string_view name);

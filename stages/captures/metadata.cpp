@@ -107,21 +107,8 @@ void read_info_files(Candidate& candidate, std::string_view info_role) {
 
 /// The Device_id of a table's first row, if it has one.
 std::optional<int> first_row_device(const InputFile& table) {
-  // Holds a header and a row, even with every hardware counter and in UTF-16.
-  constexpr std::size_t table_head_bytes = 16 * 1024;
-  const CsvSpec spec{.columns = {{.name = "Device_id", .required = true}}};
-  csv::Sample sample;
-  try {
-    sample = csv::take_sample(read_small_text(table, table_head_bytes), spec);
-  } catch (const InputError&) {
-    return std::nullopt;  // the table's reader will say what is wrong
-  }
-  const std::vector<std::string> names = csv::standard_names(sample.header, spec);
-  const std::size_t column = std::find(names.begin(), names.end(), "Device_id") - names.begin();
-  if (column == names.size() || sample.rows.empty() || column >= sample.rows.front().size()) {
-    return std::nullopt;
-  }
-  const auto device = parse_integer(trim(sample.rows.front()[column]));
+  const std::vector<std::string> cells = cells_of(table_head(table), "Device_id");
+  const auto device = cells.empty() ? std::nullopt : parse_integer(cells.front());
   if (!device || *device < 0 || *device > max_rank) return std::nullopt;
   return static_cast<int>(*device);
 }
@@ -136,6 +123,29 @@ void read_device_column(Candidate& candidate) {
 }
 
 }  // namespace
+
+std::string table_head(const InputFile& table) {
+  // Holds a header and a row, even with every hardware counter and in UTF-16.
+  constexpr std::size_t table_head_bytes = 16 * 1024;
+  try {
+    return read_small_text(table, table_head_bytes);
+  } catch (const InputError&) {
+    return {};  // the table's reader will say what is wrong
+  }
+}
+
+std::vector<std::string> cells_of(std::string_view head, std::string_view name,
+                                  std::string_view alias) {
+  const CsvSpec spec{.columns = {{.name = name, .alias = alias, .required = true}}};
+  const csv::Sample sample = csv::take_sample(head, spec);
+  const std::vector<std::string> names = csv::standard_names(sample.header, spec);
+  const std::size_t column = std::ranges::find(names, name) - names.begin();
+  std::vector<std::string> cells;
+  for (const std::vector<std::string>& row : sample.rows) {
+    if (column < std::min(names.size(), row.size())) cells.emplace_back(trim(row[column]));
+  }
+  return cells;
+}
 
 void read_settings(Candidate& candidate, std::size_t first) {
   for (std::size_t index = first; index < candidate.files.size();) {
@@ -162,7 +172,8 @@ void read_metadata(Candidate& candidate) {
   read_info_files(candidate, role::host_info);
   for (const CandidateFile& file : candidate.files) fill(candidate.rank, file.name.rank);
   if (!candidate.device) read_device_column(candidate);
-  if (candidate.host.empty()) candidate.host = worker_in(candidate.folder->name).host;
+  if (candidate.host.empty())
+    candidate.host = worker_in(candidate.folder->name, candidate.rank).host;
   for (CandidateFile& file : candidate.files) {
     // Stages read these, and hold them whole.
     if (file.name.role == role::start_info || file.name.role == role::host_start_log) {

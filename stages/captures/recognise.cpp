@@ -88,7 +88,10 @@ Recognised search_nested(const Folder& folder) {
       std::all_of(found.candidates.begin(), found.candidates.end(), [](const Candidate& candidate) {
         return candidate.info.kind == CaptureKind::analysed || !candidate.has_data();
       });
-  if (!folder.is_output || !only_results) return found;
+  const bool is_a_jobs_results =
+      found.candidates.empty() &&
+      folder.path.ends_with(fmt::format("/{}/{}", jobs_folder_name, folder.name));
+  if (!folder.is_output || !only_results || is_a_jobs_results) return found;
   return {.problems = {discovery_problem(
               output_skipped, {folder.path},
               "skipped, as it holds an earlier run's results; to read them, give it as INPUT")}};

@@ -6,8 +6,8 @@
 #include <fmt/core.h>
 
 #include "stages/captures/candidate.hpp"
+#include "stages/captures/jobs.hpp"
 #include "stages/captures/layout.hpp"
-#include "stages/captures/ranks.hpp"
 #include "tracemill/text.hpp"
 #include "tracemill/value.hpp"
 
@@ -19,8 +19,6 @@ using captures::CandidateFile;
 using captures::Folder;
 
 constexpr ProblemKind capture_from_another_time{"capture_from_another_time", Severity::damage};
-
-constexpr Nanoseconds hour = 3'600'000'000'000;
 
 std::string name_under_output(const Candidate& candidate, const Folder& input, bool in_place) {
   std::string name;
@@ -105,12 +103,10 @@ Discovery AscendCaptures::discover(std::span<const std::string> inputs,
   std::sort(found.begin(), found.end(), [](const FoundCapture& a, const FoundCapture& b) {
     return natural_less(a.capture.name, b.capture.name);
   });
-  captures::assign_free_ranks(found);
+  captures::divide_into_jobs(discovery);
   std::stable_sort(found.begin(), found.end(), [](const FoundCapture& a, const FoundCapture& b) {
     return a.capture.rank < b.capture.rank;
   });
-  captures::supersede_older_captures(found);
-  discovery.missing_ranks = captures::missing_ranks(found);
   return discovery;
 }
 
@@ -127,14 +123,14 @@ void AscendCaptures::review(std::span<CaptureOutcome> outcomes) const {
   for (CaptureOutcome& outcome : outcomes) {
     if (!outcome.in_job || !outcome.epoch_ns) continue;
     const Nanoseconds offset = *outcome.epoch_ns - *median;
-    if (std::abs(offset) <= hour) continue;
+    if (std::abs(offset) <= captures::one_hour) continue;
     outcome.in_job = false;
     if (outcome.status == CaptureStatus::ok) outcome.status = CaptureStatus::degraded;
     outcome.problems.push_back(captures::discovery_problem(
         capture_from_another_time, {},
         fmt::format("was recorded {:.1f} hours {} the job's median, so it is from another run or "
                     "its clock is wrong; left out of the job-wide results",
-                    static_cast<double>(std::abs(offset)) / hour,
+                    static_cast<double>(std::abs(offset)) / captures::one_hour,
                     offset < 0 ? "before" : "after")));
   }
 }

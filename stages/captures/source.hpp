@@ -4,7 +4,8 @@
 
 namespace tracemill {
 
-/// Finds the captures of Ascend's profilers, gives each a rank, and says what each one lacks.
+/// Finds the captures of Ascend's profilers, gives each a job and a rank, and says what each one
+/// lacks.
 class AscendCaptures : public CaptureSource {
  public:
   /// With `ascend_names`, a capture's name gains _ascend_ms unless it ends like a framework's.

@@ -7,6 +7,7 @@
 #include "stages/history/run_profile.hpp"
 #include "stages/history/store.hpp"
 #include "stages/history/wording.hpp"
+#include "tracemill/jobs.hpp"
 
 namespace tracemill::history {
 namespace {
@@ -18,6 +19,7 @@ class HistoryRecorder {
   explicit HistoryRecorder(Context& context) : context_(context) {}
 
   void take(const Batch<ProfileRecord>& records) {
+    if (!this_job(context_.job()).is_main) return;  // a label stands for one night of one job
     const Options& options = context_.options();
     const std::string& job = options.text("job");
     const Night night{options.text("label"), *records[0].profile};

@@ -86,7 +86,7 @@ TEST_CASE("only the newer capture of a rank feeds profiler/") {
   CHECK(run(folder, "in", "out").status == 0);
   CHECK_CONTAINS(kernels_in(folder, "out/b_20250101120000_ascend_ms"), "older");
   CHECK_CONTAINS(folder.read("out/profiler/framework_raw_0.csv"), "newer");
-  CHECK_CONTAINS(folder.read("out/summary.json"), "b_20250101120000_ascend_ms is left out");
+  CHECK_CONTAINS(folder.read("out/summary.json"), R"("job":"b","in_job":false)");
 }
 
 TEST_CASE("each device of a shared export gets only its own data") {

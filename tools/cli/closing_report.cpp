@@ -13,10 +13,16 @@ namespace {
 
 constexpr std::size_t max_damage_lines = 40;
 constexpr std::size_t max_note_lines = 10;
+constexpr std::size_t max_job_lines = 12;
 
 /// Names come from captures, and must not steer the terminal. A closed pipe is no reason to fail.
 void print_line(std::FILE* stream, std::string_view line) {
   std::fputs((printable(line) + '\n').c_str(), stream);
+}
+
+std::string ranks_text(std::span<const int> ranks, const engine::JobReport& job) {
+  return fmt::format("rank{} {}{}", ranks.front() == ranks.back() ? "" : "s", as_ranges(ranks),
+                     job.info.folder == "." ? "" : " of " + job.info.name);
 }
 
 /// One line for all the ranks that have the very same problem.
@@ -25,20 +31,20 @@ std::vector<std::string> problem_lines(const engine::RunReport& report, Severity
   for (const Problem& problem : report.problems) {
     if (problem.severity == severity) lines.push_back(problem.to_string());
   }
-  std::vector<std::string> texts;
-  std::map<std::string, std::vector<int>> ranks_by_text;
-  for (const CaptureOutcome& outcome : report.outcomes) {
-    for (const Problem& problem : outcome.problems) {
-      if (problem.severity != severity) continue;
-      const auto [entry, is_new] = ranks_by_text.try_emplace(problem.to_string());
-      if (is_new) texts.push_back(entry->first);
-      entry->second.push_back(outcome.rank);
+  for (const engine::JobReport& job : report.jobs) {
+    std::vector<std::string> texts;
+    std::map<std::string, std::vector<int>> ranks_by_text;
+    for (const CaptureOutcome& outcome : job.outcomes) {
+      for (const Problem& problem : outcome.problems) {
+        if (problem.severity != severity) continue;
+        const auto [entry, is_new] = ranks_by_text.try_emplace(problem.to_string());
+        if (is_new) texts.push_back(entry->first);
+        entry->second.push_back(outcome.rank);
+      }
     }
-  }
-  for (const std::string& text : texts) {
-    const std::vector<int>& ranks = ranks_by_text[text];
-    lines.push_back(fmt::format("rank{} {}: {}", ranks.front() == ranks.back() ? "" : "s",
-                                as_ranges(ranks), text));
+    for (const std::string& text : texts) {
+      lines.push_back(fmt::format("{}: {}", ranks_text(ranks_by_text[text], job), text));
+    }
   }
   return lines;
 }
@@ -71,19 +77,50 @@ void print_files(const engine::RunReport& report, const std::string& output) {
   if (!job_wide.empty()) print_line(stdout, "  including " + join(job_wide, ", "));
 }
 
-std::string troubled_ranks(const engine::RunReport& report) {
+std::string troubled_ranks(const engine::JobReport& job) {
   std::string text;
   for (const CaptureStatus status :
        {CaptureStatus::degraded, CaptureStatus::failed, CaptureStatus::missing}) {
     std::vector<int> ranks;
-    for (const CaptureOutcome& outcome : report.outcomes) {
+    for (const CaptureOutcome& outcome : job.outcomes) {
       if (outcome.status == status) ranks.push_back(outcome.rank);
     }
     if (ranks.empty()) continue;
-    text += fmt::format("; rank{} {} {}", ranks.size() == 1 ? "" : "s", as_ranges(ranks),
-                        to_string(status));
+    text += fmt::format("; {} {}", ranks_text(ranks, job), to_string(status));
   }
   return text;
+}
+
+void print_announcements(const engine::JobReport& job) {
+  for (const std::string& announcement : job.announcements) {
+    for (const std::string_view line : split(announcement, '\n')) print_line(stdout, line);
+  }
+}
+
+/// The worst job and any that became slower in full, and then a line for each job.
+void print_jobs(std::span<const engine::JobReport> jobs) {
+  const bool any_assessed = std::ranges::any_of(jobs, &engine::JobReport::is_worst);
+  std::vector<std::string> lines;
+  for (const engine::JobReport& job : jobs) {
+    const bool leads = any_assessed ? job.is_worst : job.info.is_main;
+    if ((leads || job.regression) && !job.announcements.empty()) {
+      print_line(stdout, fmt::format("Job {}:", job.info.name));
+      print_announcements(job);
+    }
+    const std::string state =
+        job.assessment ? job.assessment->state : std::string(to_string(job.status));
+    lines.push_back(
+        fmt::format("  {}: {}, {}", job.info.name, counted(job.outcomes.size(), "rank"), state));
+  }
+  const auto main = std::ranges::find_if(jobs, [](const auto& job) { return job.info.is_main; });
+  print_line(stdout, fmt::format("{}, each in {}/; the top-level results are those of {}",
+                                 counted(jobs.size(), "job"), jobs_folder_name, main->info.name));
+  for (std::size_t at = 0; at < std::min(lines.size(), max_job_lines); ++at)
+    print_line(stdout, lines[at]);
+  if (lines.size() > max_job_lines) {
+    print_line(stdout,
+               fmt::format("  and {} more, listed in summary.json", lines.size() - max_job_lines));
+  }
 }
 
 }  // namespace
@@ -105,14 +142,18 @@ void print_results(const engine::RunReport& report, const engine::RunSettings& s
     print_line(stdout,
                fmt::format("  skipped {}", counted(report.captures_reused, "unchanged capture")));
   }
-  for (const std::string& announcement : report.announcements) {
-    for (const std::string_view line : split(announcement, '\n')) print_line(stdout, line);
+  if (report.jobs.size() == 1) {
+    print_announcements(report.jobs.front());
+  } else if (!settings.shard) {
+    print_jobs(report.jobs);
   }
+  std::string troubles;
+  for (const engine::JobReport& job : report.jobs) troubles += troubled_ranks(job);
   const std::string subject =
       settings.shard ? fmt::format("Shard {} of {}", settings.shard->index, settings.shard->count)
                      : "Status";
   print_line(stdout, fmt::format("{}: {} in {:.1f} s{}", subject, to_string(report.status), seconds,
-                                 troubled_ranks(report)));
+                                 troubles));
 }
 
 void print_stats(const engine::RunReport& report) {

@@ -19,6 +19,8 @@ class UsageError : public std::runtime_error {
 
 /// The folder in OUT that holds the engine's own files, and so marks it as an OUT.
 constexpr const char* state_folder_name = ".tracemill";
+/// The folder in OUT that has a folder for each job, if there are several.
+constexpr const char* jobs_folder_name = "jobs";
 
 struct FoundCapture {
   enum class State {
@@ -30,12 +32,22 @@ struct FoundCapture {
   Capture capture;
   State state = State::ready;
   std::vector<Problem> problems;
+  std::size_t job = 0;  // among Discovery::jobs
+};
+
+/// Captures that are peers. The engine runs the job phases for each such set by itself.
+struct FoundJob {
+  std::string name = "job";  // unique, and fit to name a folder
+  std::string role;          // see JobInfo
+  std::vector<int> missing_ranks;
+  /// Another job shows that it has more ranks, though that is no damage.
+  bool lacks_ranks = false;
 };
 
 struct Discovery {
-  std::vector<FoundCapture> captures;  // by rank, then by name
-  std::vector<int> missing_ranks;
-  std::vector<Problem> problems;  // of no one capture
+  std::vector<FoundCapture> captures;         // by rank, then by name
+  std::vector<FoundJob> jobs = {FoundJob()};  // oldest first
+  std::vector<Problem> problems;              // of no one capture
 };
 
 class CaptureSource {
@@ -47,7 +59,8 @@ class CaptureSource {
   virtual Discovery discover(std::span<const std::string> inputs,
                              const std::string& output_folder) const = 0;
 
-  /// Sees all outcomes before job-scope stages run. It may add problems, and clear `in_job`.
+  /// Sees one job's outcomes before its job-scope stages run. It may add problems, and clear
+  /// `in_job`.
   virtual void review(std::span<CaptureOutcome> outcomes) const = 0;
 };
 

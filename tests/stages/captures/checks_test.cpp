@@ -68,18 +68,6 @@ TEST_CASE("of two PROF folders in a capture the newer is read") {
   CHECK_CONTAINS(lines_of(found.problems), "note PROF_2_20250101120000000_A: ignored");
 }
 
-TEST_CASE("the newer capture of a rank supersedes the older") {
-  const Inputs inputs;
-  inputs.add_rank("a_1_20250102120000000_ascend_ms", 0);
-  inputs.add_rank("b_2_20250101120000000_ascend_ms", 0);
-  const Discovery discovery = inputs.discover();
-  CHECK_FALSE(discovery.captures.at(0).capture.superseded);
-  CHECK(discovery.captures.at(1).capture.superseded);
-  CHECK(lines_of(discovery.captures.at(1).problems) ==
-        "note b_2_20250101120000000_ascend_ms is left out of profiler/ and the job-wide results, "
-        "as a_1_20250102120000000_ascend_ms is a newer capture of rank 0\n");
-}
-
 TEST_CASE("files that the settings promise are missed, unless the capture is analysed") {
   const Inputs inputs;
   inputs.add_rank("w", 0);
@@ -135,11 +123,11 @@ TEST_CASE("ranks are missed between captures and below the world size") {
   const Inputs inputs;
   inputs.add_rank("a", 2);
   inputs.add_rank("b", 5);
-  CHECK(inputs.discover().missing_ranks == std::vector{3, 4});
+  CHECK(inputs.discover().jobs.at(0).missing_ranks == std::vector{3, 4});
   inputs.write("in/a/profiler_metadata.json", R"({"distributed_args": {"world_size": "8",
       "tensor_model_parallel_size": 1, "data_parallel_size": 2, "pipeline_model_parallel_size": 4}})");
   const Discovery discovery = inputs.discover();
-  CHECK(discovery.missing_ranks == std::vector{0, 1, 3, 4, 6, 7});
+  CHECK(discovery.jobs.at(0).missing_ranks == std::vector{0, 1, 3, 4, 6, 7});
   const CaptureInfo info = info_of(discovery.captures.at(0).capture);
   CHECK(info.tensor_parallel_size == 1);
   CHECK(info.data_parallel_size == 2);

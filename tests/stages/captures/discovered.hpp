@@ -42,7 +42,7 @@ class Inputs : public Folder {
 /// A line for each capture: "RANK KIND NAME".
 inline std::string captures_of(const Discovery& discovery) {
   std::string text;
-  for (const auto& [capture, state, problems] : discovery.captures) {
+  for (const auto& [capture, state, problems, job] : discovery.captures) {
     text += std::to_string(capture.rank) + ' ' + std::string(capture.attribute("kind")) + ' ' +
             capture.name + '\n';
   }

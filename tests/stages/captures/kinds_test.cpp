@@ -46,7 +46,7 @@ TEST_CASE("a MindSpore capture is found at any depth, with its files and setting
                R"({"ms_version": "2.6.0rc1", "jit_level": "O2", "profiler_parameters":
                    {"profiler_level": "Level1", "is_set_schedule": false}})");
 
-  const auto [capture, state, problems] = inputs.only_capture();
+  const auto [capture, state, problems, job] = inputs.only_capture();
   CHECK(state == State::ready);
   CHECK(lines_of(problems) == "");
   CHECK(capture.name == folder);
@@ -228,7 +228,7 @@ TEST_CASE("each device of one PROF folder is a rank") {
   const Discovery discovery = inputs.discover();
   CHECK(captures_of(discovery) ==
         "0 mindspore w_ascend_ms/device_4\n1 mindspore w_ascend_ms/device_5\n");
-  for (const auto& [capture, state, problems] : discovery.captures) {
+  for (const auto& [capture, state, problems, job] : discovery.captures) {
     CHECK(capture.device == capture.rank + 4);
     CHECK(info_of(capture).shares_export);
     CHECK(names_of(capture, role::op_summary) == "op_summary.csv");

@@ -18,6 +18,7 @@ TEST_CASE("a capture that names no host has the one in its folder's name") {
   CHECK(host_of("frank2_7_20251009020000_ascend_pt") == "frank2");
   CHECK(host_of("node0_7_20251009020000_ascend_pt", R"({"hostname": "real"})") == "real");
   CHECK(host_of("dp0_tp1_rank1_7_20251009020000_ascend_pt") == "");
+  CHECK(host_of("worker_0_20251009020000_ascend_pt") == "");
   CHECK(host_of("worker_20251009020000_ascend_pt") == "");
   CHECK(host_of("node0_7_20251009020000") == "");
 }
