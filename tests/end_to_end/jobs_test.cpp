@@ -33,6 +33,8 @@ TEST_CASE("a slow rank is found in its own window alone, in a single run and in 
   CHECK_CONTAINS(
       folder.read("single/jobs/step_1/cluster_analysis_output/cluster_communication.json"),
       "step1\"");
+  CHECK_CONTAINS(folder.read("single/summary.json"),
+                 R"("assessment":{"state":"faults","message":"step_1: )");
   CHECK_FALSE(folder.list("single/jobs/step_1/evidence").empty());
   CHECK(
       run_tracemill({"compare", folder.path("single"), folder.path("single/jobs/step_1")}).status ==
