@@ -4,3 +4,4 @@ replaceable: [history]
 
 sinks:
   history: {type: history_recorder, inputs: [profile]}
+  report:  {inputs: {digests: digest, analysis: assessment, evidence: evidence_files, night: history}}

@@ -75,6 +75,12 @@ class Run {
     auto found = std::make_shared<Discovery>(source_.discover(settings_.inputs, settings_.output));
     std::set<int> all;
     for (const FoundCapture& capture : found->captures) all.insert(capture.capture.rank);
+    for (FoundJob& job : found->jobs) {
+      const auto lost = settings_.lost_ranks.find(job.name);
+      if (lost == settings_.lost_ranks.end()) continue;
+      job.missing_ranks.insert(job.missing_ranks.end(), lost->second.begin(), lost->second.end());
+      std::ranges::sort(job.missing_ranks);
+    }
     supersede_other_jobs(*found);
     ranks_left_out_ = select_ranks(*found, NumberSet::parse(settings_.ranks).value());
     if (found->captures.empty()) {

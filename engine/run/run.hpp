@@ -21,6 +21,8 @@ struct RunSettings {
   std::vector<std::string> inputs;
   std::string output;
   std::string ranks;  // a NumberSet; empty for all
+  /// By job name, ranks that are missing although discovery cannot tell.
+  std::map<std::string, std::vector<int>> lost_ranks;
   std::vector<std::string> plugins;
   std::size_t threads = 1;
   std::uint64_t memory = std::uint64_t{1} << 30;

@@ -26,7 +26,7 @@ void KernelSummary::add(const Kernel& kernel) {
   type.longest = std::max(type.longest, kernel.duration);
 
   if (!kernel.input_shapes.empty()) {
-    Shape& shape = shapes_[{entry->second, kernel.input_shapes}];
+    Shape& shape = shapes_[{entry->second, kernel.input_shapes, kernel.input_types}];
     ++shape.calls;
     shape.total += kernel.duration;
   }
@@ -107,8 +107,10 @@ void KernelSummary::write_shapes(Digest& digest, const std::vector<int>& positio
   entries.erase(kept, entries.end());
   for (const Entry* entry : entries) {
     OperatorShape& shape = *digest.add_operator_shapes();
-    shape.set_type(position_of_type[entry->first.first]);
-    shape.set_input_shapes(std::string(entry->first.second.view()));
+    const auto& [type, input_shapes, input_types] = entry->first;
+    shape.set_type(position_of_type[type]);
+    shape.set_input_shapes(std::string(input_shapes.view()));
+    shape.set_input_types(std::string(input_types.view()));
     shape.set_calls(entry->second.calls);
     shape.set_total_ns(entry->second.total);
   }

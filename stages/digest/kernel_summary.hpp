@@ -1,7 +1,7 @@
 // A capture's compute kernels, boiled down to statistics by type and by shape.
 #pragma once
 
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
@@ -48,7 +48,7 @@ class KernelSummary {
 
   std::vector<Type> types_;
   absl::flat_hash_map<Symbol, std::uint32_t> type_named_;
-  absl::flat_hash_map<std::pair<std::uint32_t, Symbol>, Shape> shapes_;
+  absl::flat_hash_map<std::tuple<std::uint32_t, Symbol, Symbol>, Shape> shapes_;
   std::vector<Run> runs_;
 };
 

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "stages/history/trends.hpp"
+#include "stages/history/levels.hpp"
 #include "stages/history/typical_step.hpp"
 #include "stages/history/wording.hpp"
 #include "tracemill/numbers.hpp"
@@ -14,181 +14,268 @@
 namespace tracemill::history {
 namespace {
 
-constexpr std::size_t baseline_nights = 7;
 constexpr std::size_t recurrence_nights = 14;
+constexpr std::size_t creep_nights = 31;
+/// From here on the nights show all the noise there is, that of their steps included.
+constexpr std::size_t nights_that_show_noise = 7;
 
-struct Measured {
-  const Night* night;
-  TypicalStep step;
-};
-
-template <class Item>
-std::span<const Item> last(std::size_t count, const std::vector<Item>& items) {
-  return std::span(items).last(std::min(count, items.size()));
-}
-
-std::vector<double> times_of(std::span<const Measured> nights) {
-  std::vector<double> times;
-  for (const Measured& measured : nights) times.push_back(measured.step.time_ms());
-  return times;
-}
-
-std::vector<std::string> labels_of(std::span<const Measured> nights) {
-  std::vector<std::string> labels;
-  for (const Measured& measured : nights) labels.push_back(measured.night->label);
-  return labels;
-}
-
-/// The median night as a whole. The medians of its parts would not add up.
-TypicalStep median_step(std::span<const Measured> nights) {
-  std::vector<const TypicalStep*> steps;
-  for (const Measured& measured : nights) steps.push_back(&measured.step);
-  std::ranges::stable_sort(steps, {}, &TypicalStep::time_ms);
-  return midpoint(*steps[(steps.size() - 1) / 2], *steps[steps.size() / 2]);
-}
-
-double noise_ms(std::span<const Measured> baseline, const TypicalStep& tonight) {
-  std::vector<double> from_steps;
-  for (const Measured& measured : baseline) {
-    from_steps.push_back(step_noise_ms(measured.step.times_ms, tonight.times_ms));
-  }
-  return std::max(median(std::move(from_steps)), night_noise_ms(times_of(baseline)));
-}
-
-Change measure_change(std::span<const Measured> baseline, const TypicalStep& tonight,
-                      std::vector<std::string>& notes) {
-  const TypicalStep before = median_step(baseline);
-  Change change{.baseline_labels = labels_of(baseline),
-                .baseline_ms = before.time_ms(),
-                .noise_pct = 100 * noise_ms(baseline, tonight) / before.time_ms(),
-                .parts = tonight.parts,
-                .causes = find_causes(before, tonight)};
-  change.parts.add(before.parts, -1);
-  change.other_compute_ms = change.parts.compute_ms;
-  for (const Cause& cause : change.causes) change.other_compute_ms -= cause.change_ms();
-
-  if (before.operators.empty() || tonight.operators.empty()) {
-    notes.push_back(fmt::format("Compute is not split by operator: {} has no kernel details.",
-                                tonight.operators.empty() ? "this run" : "the baseline"));
-  }
-  if (change.noise_pct == 0 && tonight.times_ms.size() == 1) {
-    notes.emplace_back("One step shows no noise, so the threshold alone decides.");
-  }
+Change change_since(const Nights& baseline, const TypicalStep& now) {
+  Change change = difference(median_step(baseline), now);
+  change.baseline_labels.reserve(baseline.size());
+  for (const Night* night : baseline) change.baseline_labels.push_back(night->label);
   return change;
 }
 
-double noticeable_pct(const Regression& regression) {
-  return std::max(regression.threshold_pct, regression.change->noise_pct);
-}
-
-Verdict verdict_of(const Regression& regression) {
-  const double pct = regression.change->pct();
-  if (std::abs(pct) <= noticeable_pct(regression)) return Verdict::unchanged;
-  return pct > 0 ? Verdict::slower : Verdict::faster;
-}
-
-/// The first of the unbroken run of nights, up to the last, that have left the baseline the same
-/// way: noticeably, or by half as much as the last.
-const std::string& first_night_changed(std::span<const Measured> nights,
-                                       const Regression& regression) {
-  const Change& change = *regression.change;
-  const double least_share = std::min(0.5, noticeable_pct(regression) / std::abs(change.pct()));
-  const auto has_changed = [&](const Measured& measured) {
-    return (measured.step.time_ms() - change.baseline_ms) / change.ms() > least_share;
-  };
-  std::size_t first = nights.size() - 1;
-  while (first > 0 && has_changed(nights[first - 1])) --first;
-  return nights[first].night->label;
-}
-
-std::optional<MemoryChange> measure_memory(std::span<const Measured> baseline,
-                                           const RunProfile& tonight, double threshold_pct) {
-  std::vector<double> peaks;
-  for (const Measured& measured : baseline) {
-    const std::int64_t peak = measured.night->profile.peak_memory_bytes();
-    if (peak > 0) peaks.push_back(static_cast<double>(peak));
+/// Of the nights that have the figure; 0 if none has.
+template <class Figure>
+double usual(const Nights& nights, Figure (RunProfile::*figure)() const) {
+  std::vector<double> values;
+  for (const Night* night : nights) {
+    const auto value = static_cast<double>((night->profile.*figure)());
+    if (value > 0) values.push_back(value);
   }
-  if (peaks.empty() || tonight.peak_memory_bytes() <= 0) return std::nullopt;
-  const double usual = median(std::move(peaks));
-  const double pct = 100 * (static_cast<double>(tonight.peak_memory_bytes()) - usual) / usual;
-  return MemoryChange{.baseline_bytes = std::llround(usual),
-                      .bytes = tonight.peak_memory_bytes(),
-                      .pct = pct,
-                      .grew = pct > threshold_pct};
+  return median(std::move(values));
 }
 
-void note_what_is_left_out(const Measured& run, std::vector<std::string>& notes) {
-  for (const Step& step : run.step.left_out) {
-    notes.push_back(fmt::format("Step {} of {} is left out: it took {}, and the others {}.",
-                                step.number(), run.night->label, milliseconds(time_ms(step)),
-                                milliseconds(run.step.time_ms())));
+void note_what_is_left_out(const Night& night, const TypicalStep& typical, Regression& regression) {
+  for (const Step& step : typical.left_out) {
+    regression.notes.push_back(
+        fmt::format("Step {} of {} is left out: it took {}, and the others {}.", step.number(),
+                    night.label, milliseconds(time_ms(step)), milliseconds(typical.time_ms())));
   }
-  const auto& ranks = run.night->profile.incomplete_ranks();
-  const std::vector<int> incomplete(ranks.begin(), ranks.end());
-  if (!incomplete.empty()) {
-    notes.push_back(fmt::format("Ranks missing or damaged in {}, which can shift the split: {}.",
-                                run.night->label, as_ranges(incomplete)));
-  }
+  const auto& ranks = night.profile.incomplete_ranks();
+  if (ranks.empty()) return;
+  regression.notes.push_back(
+      fmt::format("Ranks missing or damaged in {}, which can shift the split: {}.", night.label,
+                  as_ranges(std::vector(ranks.begin(), ranks.end()))));
 }
 
-/// Why `night` cannot be part of tonight's baseline; empty if it can.
-std::string obstacle(const Night& night, const Night& tonight) {
-  if (night.profile.steps().empty()) {
-    return fmt::format("the captures of {} have no steps", night.label);
+/// Judges a night that has steps.
+class Judge {
+ public:
+  Judge(Judgement& judgement, Nights earlier)
+      : tonight_(judgement.night),
+        regression_(judgement.regression),
+        earlier_(std::move(earlier)),
+        step_(typical_step(tonight_.profile)),
+        levels_(regression_.threshold_pct) {}
+
+  void run() {
+    const RunProfile& profile = tonight_.profile;
+    tonight_.step_time_ms = regression_.step_time_ms = step_.time_ms();
+    regression_.steps_from = steps_from(profile);
+    if (profile.has_captured_ns()) regression_.captured_ns = profile.captured_ns();
+    regression_.incomplete_ranks.assign(profile.incomplete_ranks().begin(),
+                                        profile.incomplete_ranks().end());
+    note_what_is_left_out(tonight_, step_, regression_);
+    tonight_.verdict = regression_.verdict = find_verdict();
+    if (regression_.was_judged()) look_back();
+    earlier_.push_back(&tonight_);
+    regression_.recurring = find_recurrences(last(recurrence_nights, earlier_));
   }
-  return shape_difference(night.profile, tonight.profile);
+
+ private:
+  Verdict find_verdict() {
+    if (earlier_.empty()) return Verdict::baseline;
+    std::string latest_obstacle;
+    for (const Night* night : earlier_) {
+      latest_obstacle = obstacle(night->profile, tonight_.profile);
+      if (latest_obstacle.empty()) comparable_.push_back(night);
+    }
+    const Night& latest = *earlier_.back();
+    if (comparable_.empty()) {
+      regression_.reason = latest_obstacle;
+      if (have_like_steps(latest.profile, tonight_.profile)) measure({&latest});
+      return Verdict::not_comparable;
+    }
+    if (!latest_obstacle.empty()) {
+      regression_.notes.push_back(
+          fmt::format("The baseline skips {}: {}.", latest.label, latest_obstacle));
+    }
+    find_levels();
+    measure(levels_.baseline());
+    Change& change = *regression_.change;
+    change.noise_pct = 100 * noise_ms() / change.baseline_ms();
+    if (change.noise_pct == 0 && step_.times_ms.size() == 1) {
+      regression_.notes.emplace_back("One step shows no noise, so the threshold alone decides.");
+    }
+    if (std::abs(change.pct()) <= std::max(regression_.threshold_pct, change.noise_pct)) {
+      return Verdict::unchanged;
+    }
+    return change.pct() > 0 ? Verdict::slower : Verdict::faster;
+  }
+
+  void find_levels() {
+    for (std::size_t index = 0; index < comparable_.size(); ++index) {
+      if (comparable_[index]->accepted || is_sound(comparable_, index)) {
+        levels_.add(*comparable_[index]);
+      }
+    }
+    if (!levels_.empty()) return;
+    for (const Night* night : comparable_) levels_.add(*night);
+    if (comparable_.size() > 1) {
+      regression_.notes.emplace_back(
+          "Every earlier night was partial or had findings of its own, so those are the baseline.");
+    }
+  }
+
+  double noise_ms() const {
+    const std::vector<double> residuals = levels_.residuals_ms();
+    const double from_nights = night_noise_ms(residuals);
+    if (residuals.size() >= nights_that_show_noise) return from_nights;
+    const Nights baseline = levels_.baseline();
+    std::vector<double> from_steps;
+    from_steps.reserve(baseline.size());
+    for (const Night* night : baseline) {
+      from_steps.push_back(step_noise_ms(typical_step(night->profile).times_ms, step_.times_ms));
+    }
+    return std::max(from_nights, median(std::move(from_steps)));
+  }
+
+  void measure(const Nights& baseline) {
+    const RunProfile& profile = tonight_.profile;
+    regression_.change = change_since(baseline, step_);
+    if (baseline.size() == 1) {
+      note_what_is_left_out(*baseline[0], typical_step(baseline[0]->profile), regression_);
+    }
+    note_what_is_not_split(baseline);
+    for (int index = 0; index < std::min(profile.finding_kinds_size(), profile.findings_size());
+         ++index) {
+      const auto has_it = [&](const Night* night) {
+        return has_finding(*night, profile.finding_kinds(index));
+      };
+      if (std::ranges::none_of(baseline, has_it)) {
+        regression_.new_findings.push_back(profile.findings(index));
+      }
+    }
+    const double peak = usual(baseline, &RunProfile::peak_memory_bytes);
+    if (peak > 0 && profile.peak_memory_bytes() > 0) {
+      const double pct = 100 * (static_cast<double>(profile.peak_memory_bytes()) - peak) / peak;
+      regression_.memory = {.baseline_bytes = std::llround(peak),
+                            .bytes = profile.peak_memory_bytes(),
+                            .pct = pct,
+                            .grew = pct > regression_.threshold_pct};
+    }
+    const double mfu_pct = usual(baseline, &RunProfile::mfu_pct);
+    if (mfu_pct > 0 && profile.has_mfu_pct()) regression_.mfu = {mfu_pct, profile.mfu_pct()};
+  }
+
+  void note_what_is_not_split(const Nights& baseline) {
+    if (step_.operators.empty() || usual(baseline, &RunProfile::operator_types_size) == 0) {
+      regression_.notes.push_back(
+          fmt::format("Compute is not split by operator: {} has no kernel details.",
+                      step_.operators.empty() ? "this run" : "the baseline"));
+    } else if (!step_.shapes.empty() && usual(baseline, &RunProfile::shapes_size) == 0) {
+      regression_.notes.emplace_back("Operators are not split by shape: the baseline kept none.");
+    }
+  }
+
+  /// Dates the change, and finds what is left of earlier ones.
+  void look_back() {
+    comparable_.push_back(&tonight_);
+    if (regression_.has_moved()) regression_.since = first_night({levels_.baseline(), &tonight_});
+    // One bad night neither ends a standing regression nor adds to it, but it may begin one.
+    if (tonight_.accepted || is_sound(comparable_, comparable_.size() - 1)) levels_.add(tonight_);
+    regression_.creep =
+        find_creep(last(creep_nights, levels_.since_acceptance()), regression_.threshold_pct);
+    if (!levels_.standing() && levels_.since_acceptance().back() != &tonight_)
+      levels_.add(tonight_);
+    if (const auto rise = levels_.standing()) {
+      regression_.standing = {first_night(*rise),
+                              change_since(rise->before, median_step(levels_.present()))};
+    }
+  }
+
+  /// The first of the unbroken run of nights with the verdict of `rise.first`, other than those at
+  /// its start that had a fault of their own.
+  const std::string& first_night(const Levels::Rise& rise) const {
+    const Night& anchor = *rise.first;
+    auto night = std::ranges::find(comparable_, &anchor);
+    while (night[-1] != rise.before.back() && night[-1]->verdict == anchor.verdict) --night;
+    const auto is_shared = [&](const std::string& kind) { return has_finding(anchor, kind); };
+    while (!std::ranges::all_of((*night)->profile.finding_kinds(), is_shared) ||
+           !std::ranges::all_of((*night)->profile.suspects(), is_shared, &Suspect::finding)) {
+      ++night;
+    }
+    return (*night)->label;
+  }
+
+  Night& tonight_;
+  Regression& regression_;
+  Nights earlier_;
+  TypicalStep step_;
+  Nights comparable_;
+  Levels levels_;
+};
+
+Judgement unjudged(Night night, double threshold_pct) {
+  night.verdict = Verdict::not_comparable;
+  night.step_time_ms.reset();
+  return {std::move(night), {.verdict = Verdict::not_comparable, .threshold_pct = threshold_pct}};
 }
 
-void compare(std::vector<Measured> nights, const Measured& tonight, Regression& regression) {
-  const std::span<const Measured> baseline = last(baseline_nights, nights);
-  if (baseline.size() == 1) note_what_is_left_out(baseline.front(), regression.notes);
-  regression.change = measure_change(baseline, tonight.step, regression.notes);
-  regression.verdict = verdict_of(regression);
-  regression.memory = measure_memory(baseline, tonight.night->profile, regression.threshold_pct);
-
-  nights.push_back(tonight);
-  if (regression.verdict != Verdict::unchanged) {
-    regression.since = first_night_changed(nights, regression);
+void explain_lack_of_results(const RunProfile& profile, Regression& regression) {
+  regression.failed = profile.outcome() == FAILED;
+  if (!regression.repeats.empty()) {
+    regression.reason = "these captures were already recorded as " + regression.repeats;
+  } else if (!regression.failed) {
+    regression.reason = "nothing in the captures has a time";
+  } else {
+    regression.reason =
+        profile.problems().empty() ? "the run gave no results" : profile.problems(0);
   }
-  regression.creep = find_creep(times_of(nights), labels_of(nights), regression.threshold_pct);
 }
 
 }  // namespace
 
-Regression judge(std::span<const Night> earlier, const Night& tonight, double threshold_pct) {
-  Regression regression{.verdict = Verdict::not_comparable, .threshold_pct = threshold_pct};
-  if (tonight.profile.steps().empty()) {
-    regression.reason =
-        tonight.profile.outcome() == FAILED ? "the run failed" : "the captures have no steps";
-    return regression;
+Judgement judge(std::span<const Night> earlier, Night tonight, double threshold_pct) {
+  Judgement judgement = unjudged(std::move(tonight), threshold_pct);
+  auto& [night, regression] = judgement;
+  Nights measured;
+  for (const Night& other : earlier) {
+    if (!other.step_time_ms) continue;
+    measured.push_back(&other);
+    if (same_captures(other.profile, night.profile)) regression.repeats = other.label;
   }
-  const Measured measured{&tonight, typical_step(tonight.profile)};
-  regression.step_time_ms = measured.step.time_ms();
-  note_what_is_left_out(measured, regression.notes);
+  if (!night.profile.steps().empty() && regression.repeats.empty()) {
+    if (!measured.empty()) add_lost_ranks(night.profile, *measured.back(), false);
+    Judge(judgement, std::move(measured)).run();
+    if (night.accepted)
+      regression.notes.emplace_back("This pace has been accepted as the job's normal one.");
+    return judgement;
+  }
 
-  std::vector<const Night*> usable;
-  std::vector<Measured> comparable;
-  std::string latest_obstacle;
-  for (const Night& night : earlier) {
-    if (night.profile.outcome() == FAILED) continue;
-    usable.push_back(&night);
-    latest_obstacle = obstacle(night, tonight);
-    if (latest_obstacle.empty()) comparable.push_back({&night, typical_step(night.profile)});
+  explain_lack_of_results(night.profile, regression);
+  if (measured.empty()) return judgement;
+  Judgement latest = unjudged(*measured.back(), threshold_pct);
+  measured.pop_back();
+  Judge(latest, std::move(measured)).run();
+  regression.captured_ns = latest.regression.captured_ns;
+  regression.standing = std::move(latest.regression.standing);
+  regression.creep = std::move(latest.regression.creep);
+  regression.recurring = std::move(latest.regression.recurring);
+  return judgement;
+}
+
+Judgement compare_runs(Night before, Night after, double threshold_pct) {
+  Judgement judgement = unjudged(std::move(after), threshold_pct);
+  RunProfile& profile = judgement.night.profile;
+  if (before.profile.steps().empty() || profile.steps().empty()) {
+    judgement.regression.reason = fmt::format(
+        "nothing in {} has a time", profile.steps().empty() ? judgement.night.label : before.label);
+    return judgement;
   }
-  if (usable.empty()) {
-    regression.verdict = Verdict::baseline;
-  } else if (comparable.empty()) {
-    regression.reason = latest_obstacle;
-  } else {
-    if (!latest_obstacle.empty()) {
-      regression.notes.push_back(
-          fmt::format("The baseline skips {}: {}.", usable.back()->label, latest_obstacle));
-    }
-    compare(std::move(comparable), measured, regression);
+  add_lost_ranks(profile, before, true);
+  add_lost_ranks(before.profile, judgement.night, true);
+  if (!have_like_steps(before.profile, profile)) {
+    before.profile = whole_capture(std::move(before.profile));
+    profile = whole_capture(std::move(profile));
   }
-  usable.push_back(&tonight);
-  regression.recurring = find_recurrences(last(recurrence_nights, usable));
-  return regression;
+  before.step_time_ms = typical_step(before.profile).time_ms();
+  Judge(judgement, {&before}).run();
+  judgement.regression.standing.reset();
+  if (before.profile.outcome() == PARTIAL) profile.set_outcome(PARTIAL);
+  return judgement;
 }
 
 }  // namespace tracemill::history

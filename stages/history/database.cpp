@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::int64_t application_id = 0x544D494C;  // "TMIL"
 
-constexpr std::array released_migrations = {
+constexpr std::array all_migrations = {
     R"(CREATE TABLE nights (
   job               TEXT NOT NULL,
   label             TEXT NOT NULL,
@@ -35,6 +35,20 @@ constexpr std::array released_migrations = {
   PRIMARY KEY (job, label)
 );
 CREATE INDEX nights_in_order ON nights (job, position);)",
+
+    R"(ALTER TABLE nights ADD COLUMN arrival INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE nights ADD COLUMN accepted INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE nights ADD COLUMN captured_ns INTEGER;
+ALTER TABLE nights ADD COLUMN assessment TEXT NOT NULL DEFAULT '';
+ALTER TABLE nights ADD COLUMN remark TEXT NOT NULL DEFAULT '';
+UPDATE nights SET arrival = rowid, captured_ns = strftime('%s', captured_at) * 1000000000;
+UPDATE nights SET remark = coalesce(json_extract(regression, '$.reason') || '.', '')
+  WHERE json_valid(regression);
+UPDATE nights SET remark = printf('%s %+.2f ms.', json_extract(regression, '$.causes[0].name'),
+                                  json_extract(regression, '$.causes[0].change_ms'))
+  WHERE verdict IN ('slower', 'faster') AND json_valid(regression)
+    AND abs(json_extract(regression, '$.causes[0].change_ms')) * 3 >
+        abs(json_extract(regression, '$.change_ms'));)",
 };
 
 }  // namespace
@@ -44,7 +58,7 @@ void notify_on_console(const std::string& sentence) {
 }
 
 std::span<const char* const> store_migrations() {
-  return released_migrations;
+  return all_migrations;
 }
 
 Database::Database(const std::string& path, Notify notify, std::span<const char* const> migrations)

@@ -1,17 +1,25 @@
+#include <algorithm>
+#include <filesystem>
+#include <iterator>
+
 #include <fmt/core.h>
 
 #include "stages/history/comparison.hpp"
 #include "stages/history/names.hpp"
+#include "stages/history/night_record.hpp"
+#include "stages/history/pages.hpp"
 #include "stages/history/publish.hpp"
 #include "stages/history/register.hpp"
 #include "stages/history/run_profile.hpp"
 #include "stages/history/store.hpp"
 #include "stages/history/wording.hpp"
 #include "tracemill/jobs.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::history {
 namespace {
 
+constexpr ProblemKind ranks_lost{"ranks_lost", Severity::damage};
 constexpr ProblemKind page_not_written{"page_not_written", Severity::damage};
 
 class HistoryRecorder {
@@ -22,18 +30,21 @@ class HistoryRecorder {
     if (!this_job(context_.job()).is_main) return;  // a label stands for one night of one job
     const Options& options = context_.options();
     const std::string& job = options.text("job");
-    const Night night{options.text("label"), *records[0].profile};
-
+    const RunProfile& profile = *records[0].profile;
     Store store(options.text("store"));
-    const Regression regression =
-        store.record(job, night, context_.job().output_folder(), options.real("threshold_pct"));
+    const Judgement judgement =
+        store.record(job, {options.text("label"), profile}, context_.job().output_folder(),
+                     options.real("threshold_pct"));
+    const Regression& regression = judgement.regression;
 
     context_.job().summarize("regression", to_json(regression));
     for (std::string& line : console_lines(regression)) context_.job().announce(std::move(line));
     if (regression.verdict == Verdict::slower) context_.job().flag_regression();
-    context_.create_file(night_markdown_name).write(to_markdown(job, night, regression));
-    context_.create_file(night_metrics_name).write(to_prometheus(job, night.profile, regression));
-    for (const std::string& path : publish(store, job, night, regression, options.flag("force"))) {
+    report_lost_ranks(profile, judgement.night.profile);
+    emit_night(job, judgement);
+    context_.create_file(night_markdown_name).write(to_markdown(job, judgement, now_ns()));
+    context_.create_file(night_metrics_name).write(to_prometheus(job, judgement, now_ns()));
+    for (const std::string& path : publish(store, job, judgement, options.flag("force"))) {
       context_.report(page_not_written, {path}, std::string(foreign_page_message));
     }
   }
@@ -51,6 +62,28 @@ class HistoryRecorder {
   }
 
  private:
+  void report_lost_ranks(const RunProfile& found, const RunProfile& judged) const {
+    std::vector<int> lost;
+    std::ranges::set_difference(ranks_of(judged), ranks_of(found), std::back_inserter(lost));
+    if (lost.empty()) return;
+    context_.report(ranks_lost, {},
+                    fmt::format("no capture was found of ranks {}, which the night before had",
+                                as_ranges(lost)));
+  }
+
+  void emit_night(const std::string& job, const Judgement& judgement) const {
+    namespace fs = std::filesystem;
+    // A browser follows the link by name, so links among the folders must not be resolved.
+    const fs::path index = fs::absolute(context_.options().text("store")) / index_name;
+    const fs::path output = fs::absolute(context_.job().output_folder());
+    const fs::path way = index.lexically_normal().lexically_relative(output.lexically_normal());
+    context_.emit(std::vector<NightRecord>{{.job = job,
+                                            .label = judgement.night.label,
+                                            .index = url_path(way.string()) + "#" + url_path(job),
+                                            .sentences = sentences_of(judgement.regression),
+                                            .regression = to_json(judgement.regression)}});
+  }
+
   Context& context_;
 };
 
@@ -64,6 +97,7 @@ void register_history_recorder(Registry& registry) {
           "`regression` to summary.json, writes summary.md and metrics.prom, and refreshes the "
           "store's index.html. `tracemill nightly` sets its options.")
       .input("profile", &HistoryRecorder::take, "the run's profile")
+      .output<NightRecord>("the night's verdict, for its report")
       .option({.name = "store", .help = "the folder of history.db; made if need be"})
       .option({.name = "job",
                .fallback = std::string(default_job_name),

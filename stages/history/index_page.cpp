@@ -1,11 +1,13 @@
 #include <algorithm>
-#include <cctype>
-#include <cmath>
+#include <filesystem>
+#include <span>
 
 #include <fmt/core.h>
 
+#include "stages/history/names.hpp"
 #include "stages/history/pages.hpp"
 #include "stages/history/wording.hpp"
+#include "tracemill/discovery.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
 
@@ -15,28 +17,8 @@ namespace {
 constexpr std::size_t most_nights_charted = 60;
 constexpr std::size_t most_nights_listed = 366;
 
-using Nights = std::span<const RecordedNight>;
-
-Nights latest(std::size_t count, Nights nights) {
-  return nights.last(std::min(count, nights.size()));
-}
-
-std::string url_path(std::string_view path) {
-  std::string url;
-  for (const char character : path) {
-    const auto byte = static_cast<unsigned char>(character);
-    const bool is_plain = std::isalnum(byte) != 0 || contains("/._-", {&character, 1});
-    url += is_plain ? std::string(1, character) : fmt::format("%{:02X}", byte);
-  }
-  return url;
-}
-
-Html linked(const RecordedNight& night, const Html& content) {
-  if (night.folder.empty()) return content;
-  return Html::of(R"(<a href="{}/report.html">{}</a>)", url_path(night.folder), content);
-}
-
-const std::string& state_of(const RecordedNight& night) {
+std::string state_of(const RecordedNight& night) {
+  if (night.is_repeat) return "nothing_new";
   return night.failed() ? night.status : night.verdict;
 }
 
@@ -47,81 +29,139 @@ Html badge(const RecordedNight& night) {
   return Html::of(R"(<span class="badge {}">{}</span>)", state_of(night), words);
 }
 
-/// Empty if no night has a step time.
-Html chart(Nights nights) {
-  std::vector<double> times;
-  for (const RecordedNight& night : nights) {
-    if (night.step_time_ms) times.push_back(*night.step_time_ms);
-  }
-  if (times.empty()) return {};
-  // Without a least height, a steady job's jitter would look like drama.
-  constexpr double least_relative_height = 0.1;
-  const auto [lowest, highest] = std::ranges::minmax(times);
-  const double middle = (lowest + highest) / 2;
-  const double height = std::max(highest - lowest, least_relative_height * middle);
+class JobSection {
+ public:
+  JobSection(Store& store, const std::string& job, std::int64_t now_ns)
+      : store_folder_(store.folder()), nights_(store.nights(job)), now_ns_(now_ns) {}
 
-  std::string line;
-  Html points;
-  for (std::size_t index = 0; index < nights.size(); ++index) {
-    const RecordedNight& night = nights[index];
-    if (!night.step_time_ms) continue;
-    const double along = nights.size() == 1 ? 0.5 : index / static_cast<double>(nights.size() - 1);
-    const std::string x = fmt::format("{:.2f}", 100 * along);
-    const std::string y = fmt::format("{:.2f}", 50 - 100 * (*night.step_time_ms - middle) / height);
-    line += fmt::format("{},{} ", x, y);
-    points += linked(
-        night,
-        Html::of(R"(<circle class="{}" cx="{}%" cy="{}%" r="4.5"><title>{}: {}</title></circle>)",
-                 state_of(night), x, y, night.label, night.summary));
+  Html html() const {
+    const RecordedNight& tonight = current_night(nights_);
+    Html badges = badge(tonight);
+    if (tonight.standing_pct) {
+      badges += Html::of(R"( <span class="badge slower">standing {}</span>)",
+                         fmt::format("{:+.1f}%", *tonight.standing_pct));
+    }
+    Html sentences;
+    for (const std::string_view sentence : split(tonight.summary, '\n')) {
+      sentences += Html::of("<p>{}</p>", sentence);
+    }
+    if (!tonight.assessment.empty())
+      sentences += Html::of("<p>Assessment: {}</p>", tonight.assessment);
+    Html rows;
+    const auto listed = latest(most_nights_listed);
+    for (auto night = listed.rbegin(); night != listed.rend(); ++night) rows += row(*night);
+    return Html::fill("job.html", {{"job", tonight.job},
+                                   {"badge", badges},
+                                   {"label", linked(tonight, tonight.label)},
+                                   {"sentences", sentences},
+                                   {"age", age()},
+                                   {"chart", chart(latest(most_nights_charted))},
+                                   {"rows", rows}});
   }
-  return Html::fill("chart.html", {{"top", milliseconds(middle + height / 2)},
-                                   {"middle", milliseconds(middle)},
-                                   {"bottom", milliseconds(middle - height / 2)},
-                                   {"first", nights.size() > 1 ? nights.front().label : ""},
-                                   {"last", nights.size() > 1 ? nights.back().label : ""},
-                                   {"line", line},
-                                   {"points", points}});
-}
 
-Html row(const RecordedNight& night) {
-  const auto cell = [](const std::optional<double>& number, auto format) {
-    return number ? format(*number) : std::string();
-  };
-  const auto percent = [](double pct) { return fmt::format("{:+.1f}%", round_to(pct, 1) + 0.0); };
-  const auto bytes = [](double count) { return readable_bytes(std::llround(count)); };
-  return Html::fill("night.html", {{"label", linked(night, night.label)},
-                                   {"badge", badge(night)},
-                                   {"summary", night.summary},
-                                   {"step_time", cell(night.step_time_ms, milliseconds)},
-                                   {"change", cell(night.change_pct, percent)},
-                                   {"memory", cell(night.peak_memory_bytes, bytes)},
-                                   {"ranks", night.failed() ? "" : std::to_string(night.ranks)}});
-}
-
-Html section(Nights nights) {
-  const RecordedNight& tonight = nights.back();
-  Html sentences;
-  for (const std::string_view sentence : split(tonight.summary, '\n')) {
-    sentences += Html::of("<p>{}</p>", sentence);
+ private:
+  std::span<const RecordedNight> latest(std::size_t count) const {
+    return std::span(nights_).last(std::min(count, nights_.size()));
   }
-  Html rows;
-  const Nights listed = latest(most_nights_listed, nights);
-  std::for_each(listed.rbegin(), listed.rend(), [&](const auto& night) { rows += row(night); });
-  return Html::fill("job.html", {{"job", tonight.job},
-                                 {"badge", badge(tonight)},
-                                 {"label", linked(tonight, tonight.label)},
-                                 {"sentences", sentences},
-                                 {"chart", chart(latest(most_nights_charted, nights))},
-                                 {"rows", rows}});
-}
+
+  bool has(const RecordedNight& night, const char* file) const {
+    std::error_code unreadable;
+    return std::filesystem::exists(store_folder_ / night.folder / file, unreadable);
+  }
+
+  /// A night is recorded while its run, which ends with summary.json, is still writing the report.
+  bool has_report(const RecordedNight& night) const {
+    return has(night, "report.html") ||
+           (!night.failed() && has(night, state_folder_name) && !has(night, "summary.json"));
+  }
+
+  Html linked(const RecordedNight& night, const Html& content) const {
+    if (!has_report(night)) return content;
+    return Html::of(R"(<a href="{}/report.html">{}</a>)", url_path(night.folder), content);
+  }
+
+  /// The page does not know when it is read, so it says when it was written.
+  std::string age() const {
+    const auto captured = std::ranges::max(nights_, {}, &RecordedNight::captured_ns).captured_ns;
+    if (!captured) return "The captures do not say when they were made.";
+    return fmt::format("The latest captures are from {}, {} when this page was written on {}.",
+                       utc_date(*captured), age_in_words(*captured, now_ns_), utc_date(now_ns_));
+  }
+
+  /// Empty if no night has a step time. Those without one are crosses along the foot.
+  Html chart(std::span<const RecordedNight> nights) const {
+    std::vector<double> times;
+    for (const RecordedNight& night : nights) {
+      if (night.step_time_ms) times.push_back(*night.step_time_ms);
+    }
+    if (times.empty()) return {};
+    // Without a least height, a steady job's jitter would look like drama.
+    constexpr double least_relative_height = 0.1;
+    constexpr double margins = 1.25;
+    const auto [lowest, highest] = std::ranges::minmax(times);
+    const double middle = (lowest + highest) / 2;
+    const double height = std::max(margins * (highest - lowest), least_relative_height * middle);
+
+    std::string line;
+    Html points;
+    const auto gaps = static_cast<double>(nights.size() - 1);
+    for (std::size_t index = 0; index < nights.size(); ++index) {
+      const RecordedNight& night = nights[index];
+      const std::string x =
+          fmt::format("{:.2f}", gaps == 0 ? 50 : 100 * static_cast<double>(index) / gaps);
+      const Html title =
+          Html::of("<title>{}: {}</title>", night.label, split(night.summary, '\n')[0]);
+      if (!night.step_time_ms) {
+        points += linked(night, Html::of(R"(<text class="{}" x="{}%" y="100%">×{}</text>)",
+                                         state_of(night), x, title));
+        continue;
+      }
+      const std::string y =
+          fmt::format("{:.2f}", 50 - 100 * (*night.step_time_ms - middle) / height);
+      line += fmt::format("{},{} ", x, y);
+      points +=
+          linked(night, Html::of(R"(<circle class="{}" cx="{}%" cy="{}%" r="4.5">{}</circle>)",
+                                 state_of(night), x, y, title));
+    }
+    return Html::fill("chart.html", {{"top", milliseconds(middle + height / 2)},
+                                     {"middle", milliseconds(middle)},
+                                     {"bottom", milliseconds(middle - height / 2)},
+                                     {"first", nights.size() > 1 ? nights.front().label : ""},
+                                     {"last", nights.size() > 1 ? nights.back().label : ""},
+                                     {"line", line},
+                                     {"points", points}});
+  }
+
+  Html row(const RecordedNight& night) const {
+    const auto cell = [](const std::optional<double>& number, auto format) {
+      return number ? format(*number) : std::string();
+    };
+    const auto percent = [](double pct) { return fmt::format("{:+.1f}%", round_to(pct, 1) + 0.0); };
+    Html label = linked(night, night.label);
+    if (!night.failed() && !has_report(night)) {
+      label += Html::of(" <small>{}</small>",
+                        std::string(has(night, state_folder_name) ? "no report" : "pruned"));
+    }
+    return Html::fill("night.html", {{"label", label},
+                                     {"badge", badge(night)},
+                                     {"step_time", cell(night.step_time_ms, milliseconds)},
+                                     {"change", cell(night.change_pct, percent)},
+                                     {"memory", cell(night.peak_memory_bytes, gibibytes)},
+                                     {"ranks", night.failed() ? "" : std::to_string(night.ranks)},
+                                     {"remark", night.remark}});
+  }
+
+  std::filesystem::path store_folder_;
+  std::vector<RecordedNight> nights_;
+  std::int64_t now_ns_;
+};
 
 }  // namespace
 
-std::string index_page(std::span<const std::vector<RecordedNight>> jobs) {
+std::string index_page(Store& store, std::int64_t now_ns) {
   Html sections;
-  for (const std::vector<RecordedNight>& nights : jobs) sections += section(nights);
-  return Html::fill("index.html", {{"style", Html::fill("index.css", {})}, {"jobs", sections}})
-      .markup();
+  for (const std::string& job : store.jobs()) sections += JobSection(store, job, now_ns).html();
+  return Html::page("Step time by night", sections);
 }
 
 }  // namespace tracemill::history

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <fmt/core.h>
 
 #include "stages/history/wording.hpp"
@@ -43,10 +45,6 @@ void add_run(Gauges& gauges, const RunProfile& profile) {
     gauges.sample("status", status_name(outcome), outcome == profile.outcome() ? 1 : 0);
   }
   if (profile.outcome() == FAILED) return;
-  if (profile.has_captured_ns()) {
-    gauges.add("capture_timestamp_seconds", "When the job was profiled.",
-               static_cast<double>(profile.captured_ns()) * seconds_per_nanosecond);
-  }
   gauges.add("ranks", "Ranks in the job.", profile.rank_count());
   gauges.add("incomplete_ranks", "Ranks missing or damaged.", profile.incomplete_ranks_size());
   if (profile.peak_memory_bytes() > 0) {
@@ -55,9 +53,38 @@ void add_run(Gauges& gauges, const RunProfile& profile) {
   }
 }
 
+void add_assessment(Gauges& gauges, const RunProfile& profile) {
+  if (!profile.assessment_state().empty()) {
+    gauges.begin("assessment", "1 for the assessment of the run.");
+    for (const char* state : {"faults", "not_judged", "incomplete", "inefficient", "healthy"}) {
+      gauges.sample("state", state, state == profile.assessment_state() ? 1 : 0);
+    }
+  }
+  if (profile.has_mfu_pct()) {
+    gauges.add("mfu_ratio", "Model FLOPs over the peak of the chips.", profile.mfu_pct() / 100);
+  }
+  if (profile.steps().empty()) return;
+  gauges.add("top_opportunity_cost_seconds",
+             "The time in a step that goes to the opportunity with the largest saving, or 0.",
+             profile.top_opportunity().cost_ms() * seconds_per_millisecond);
+}
+
+void add_history(Gauges& gauges, const Regression& regression, std::int64_t now_ns) {
+  if (regression.captured_ns) {
+    const double captured = static_cast<double>(*regression.captured_ns) * seconds_per_nanosecond;
+    gauges.add("capture_timestamp_seconds", "When the job was last profiled.", captured);
+    gauges.add("capture_age_seconds", "How old the latest captures were when this was written.",
+               std::round(static_cast<double>(now_ns) * seconds_per_nanosecond - captured));
+  }
+  gauges.add("standing_ratio", "A slowdown that has neither ended nor been accepted, or 0.",
+             regression.standing ? regression.standing->change.pct() / 100 : 0);
+  gauges.add("creep_ratio", "A gradual rise in step time over many nights, or 0.",
+             regression.creep ? regression.creep->pct / 100 : 0);
+}
+
 void add_change(Gauges& gauges, const Change& change) {
   gauges.add("baseline_step_time_seconds", "The median step time of recent nights.",
-             change.baseline_ms * seconds_per_millisecond);
+             change.baseline_ms() * seconds_per_millisecond);
   gauges.add("change_ratio", "The change in step time, over the baseline.", change.pct() / 100);
   gauges.add("noise_ratio", "The change that chance seldom exceeds.", change.noise_pct / 100);
   gauges.begin("change_seconds", "The change in step time, by part.");
@@ -69,24 +96,21 @@ void add_change(Gauges& gauges, const Change& change) {
 
 }  // namespace
 
-std::string to_prometheus(std::string_view job, const RunProfile& profile,
-                          const Regression& regression) {
+std::string to_prometheus(std::string_view job, const Judgement& judgement, std::int64_t now_ns) {
+  const Regression& regression = judgement.regression;
   Gauges gauges(job);
-  add_run(gauges, profile);
+  add_run(gauges, judgement.night.profile);
+  add_assessment(gauges, judgement.night.profile);
+  add_history(gauges, regression, now_ns);
   gauges.begin("verdict", "1 for the verdict on the run.");
-  for (const Verdict verdict : {Verdict::baseline, Verdict::unchanged, Verdict::slower,
-                                Verdict::faster, Verdict::not_comparable}) {
+  for (const Verdict verdict : all_verdicts) {
     gauges.sample("verdict", to_string(verdict), verdict == regression.verdict ? 1 : 0);
   }
   if (regression.step_time_ms) {
     gauges.add("step_time_seconds", "The time of a typical step.",
                *regression.step_time_ms * seconds_per_millisecond);
   }
-  if (regression.change) {
-    add_change(gauges, *regression.change);
-    gauges.add("creep_ratio", "A gradual rise in step time over many nights, or 0.",
-               regression.creep ? regression.creep->pct / 100 : 0);
-  }
+  if (regression.was_judged()) add_change(gauges, *regression.change);
   return gauges.text();
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <ctime>
 
 #include <fmt/core.h>
@@ -82,6 +83,10 @@ std::optional<std::string> label_fault(std::string_view label) {
 bool starts_with_date(std::string_view label) {
   static const RE2 date(R"(^\d{4}-\d\d-\d\d)");
   return RE2::PartialMatch(std::string(label), date);
+}
+
+std::int64_t now_ns() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
 std::string utc_time(std::int64_t epoch_ns) {

@@ -30,6 +30,9 @@ std::optional<std::string> label_fault(std::string_view label);
 /// Whether it begins like 2025-10-09.
 bool starts_with_date(std::string_view label);
 
+/// Since the epoch.
+std::int64_t now_ns();
+
 /// "2025-10-09T02:00:00Z"
 std::string utc_time(std::int64_t epoch_ns);
 /// "2025-10-09"

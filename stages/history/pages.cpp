@@ -1,6 +1,7 @@
 #include "stages/history/pages.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <span>
 #include <stdexcept>
 
@@ -43,6 +44,21 @@ Html Html::fill(std::string_view file, const std::map<std::string_view, Html>& v
   }
   html.markup_ += rest;
   return html;
+}
+
+std::string Html::page(std::string_view title, const Html& body) {
+  return fill("page.html", {{"title", title}, {"style", fill("page.css", {})}, {"body", body}})
+      .markup_;
+}
+
+std::string url_path(std::string_view path) {
+  std::string url;
+  for (const char character : path) {
+    const auto byte = static_cast<unsigned char>(character);
+    const bool is_plain = std::isalnum(byte) != 0 || contains("/._-", {&character, 1});
+    url += is_plain ? std::string(1, character) : fmt::format("%{:02X}", byte);
+  }
+  return url;
 }
 
 }  // namespace tracemill::history

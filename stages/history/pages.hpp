@@ -2,10 +2,8 @@
 #pragma once
 
 #include <map>
-#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include <fmt/core.h>
 
@@ -23,6 +21,9 @@ class Html {
   /// A file of page/, with each {{name}} replaced by its value.
   static Html fill(std::string_view file, const std::map<std::string_view, Html>& values);
 
+  /// A whole page.
+  static std::string page(std::string_view title, const Html& body);
+
   /// `markup`, with each {} replaced by the next value.
   template <class... Values>
   static Html of(const char* markup, const Values&... values) {
@@ -38,8 +39,15 @@ class Html {
   std::string markup_;
 };
 
-/// A self-contained page with each job's trend. A job is its nights, oldest first, and has at least
-/// one. Those with a `folder` link to their report.
-std::string index_page(std::span<const std::vector<RecordedNight>> jobs);
+/// Fit for a link.
+std::string url_path(std::string_view path);
+
+/// Each job's state, trend and nights, with links to the reports that are still there.
+std::string index_page(Store& store, std::int64_t now_ns);
+
+// Every figure of a comparison of two runs.
+
+std::string comparison_page(const Regression& regression, const std::string& after_label);
+std::string comparison_csv(const Regression& regression);
 
 }  // namespace tracemill::history

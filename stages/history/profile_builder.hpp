@@ -9,7 +9,7 @@
 
 #include "proto/analysis.pb.h"
 #include "proto/digest.pb.h"
-#include "proto/run_profile.pb.h"
+#include "stages/history/regression.hpp"
 #include "tracemill/capture.hpp"
 
 namespace tracemill::history {
@@ -36,6 +36,10 @@ class ProfileBuilder {
   void drop_cut_ranks(StepSum& step) const;
   void add_kernels(const digest::Digest& digest, int step_index, StepSum& step);
   void write_steps(RunProfile& profile) const;
+  void add_shapes(const digest::Digest& digest);
+  void write_shapes(RunProfile& profile) const;
+  void write_collectives(RunProfile& profile) const;
+  void write_verdict(RunProfile& profile) const;
   void write_layout(RunProfile& profile) const;
   void write_findings(RunProfile& profile) const;
 
@@ -45,6 +49,9 @@ class ProfileBuilder {
   std::set<int> ranks_with_partial_kernels_;
   std::map<std::int64_t, StepSum> steps_;
   std::set<std::string> operator_names_;
+  std::map<Item, OperatorSum> whole_captures_;       // by type, and by shape
+  std::map<std::string, std::int64_t> last_linked_;  // by group, the highest member with a link
+  bool has_markers_ = false;
   std::map<int, digest::Identity> identities_;
 };
 

@@ -4,6 +4,7 @@
 #include "stages/history/register.hpp"
 #include "stages/history/run_profile.hpp"
 #include "tracemill/built_in.hpp"
+#include "tracemill/jobs.hpp"
 
 namespace tracemill::history {
 namespace {
@@ -23,8 +24,10 @@ class RunProfiler {
   }
 
   void finish() {
-    context_.emit(std::vector<ProfileRecord>{
-        {std::make_shared<RunProfile>(builder_ ? builder_->build() : failed_profile())}});
+    auto profile = std::make_shared<RunProfile>(builder_ ? builder_->build() : failed_profile());
+    const std::span<const int> left_out = ranks_left_out(context_.job());
+    profile->mutable_ranks_left_out()->Add(left_out.begin(), left_out.end());
+    context_.emit(std::vector<ProfileRecord>{{std::move(profile)}});
   }
 
  private:

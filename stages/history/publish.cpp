@@ -23,7 +23,8 @@ bool is_foreign(const fs::path& path, std::string_view name) {
   static const RE2 index(
       R"(^<!DOCTYPE html>\n(?s:.*)\n<title>Step time by night</title>\n<style>)");
   static const RE2 markdown(
-      R"(^## \S+, \S+\n\n\*\*(Baseline:|Unchanged \(|Slower by|Faster by|Not comparable:))");
+      R"(^## \S+, \S+\n\n\*\*(Baseline:|Unchanged \(|Slower by|Faster by|Not comparable:|)"
+      R"(Failed:|Nothing new arrived:))");
   static const RE2 metrics("^# HELP tracemill_status ");
   if (!fs::exists(fs::symlink_status(path))) return false;
   if (!fs::is_regular_file(path)) return true;
@@ -54,18 +55,7 @@ class Publisher {
     fs::rename(staging, target);
   }
 
-  void write_index() {
-    std::vector<std::vector<RecordedNight>> jobs;
-    for (const std::string& job : store_->jobs()) {
-      for (RecordedNight& night : jobs.emplace_back(store_->nights(job))) {
-        std::error_code unreadable;
-        if (night.failed() || !fs::exists(fs::path(store_->folder()) / night.folder, unreadable)) {
-          night.folder.clear();
-        }
-      }
-    }
-    write(index_name, index_page(jobs));
-  }
+  void write_index() { write(index_name, index_page(*store_, now_ns())); }
 
   const std::vector<std::string>& refusals() const { return refusals_; }
 
@@ -82,18 +72,21 @@ bool holds(const fs::path& folder, const std::string& path) {
 
 }  // namespace
 
-std::vector<std::string> publish(Store& store, std::string_view job, const Night& night,
-                                 const Regression& regression, bool force) {
+std::vector<std::string> publish(Store& store, std::string_view job, const Judgement& judgement,
+                                 bool force) {
   Publisher publisher(store, force);
   store.locked([&] {
     publisher.write_index();
     const std::vector<RecordedNight> nights = store.nights(job);
-    const bool is_latest = !nights.empty() && nights.back().label == night.label &&
-                           nights.back().step_time_ms == regression.step_time_ms;
-    if (!is_latest) return;
-    publisher.write(std::string(job).append(markdown_suffix), to_markdown(job, night, regression));
+    if (nights.empty()) return;
+    const RecordedNight& current = current_night(nights);
+    if (current.label != judgement.night.label ||
+        current.step_time_ms != judgement.night.step_time_ms)
+      return;
+    publisher.write(std::string(job).append(markdown_suffix),
+                    to_markdown(job, judgement, now_ns()));
     publisher.write(std::string(job).append(metrics_suffix),
-                    to_prometheus(job, night.profile, regression));
+                    to_prometheus(job, judgement, now_ns()));
   });
   return publisher.refusals();
 }
@@ -104,10 +97,19 @@ void publish_index(Store& store) {
 
 std::vector<std::string> prune(Store& store, std::string_view job, std::size_t keep,
                                std::span<const std::string> spared) {
-  std::vector<RecordedNight> old = store.nights(job);
-  for (std::size_t kept = 0; kept < keep && !old.empty(); old.pop_back()) {
-    if (!old.back().failed()) ++kept;
+  std::vector<RecordedNight> old;
+  std::size_t kept = 0;
+  const std::vector<RecordedNight> nights = store.nights(job);
+  for (auto night = nights.rbegin(); night != nights.rend(); ++night) {
+    // While nothing new arrives, copies of the same results must neither pile up nor displace
+    // others.
+    if (kept == keep || (night->is_repeat && night != nights.rbegin())) {
+      old.push_back(*night);
+    } else if (!night->failed() && !night->is_repeat) {
+      ++kept;
+    }
   }
+  std::ranges::reverse(old);
   std::vector<std::string> removed;
   for (const RecordedNight& night : old) {
     const fs::path usual = fs::path(job) / night.label;

@@ -13,10 +13,10 @@ namespace tracemill::history {
 constexpr std::string_view foreign_page_message =
     "tracemill did not write this file; pass --force to replace it";
 
-/// Writes index.html and, if the night is its job's latest, JOB.md and JOB.prom. Without `force`,
-/// files that tracemill did not write stay, and their paths are returned.
-std::vector<std::string> publish(Store& store, std::string_view job, const Night& night,
-                                 const Regression& regression, bool force);
+/// Writes index.html and, if the night is its job's current one, JOB.md and JOB.prom. Without
+/// `force`, files that tracemill did not write stay, and their paths are returned.
+std::vector<std::string> publish(Store& store, std::string_view job, const Judgement& judgement,
+                                 bool force);
 
 /// Writes index.html, unless it is someone else's.
 void publish_index(Store& store);

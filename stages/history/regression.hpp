@@ -1,17 +1,16 @@
 // The answer to "is it slower than before, by how much, where, and since when?".
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "stages/history/run_profile.hpp"
+
 namespace tracemill::history {
-
-enum class Verdict { baseline, unchanged, slower, faster, not_comparable };
-
-std::string_view to_string(Verdict verdict);
 
 /// Where a step goes, or where a change in it went.
 struct Parts {
@@ -30,29 +29,63 @@ struct Parts {
   }
 };
 
-/// What one operator type adds to a step.
-struct Cause {
-  std::string name;
-  double more_calls_ms = 0;
-  double slower_calls_ms = 0;
-  double new_operator_ms = 0;
-  double baseline_call_ms = 0;
-  double baseline_calls = 0;
-  double calls = 0;
+/// Something that takes time in a step.
+struct Item {
+  std::string name;        // an operator's or a collective's type, or what the host was doing
+  std::string detail;      // the input shapes, the group's role or size, or the gap's kind
+  std::string data_types;  // of a shape's inputs
 
-  double change_ms() const { return more_calls_ms + slower_calls_ms + new_operator_ms; }
+  auto operator<=>(const Item&) const = default;
 };
+
+/// In one step, on one rank.
+struct ItemCost {
+  double calls = 0;
+  double ms = 0;
+
+  double call_ms() const { return calls > 0 ? ms / calls : 0; }
+};
+
+/// What one item adds to a step. Added calls are priced at the old time for a call, and the rest of
+/// the change is in that time.
+struct Cause {
+  Item item;
+  ItemCost before;
+  ItemCost after;
+
+  double change_ms() const { return after.ms - before.ms; }
+  double new_operator_ms() const { return before.calls > 0 ? 0 : change_ms(); }
+  double more_calls_ms() const { return (after.calls - before.calls) * before.call_ms(); }
+  double slower_calls_ms() const { return change_ms() - more_calls_ms() - new_operator_ms(); }
+};
+
+/// Largest first, whichever the sign.
+using Causes = std::vector<Cause>;
 
 struct Change {
   std::vector<std::string> baseline_labels;  // oldest first
-  double baseline_ms = 0;
+  Parts baseline;
+  Parts parts;  // the differences
   double noise_pct = 0;
-  Parts parts;
-  std::vector<Cause> causes;    // largest first, whichever the sign
-  double other_compute_ms = 0;  // with the causes, it adds up to parts.compute_ms
+  Causes causes;  // by operator type
+  Causes shapes;
+  Causes collectives;
+  Causes host_gaps;
 
+  double baseline_ms() const { return baseline.total_ms(); }
   double ms() const { return parts.total_ms(); }
-  double pct() const { return 100 * ms() / baseline_ms; }
+  double pct() const { return 100 * ms() / baseline_ms(); }
+};
+
+/// A slowdown that the job has not recovered from, against the nights before it.
+struct Standing {
+  std::string since;
+  Change change;
+};
+
+struct MfuChange {
+  double baseline_pct = 0;
+  double pct = 0;
 };
 
 struct MemoryChange {
@@ -79,15 +112,31 @@ struct Recurrence {
 
 struct Regression {
   Verdict verdict = Verdict::baseline;
-  std::string reason;  // why it is not comparable
+  std::string reason;   // why it is not comparable
+  std::string repeats;  // the earlier night that had these very captures
+  bool failed = false;
   double threshold_pct = 0;
+
   std::optional<double> step_time_ms;  // unset without steps
-  std::optional<Change> change;        // unset unless there was something to compare with
-  std::string since;                   // the first night that showed it, if slower or faster
+  std::string steps_from;
+  std::optional<Change> change;           // unset unless there was something to compare with
+  std::string since;                      // the first night that showed it, if slower or faster
+  std::vector<std::string> new_findings;  // the sentences of those that the baseline lacks
+  std::vector<int> incomplete_ranks;
   std::optional<MemoryChange> memory;
+  std::optional<MfuChange> mfu;
+
+  // Of the job, so a night without results repeats those of the last one that had some.
+  std::optional<std::int64_t> captured_ns;
+  std::optional<Standing> standing;
   std::optional<Creep> creep;
   std::vector<Recurrence> recurring;  // most frequent first
+
   std::vector<std::string> notes;
+
+  bool has_moved() const { return verdict == Verdict::slower || verdict == Verdict::faster; }
+  /// Whether `change` has a verdict behind it, and not just figures.
+  bool was_judged() const { return has_moved() || verdict == Verdict::unchanged; }
 };
 
 /// The `regression` object of summary.json.

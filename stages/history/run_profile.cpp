@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <stdexcept>
 
 #include <fmt/core.h>
@@ -22,11 +23,18 @@ bool is_consistent(const RunProfile& profile) {
            std::ranges::all_of(type.calls(), is_finite) &&
            std::ranges::all_of(type.total_ms(), is_finite);
   };
-  return profile.format() != 0 && std::ranges::all_of(profile.steps(), is_timed) &&
+  constexpr std::uint32_t most_ranks = 1 << 24;
+  return profile.format() != 0 && profile.rank_count() <= most_ranks &&
+         std::ranges::all_of(profile.steps(), is_timed) &&
          std::ranges::all_of(profile.operator_types(), covers_steps);
 }
 
 }  // namespace
+
+std::string_view to_string(Verdict verdict) {
+  constexpr std::array names = {"baseline", "unchanged", "slower", "faster", "not_comparable"};
+  return names.at(static_cast<std::size_t>(verdict));
+}
 
 RunProfile failed_profile() {
   RunProfile profile;
@@ -58,6 +66,28 @@ std::string_view status_name(Outcome outcome) {
 
 double time_ms(const Step& step) {
   return step.compute_ms() + step.communication_ms() + step.waiting_ms() + step.idle_ms();
+}
+
+std::vector<int> ranks_of(const RunProfile& profile) {
+  if (!profile.ranks().empty()) return {profile.ranks().begin(), profile.ranks().end()};
+  std::vector<int> ranks(profile.rank_count());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  return ranks;
+}
+
+std::string_view steps_from(const RunProfile& profile) {
+  return profile.steps_from().empty() ? from_markers : profile.steps_from();
+}
+
+bool same_captures(const RunProfile& a, const RunProfile& b) {
+  // No two runs agree to the nanosecond, but two versions may round one run differently.
+  const auto same_time = [](const Step& one, const Step& other) {
+    constexpr double nanosecond_ms = 1e-6;
+    return one.number() == other.number() &&
+           std::abs(time_ms(one) - time_ms(other)) < nanosecond_ms;
+  };
+  return !a.steps().empty() && a.captured_ns() == b.captured_ns() &&
+         std::ranges::equal(a.steps(), b.steps(), same_time);
 }
 
 RecordType ProfileRecord::describe() {

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "stages/history/comparison.hpp"
 #include "stages/history/database.hpp"
-#include "stages/history/regression.hpp"
-#include "stages/history/run_profile.hpp"
 
 namespace tracemill::history {
 
@@ -16,17 +16,29 @@ struct RecordedNight {
   std::string job;
   std::string label;
   std::int64_t position = 0;
-  std::string folder;  // its OUT, relative to the store
+  std::int64_t arrival = 0;  // rises with the time at which it got its results, or last failed to
+  std::string folder;        // its OUT, relative to the store
   std::string status;
+  std::optional<std::int64_t> captured_ns;
   std::int64_t ranks = 0;
-  std::optional<double> step_time_ms;
+  std::optional<double> step_time_ms;  // unset without results
   std::optional<double> peak_memory_bytes;
   std::string verdict;
   std::optional<double> change_pct;
+  std::optional<double> standing_pct;
+  double threshold_pct = 0;
+  bool accepted = false;
+  bool is_repeat = false;
   std::string summary;  // the verdict in words, a sentence a line
+  std::string assessment;
+  std::string remark;
 
   bool failed() const { return status == status_name(FAILED); }
 };
+
+/// The night that shows the job's state: the last, unless it has no results and the ones that it
+/// was waiting for have arrived since. `nights` is oldest first, and not empty.
+const RecordedNight& current_night(std::span<const RecordedNight> nights);
 
 /// Any number of processes may use one store at once. Failures throw.
 class Store {
@@ -38,9 +50,9 @@ class Store {
   const std::string& folder() const { return folder_; }
 
   /// Judges the night against those before it and stores it, in one transaction. A label that is
-  /// recorded again keeps its place, and a failure never replaces results.
-  Regression record(std::string_view job, const Night& night, const std::string& output_folder,
-                    double threshold_pct);
+  /// recorded again keeps its place, and a run without results never replaces one with them.
+  Judgement record(std::string_view job, Night night, const std::string& output_folder,
+                   double threshold_pct);
 
   /// Throws if there is no such night, or if its profile is damaged.
   Night load(std::string_view job, const std::string& label);
@@ -54,9 +66,9 @@ class Store {
   void locked(const std::function<void()>& work) { database_.transaction(work); }
 
  private:
-  std::int64_t make_place(std::string_view job, const std::string& label);
-  std::vector<Night> nights_before(std::string_view job, std::int64_t position,
-                                   std::vector<std::string>& notes);
+  RecordedNight make_place(std::string_view job, const std::string& label);
+  std::vector<Night> nights_before(const RecordedNight& place, std::vector<std::string>& notes);
+  void write(const RecordedNight& place, const Judgement& judgement);
   std::string relative_folder(std::string_view job, const std::string& label,
                               const std::string& output_folder) const;
 

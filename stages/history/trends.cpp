@@ -72,10 +72,30 @@ double paired_noise(std::span<const double> before, std::span<const double> afte
          std::sqrt(variance(differences) / static_cast<double>(differences.size()));
 }
 
+std::vector<double> without_outliers(std::vector<double> values) {
+  constexpr double odd_deviations = 4;
+  const double centre = median(values);
+  const double reach = odd_deviations * robust_deviation(values);
+  std::erase_if(values, [&](double value) { return std::abs(value - centre) > reach; });
+  return values;
+}
+
 }  // namespace
 
-std::optional<Creep> find_creep(const std::vector<double>& times_ms,
-                                std::span<const std::string> labels, double threshold_pct) {
+Nights last(std::size_t count, const Nights& nights) {
+  return {nights.end() - static_cast<std::ptrdiff_t>(std::min(count, nights.size())), nights.end()};
+}
+
+std::vector<double> times_of(const Nights& nights) {
+  std::vector<double> times;
+  times.reserve(nights.size());
+  for (const Night* night : nights) times.push_back(*night->step_time_ms);
+  return times;
+}
+
+std::optional<Creep> find_creep(const Nights& nights, double threshold_pct) {
+  if (nights.size() < fewest_creep_nights) return std::nullopt;
+  const std::vector<double> times_ms = times_of(nights);
   const double noticeable_ms =
       std::max(median(times_ms) * threshold_pct / 100, night_noise_ms(times_ms));
   const std::vector<double> levelled = without_jumps(times_ms, noticeable_ms);
@@ -83,20 +103,22 @@ std::optional<Creep> find_creep(const std::vector<double>& times_ms,
   std::optional<Creep> creep;
   double best_significance = creep_significance;
   for (std::size_t first = 0; first + fewest_creep_nights <= times_ms.size(); ++first) {
-    const std::size_t nights = times_ms.size() - first;
+    if (levelled.back() - levelled[first] < noticeable_ms / 2) continue;
+    const std::size_t count = times_ms.size() - first;
     const Trend trend = trend_of(std::span(levelled).subspan(first));
     // A rise that has since been undone is not worth reporting.
     const double rise_ms =
-        std::min(trend.slope * static_cast<double>(nights - 1), times_ms.back() - times_ms[first]);
+        std::min(trend.slope * static_cast<double>(count - 1), times_ms.back() - times_ms[first]);
     if (trend.significance > best_significance && rise_ms > noticeable_ms) {
       best_significance = trend.significance;
-      creep = {.since = labels[first], .nights = nights, .pct = 100 * rise_ms / times_ms[first]};
+      creep = {
+          .since = nights[first]->label, .nights = count, .pct = 100 * rise_ms / times_ms[first]};
     }
   }
   return creep;
 }
 
-std::vector<Recurrence> find_recurrences(std::span<const Night* const> nights) {
+std::vector<Recurrence> find_recurrences(const Nights& nights) {
   std::map<std::pair<bool, std::string>, Sightings> by_hardware;
   for (const Night* night : nights) {
     for (const Suspect& suspect : night->profile.suspects()) {
@@ -128,8 +150,13 @@ double step_noise_ms(std::span<const double> before, std::span<const double> aft
 
 double night_noise_ms(const std::vector<double>& nights) {
   if (nights.size() < fewest_for_a_spread) return 0;
-  // A past regression inflates the first estimate, and a single bad night the second.
-  const double deviation = std::min(robust_deviation(nights), neighbour_deviation(nights));
+  // Differences between neighbours are blind to a drift, and a change of level is just one of them.
+  const std::vector<double> usual = without_outliers(nights);
+  std::vector<double> differences(usual.size() - 1);
+  std::transform(usual.begin() + 1, usual.end(), usual.begin(), differences.begin(), std::minus());
+  std::vector<double> squares = without_outliers(std::move(differences));
+  for (double& square : squares) square *= square;
+  const double deviation = std::sqrt(mean(squares) / 2);
   return night_deviations * deviation * std::sqrt(1 + 1 / static_cast<double>(nights.size()));
 }
 

@@ -3,26 +3,30 @@
 
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "stages/history/regression.hpp"
-#include "stages/history/run_profile.hpp"
 
 namespace tracemill::history {
 
-/// `times_ms` and `labels` are those of comparable nights, oldest first, with tonight last.
-std::optional<Creep> find_creep(const std::vector<double>& times_ms,
-                                std::span<const std::string> labels, double threshold_pct);
+/// Nights with a step time, oldest first.
+using Nights = std::vector<const Night*>;
 
-/// `nights` is oldest first.
-std::vector<Recurrence> find_recurrences(std::span<const Night* const> nights);
+/// At most the last `count`.
+Nights last(std::size_t count, const Nights& nights);
+std::vector<double> times_of(const Nights& nights);
+
+// Noise is a change that chance seldom exceeds.
 
 /// For the difference between the means of two runs, given each one's step times. It is 0 if both
 /// have a single step.
 double step_noise_ms(std::span<const double> before, std::span<const double> after);
 
-/// For one more night, given the step times of those before it. It is 0 for fewer than three.
+/// For one more night, given the step times of those before it, in order. Neither an odd night nor
+/// a change of level counts. It is 0 for fewer than three.
 double night_noise_ms(const std::vector<double>& nights);
+
+std::optional<Creep> find_creep(const Nights& nights, double threshold_pct);
+std::vector<Recurrence> find_recurrences(const Nights& nights);
 
 }  // namespace tracemill::history

@@ -34,20 +34,60 @@ std::vector<int> steps_to_count(const RunProfile& profile) {
   return counted;
 }
 
-constexpr std::size_t most_causes = 20;
-constexpr double smallest_share_of_step = 0.0002;
+Costs costs_of(const google::protobuf::RepeatedPtrField<Cost>& stored) {
+  Costs costs;
+  for (const Cost& cost : stored) costs[{cost.name(), cost.detail()}] = {cost.calls(), cost.ms()};
+  return costs;
+}
 
-Cause cause_of(const std::string& name, const OperatorCost& before, const OperatorCost& after) {
-  Cause cause{.name = name, .baseline_calls = before.calls, .calls = after.calls};
-  if (before.calls == 0) {
-    cause.new_operator_ms = after.total_ms;
-    return cause;
+/// A run that recorded nothing of the kind must not halve the other's.
+Costs halfway(const Costs& a, const Costs& b) {
+  const double share = a.empty() || b.empty() ? 1 : 0.5;
+  Costs middle;
+  for (const Costs* side : {&a, &b}) {
+    for (const auto& [item, cost] : *side) {
+      middle[item].calls += cost.calls * share;
+      middle[item].ms += cost.ms * share;
+    }
   }
-  // Added calls are priced at the old time for a call, and the rest of the change is in that time.
-  cause.baseline_call_ms = before.total_ms / before.calls;
-  cause.more_calls_ms = (after.calls - before.calls) * cause.baseline_call_ms;
-  cause.slower_calls_ms = after.total_ms - before.total_ms - cause.more_calls_ms;
-  return cause;
+  return middle;
+}
+
+Causes causes_between(const Costs& before, const Costs& after, double smallest_ms) {
+  if (before.empty() || after.empty()) return {};
+  std::map<Item, Cause> by_item;
+  for (const auto& [item, cost] : before) by_item[item].before = cost;
+  for (const auto& [item, cost] : after) by_item[item].after = cost;
+
+  const auto size_of = [](const Cause& cause) { return std::abs(cause.change_ms()); };
+  Causes causes;
+  for (auto& [item, cause] : by_item) {
+    cause.item = item;
+    if (size_of(cause) >= smallest_ms) causes.push_back(std::move(cause));
+  }
+  std::ranges::stable_sort(causes, std::greater(), size_of);
+  return causes;
+}
+
+/// By type, the time of the shapes that are too many to list.
+std::map<std::string, double> unlisted_ms(const TypicalStep& step) {
+  std::map<std::string, double> times;
+  for (const auto& [item, cost] : step.operators) times[item.name] = cost.ms;
+  for (const auto& [item, cost] : step.shapes) times[item.name] -= cost.ms;
+  return times;
+}
+
+Causes shapes_between(const TypicalStep& before, const TypicalStep& after, double smallest_ms) {
+  Causes causes = causes_between(before.shapes, after.shapes, smallest_ms);
+  auto unlisted_before = unlisted_ms(before);
+  auto unlisted_after = unlisted_ms(after);
+  // A shape that one side does not list is new or gone only if it cannot be among the unlisted.
+  std::erase_if(causes, [&](const Cause& cause) {
+    const std::string& type = cause.item.name;
+    return (cause.before.calls == 0 && cause.after.ms < 2 * unlisted_before[type]) ||
+           (cause.after.calls == 0 && cause.before.ms < 2 * unlisted_after[type]);
+  });
+  return causes;
 }
 
 }  // namespace
@@ -67,47 +107,50 @@ TypicalStep typical_step(const RunProfile& profile) {
         {step.compute_ms(), step.communication_ms(), step.waiting_ms(), step.idle_ms()}, share);
   }
   for (const OperatorType& type : profile.operator_types()) {
-    OperatorCost sum;
+    ItemCost sum;
     for (const int index : counted) {
       sum.calls += type.calls(index);
-      sum.total_ms += type.total_ms(index);
+      sum.ms += type.total_ms(index);
     }
-    if (sum.calls > 0) typical.operators[type.name()] = {sum.calls * share, sum.total_ms * share};
+    if (sum.calls > 0) typical.operators[{type.name()}] = {sum.calls * share, sum.ms * share};
   }
+  for (const Shape& shape : profile.shapes()) {
+    const auto type = typical.operators.find({shape.type()});
+    if (type == typical.operators.end()) continue;
+    typical.shapes[{shape.type(), shape.input_shapes(), shape.input_types()}] = {
+        type->second.calls * shape.call_share(), type->second.ms * shape.time_share()};
+  }
+  typical.collectives = costs_of(profile.collectives());
+  typical.host_gaps = costs_of(profile.host_gaps());
   return typical;
 }
 
-TypicalStep midpoint(const TypicalStep& a, const TypicalStep& b) {
-  // A run that recorded no operators must not halve the other's.
-  const double operator_share = a.operators.empty() || b.operators.empty() ? 1 : 0.5;
-  TypicalStep middle;
-  for (const TypicalStep* side : {&a, &b}) {
-    middle.parts.add(side->parts, 0.5);
-    for (const auto& [name, cost] : side->operators) {
-      middle.operators[name].calls += cost.calls * operator_share;
-      middle.operators[name].total_ms += cost.total_ms * operator_share;
-    }
-  }
+TypicalStep median_step(std::span<const Night* const> nights) {
+  std::vector<const Night*> sorted(nights.begin(), nights.end());
+  std::ranges::stable_sort(sorted, {}, [](const Night* night) { return *night->step_time_ms; });
+  TypicalStep upper = typical_step(sorted[sorted.size() / 2]->profile);
+  if (sorted.size() % 2 == 1) return upper;
+  const TypicalStep lower = typical_step(sorted[sorted.size() / 2 - 1]->profile);
+  TypicalStep middle{.operators = halfway(lower.operators, upper.operators),
+                     .shapes = halfway(lower.shapes, upper.shapes),
+                     .collectives = halfway(lower.collectives, upper.collectives),
+                     .host_gaps = halfway(lower.host_gaps, upper.host_gaps)};
+  middle.parts.add(lower.parts, 0.5);
+  middle.parts.add(upper.parts, 0.5);
   return middle;
 }
 
-std::vector<Cause> find_causes(const TypicalStep& before, const TypicalStep& after) {
-  if (before.operators.empty() || after.operators.empty()) return {};
-  std::map<std::string, std::pair<OperatorCost, OperatorCost>> costs;
-  for (const auto& [name, cost] : before.operators) costs[name].first = cost;
-  for (const auto& [name, cost] : after.operators) costs[name].second = cost;
-
-  const auto size_of = [](const Cause& cause) { return std::abs(cause.change_ms()); };
-  std::vector<Cause> causes;
-  for (const auto& [name, sides] : costs) {
-    Cause cause = cause_of(name, sides.first, sides.second);
-    if (size_of(cause) >= smallest_share_of_step * before.time_ms()) {
-      causes.push_back(std::move(cause));
-    }
-  }
-  std::ranges::stable_sort(causes, std::greater(), size_of);
-  if (causes.size() > most_causes) causes.resize(most_causes);
-  return causes;
+Change difference(const TypicalStep& before, const TypicalStep& after) {
+  constexpr double smallest_share_of_step = 0.0002;
+  const double smallest_ms = smallest_share_of_step * before.time_ms();
+  Change change{.baseline = before.parts,
+                .parts = after.parts,
+                .causes = causes_between(before.operators, after.operators, smallest_ms),
+                .shapes = shapes_between(before, after, smallest_ms),
+                .collectives = causes_between(before.collectives, after.collectives, smallest_ms),
+                .host_gaps = causes_between(before.host_gaps, after.host_gaps, smallest_ms)};
+  change.parts.add(before.parts, -1);
+  return change;
 }
 
 }  // namespace tracemill::history

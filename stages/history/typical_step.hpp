@@ -2,7 +2,7 @@
 #pragma once
 
 #include <map>
-#include <string>
+#include <span>
 #include <vector>
 
 #include "stages/history/regression.hpp"
@@ -10,16 +10,16 @@
 
 namespace tracemill::history {
 
-struct OperatorCost {
-  double calls = 0;
-  double total_ms = 0;
-};
+using Costs = std::map<Item, ItemCost>;
 
 /// Means over a run's steps, other than those that say nothing of its pace: a first or last step
 /// far from the rest (warm-up, or cut by the profiler) and a lone such step between them.
 struct TypicalStep {
   Parts parts;
-  std::map<std::string, OperatorCost> operators;
+  Costs operators;
+  Costs shapes;
+  Costs collectives;  // these two are means over all the steps
+  Costs host_gaps;
   std::vector<double> times_ms;  // of the steps counted, in order
   std::vector<Step> left_out;
 
@@ -29,10 +29,10 @@ struct TypicalStep {
 /// `profile` must have steps.
 TypicalStep typical_step(const RunProfile& profile);
 
-/// Halfway between two, in `parts` and in `operators`.
-TypicalStep midpoint(const TypicalStep& a, const TypicalStep& b);
+/// That of the median night as a whole, since the medians of its parts would not add up.
+TypicalStep median_step(std::span<const Night* const> nights);
 
-/// The operator types whose time changed most, largest first. Empty if either side has none.
-std::vector<Cause> find_causes(const TypicalStep& before, const TypicalStep& after);
+/// Where the time went. A list is empty if either side has nothing of its kind.
+Change difference(const TypicalStep& before, const TypicalStep& after);
 
 }  // namespace tracemill::history

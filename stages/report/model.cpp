@@ -5,6 +5,7 @@
 
 #include "tracemill/built_in.hpp"
 #include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::report {
 namespace {
@@ -181,6 +182,18 @@ void write_problems(JsonWriter& json, Cuts& cuts, const Subject& subject) {
   write_leading(json, cuts, "problems", problems_budget, problems, write_problem);
 }
 
+void write_night(JsonWriter& json, const NightRecord& night) {
+  json.begin_object().key("job").raw(quote(night.job, longest_sentence));
+  json.key("label").raw(quote(night.label, longest_sentence));
+  json.key("index").raw(quote(night.index, longest_sentence)).key("sentences").begin_array();
+  for (const std::string_view sentence : split(night.sentences, '\n')) {
+    json.raw(quote(sentence, longest_sentence));
+  }
+  std::string regression;
+  for (const char c : night.regression) regression += c == '<' ? "\\u003c" : std::string(1, c);
+  json.end_array().key("regression").raw(regression).end_object();
+}
+
 }  // namespace
 
 void write_breakdown(JsonWriter& json, const analysis::Breakdown& breakdown) {
@@ -199,6 +212,7 @@ std::string model_of(const Subject& subject) {
     json.key("step_time_ms").real(subject.analysis.step_time_ms());
   }
   write_breakdown(json.key("breakdown"), subject.analysis.breakdown());
+  if (subject.night) write_night(json.key("night"), *subject.night);
   write_findings(json, cuts, subject);
   write_ranks(json, cuts, subject);
   write_collectives(json, cuts, subject.analysis);

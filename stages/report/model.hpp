@@ -5,12 +5,14 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "proto/analysis.pb.h"
 #include "proto/digest.pb.h"
+#include "stages/history/night_record.hpp"
 #include "stages/report/model_writer.hpp"
 #include "tracemill/capture.hpp"
 
@@ -24,6 +26,7 @@ struct Subject {
   std::span<const CaptureOutcome> captures;
   std::span<const Problem> job_problems;
   std::map<int, std::string> traces;  // by finding
+  std::optional<NightRecord> night;   // unset outside `nightly`
 };
 
 std::string model_of(const Subject& subject);

@@ -58,13 +58,15 @@ class ReportStage {
     digests_.insert(digests_.end(), digests.begin(), digests.end());
   }
   void take_analysis(const Batch<AnalysisRecord>& analyses) { analysis_ = analyses[0].analysis; }
+  void take_night(const Batch<NightRecord>& nights) { night_ = nights[0]; }
 
   void finish() {
     if (!analysis_) return;
     report::Subject subject{.analysis = *analysis_,
                             .captures = context_.job().captures(),
                             .job_problems = context_.job().problems(),
-                            .traces = std::move(traces_)};
+                            .traces = std::move(traces_),
+                            .night = std::move(night_)};
     for (const DigestRecord& record : digests_) subject.digests.push_back(record.digest.get());
     write_page(context_.create_file("report.html"), report::model_of(subject));
   }
@@ -72,6 +74,7 @@ class ReportStage {
  private:
   Context& context_;
   std::map<int, std::string> traces_;
+  std::optional<NightRecord> night_;
   std::vector<DigestRecord> digests_;
   std::shared_ptr<const analysis::JobAnalysis> analysis_;
 };
@@ -86,6 +89,8 @@ void register_report_stages(Registry& registry) {
       .input("digests", &ReportStage::take_digests, "a digest for each rank")
       .input("analysis", &ReportStage::take_analysis, "the diagnosis")
       .input("evidence", &ReportStage::take_evidence, "traces for the findings to link to",
+             Need::optional)
+      .input("night", &ReportStage::take_night, "the verdict against earlier nights",
              Need::optional);
 }
 

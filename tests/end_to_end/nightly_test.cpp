@@ -34,6 +34,13 @@ struct Nights {
     REQUIRE_MESSAGE(made.status == 0, made.err);
   }
 
+  void remove_rank(const std::string& name, int rank) const {
+    const std::string info = "profiler_info_" + std::to_string(rank) + ".json";
+    for (const auto& capture : std::filesystem::directory_iterator(folder.path(name))) {
+      if (exists(capture.path() / info)) remove_all(capture.path());
+    }
+  }
+
   Arguments command(const std::string& input, const std::string& options,
                     const std::string& store = "store") const {
     return with_words({"nightly", folder.path(input), "--store", folder.path(store)}, options);
@@ -106,11 +113,16 @@ TEST_CASE_FIXTURE(Nights, "healthy nights are unchanged, and an operator that co
 }
 
 TEST_CASE_FIXTURE(Nights, "a slow host is recognised when its ranks move") {
-  const std::string job = "--ranks 6 --ranks-per-host 2 --steps 3 --fault slow_compute:host=node1 ";
+  std::string job = "--ranks 6 --ranks-per-host 2 --steps 3 --fault slow_compute:host=node1 ";
+  SUBCASE("exported") {}
+  SUBCASE("analysed") {
+    job += "--analysed ";
+  }
   night("a", job);
   const Finished run = night("b", job + "--rotate-hosts 1 --seed 2 --memory-scale 1.2");
-  CHECK(run.says("Host node1 is in the findings of 2 nights (slow_compute)"));
+  CHECK(run.says("Host node1 is in the findings of 2 nights, for slow computation: a, b."));
   CHECK(regression("b")["recurring"].get_array().size() == 1);
+  if (contains(job, "analysed")) return;  // those have no memory tables
   CHECK(double(regression("b")["memory"]["change_pct"]) == Approx(20).epsilon(0.05));
 }
 
@@ -120,11 +132,99 @@ TEST_CASE_FIXTURE(Nights, "a new layout is not comparable, and a missing rank is
   CHECK_CONTAINS(text(regression("b")["reason"]), "the layout changed");
 
   synth("c", "--ranks 4 --steps 3 --layers 1 --seed 2");
-  for (const auto& capture : std::filesystem::directory_iterator(folder.path("c"))) {
-    if (exists(capture.path() / "profiler_info_1.json")) remove_all(capture.path());
-  }
+  remove_rank("c", 1);
   CHECK(run_tracemill(command("c", "--job job --label c")).status == 3);
   CHECK(text(regression("c")["verdict"]) == "unchanged");
+}
+
+TEST_CASE_FIXTURE(Nights, "a night that has lost ranks at either end is partial and is judged") {
+  std::string job = "--ranks 4 --ranks-per-host 2 --steps 3 --analysed ";
+  std::vector<int> lost;
+  SUBCASE("the first") {
+    lost = {0};
+  }
+  SUBCASE("the last") {
+    lost = {3};
+  }
+  SUBCASE("the last host") {
+    lost = {2, 3};
+  }
+  SUBCASE("the last pipeline stage") {
+    job += "--pipeline-stages 2 ";
+    lost = {2, 3};
+  }
+  night("a", job);
+  synth("b",
+        job + "--layers 1 --seed 2 --fault slow_compute:factor=2,ranks=" + std::to_string(lost[0]));
+  for (const int rank : lost) remove_rank("b", rank);
+  CHECK(run_tracemill(command("b", "--job job --label b")).status == 4);
+  const simdjson::dom::element summary = parser.parse(folder.read("store/job/b/summary.json"));
+  CHECK(text(summary["status"]) == "partial");
+  for (const int rank : lost) CHECK(text(summary["ranks"].at(rank)["status"]) == "missing");
+  CHECK(query("SELECT status || ranks FROM nights WHERE label = 'b'") == "partial4\n");
+}
+
+TEST_CASE_FIXTURE(Nights, "a job that has shrunk is not comparable, but has figures") {
+  night("a", "--ranks 4 --steps 3 --analysed");
+  const Finished run = night("b", "--ranks 2 --steps 3 --analysed");
+  CHECK(run.status == 0);
+  CHECK(run.says("Not comparable: the rank count changed from 4 to 2."));
+  CHECK(regression("b")["collectives"].get_array().size() > 0);
+}
+
+TEST_CASE_FIXTURE(Nights, "captures that were recorded before are called nothing new") {
+  synth("in", "--ranks 1 --layers 1 --steps 2 --start-time 2025-03-01");
+  CHECK_FALSE(run_tracemill(command("in", "")).says("Nothing new"));
+  for (const char* options : {"", "--label 2025-03-24"}) {
+    CHECK(run_tracemill(command("in", options))
+              .says("Nothing new arrived: these captures were already recorded as 2025-03-01"));
+    CHECK_CONTAINS(folder.read("store/default.prom"), "\ntracemill_capture_age_seconds{");
+  }
+  CHECK(query("SELECT verdict FROM nights ORDER BY position") == "baseline\nnot_comparable\n");
+}
+
+TEST_CASE_FIXTURE(Nights, "a regression reaches the night's report, and stands until accepted") {
+  const std::string slow =
+      "--ranks 1 --steps 3 --fault slow_compute:ranks=all,op=MatMulV2,factor=2 ";
+  night("a", "--ranks 1 --steps 3");
+  CHECK(night("b", slow + "--seed 2").status == 4);
+  const std::string report = folder.read("store/job/b/report.html");
+  CHECK_CONTAINS(report, R"("night":{"job":"job","label":"b","index":"../../index.html#job",)"
+                         R"("sentences":["Slower by)");
+  CHECK_CONTAINS(report, R"("causes":[{"name":"MatMulV2")");
+
+  folder.write("empty/notes.txt", "");
+  CHECK(run_tracemill(command("empty", "--job job --label c")).says("Standing regression"));
+  CHECK_CONTAINS(folder.read("store/job.md"), "slower since b, mostly MatMulV2 +");
+  const Arguments accept = {"accept", "--store", folder.path("store"), "--job"};
+  CHECK(run_tracemill(with_words(accept, "jbo"))
+            .says("has no night with results; the store has: job"));
+  CHECK(run_tracemill(with_words(accept, "job")).status == 0);
+  CHECK_CONTAINS(folder.read("store/job.prom"), "standing_ratio{training_job=\"job\"} 0\n");
+  CHECK_FALSE(contains(folder.read("store/index.html"), "Standing"));
+  CHECK(night("d", slow + "--seed 3").status == 0);
+  CHECK_FALSE(regression("d")["standing"].is_object());
+}
+
+TEST_CASE_FIXTURE(Nights, "compare takes folders of captures, and writes a table and a page") {
+  synth("a", "--ranks 2 --layers 1 --steps 3");
+  synth("b", "--ranks 2 --layers 1 --steps 3 --fault slow_compute:ranks=all,op=MatMulV2,factor=2");
+  std::filesystem::create_directory(folder.path("temporary"));
+  const Arguments both = {"compare", folder.path("a"), folder.path("b")};
+  const Finished run = run_tracemill(with_words(both, "--csv " + folder.path("changes.csv") +
+                                                          " --html " + folder.path("changes.html")),
+                                     {"TMPDIR=" + folder.path("temporary")});
+  CHECK(run.status == 4);
+  CHECK(std::filesystem::is_empty(folder.path("temporary")));
+  CHECK_CONTAINS(folder.read("changes.csv"), "\nshape,MatMulV2,");
+  CHECK_CONTAINS(folder.read("changes.csv"), "BF16");
+  CHECK_CONTAINS(folder.read("changes.html"), "<h2>By operator type</h2>");
+  const Finished unwritable =
+      run_tracemill(with_words(both, "--csv " + folder.path("no/such.csv")));
+  CHECK(unwritable.status == 1);
+  CHECK(unwritable.says("no/such.csv"));
+  CHECK(run_tracemill({"compare", folder.path("temporary"), folder.path("b")})
+            .says("no captures found"));
 }
 
 TEST_CASE_FIXTURE(Nights, "names default, run's options pass through, and --keep prunes") {
@@ -157,6 +257,7 @@ TEST_CASE_FIXTURE(Nights, "a night without captures fails and is no baseline") {
   night("b", "--ranks 2 --steps 2");
   CHECK(query("SELECT status || ' ' || verdict FROM nights ORDER BY position") ==
         "failed not_comparable\ncomplete baseline\n");
+  CHECK_CONTAINS(query("SELECT remark FROM nights WHERE label = 'a'"), "no captures found in");
 }
 
 TEST_CASE_FIXTURE(Nights, "--keep spares other people's files in a night's folder") {
@@ -254,7 +355,6 @@ TEST_CASE_FIXTURE(Nights, "compare judges any two runs that kept a profile") {
   const Finished without = run_tracemill({"compare", before, run("a", "mindspore")});
   CHECK(without.status == 2);
   CHECK_CONTAINS(without.err, "has no run profile; run again into it with -p full or -p cluster");
-  CHECK(run_tracemill({"compare", folder.path("a"), after}).says("is not an output folder"));
   folder.write("full/.tracemill/run_profile.pb", "\xff");
   const Finished damaged = run_tracemill({"compare", before, after});
   CHECK(damaged.status == 1);
@@ -276,6 +376,11 @@ TEST_CASE_FIXTURE(Nights, "after SIGKILL at any moment, a rerun gives the undist
   REQUIRE(run_tracemill(undisturbed).status == 4);
   const auto duration = std::chrono::steady_clock::now() - start;
 
+  const auto ageless = [&](const std::string& file) {
+    std::string metrics = folder.read(file);
+    const std::size_t age = metrics.find("capture_age_seconds{");
+    return metrics.erase(age, metrics.find('\n', age) - age);
+  };
   std::mt19937 random(9);
   for (int attempt = 0; attempt < 16; ++attempt) {
     const Arguments arguments = copy_store("killed");
@@ -294,6 +399,10 @@ TEST_CASE_FIXTURE(Nights, "after SIGKILL at any moment, a rerun gives the undist
     CHECK(query(everything, "killed") == query(everything, "undisturbed"));
     std::vector<std::string> differing = folder.differences("undisturbed", "killed");
     std::erase(differing, "history.db");
+    // Metrics hold the captures' age, to the second.
+    std::erase_if(differing, [&](const std::string& file) {
+      return file.ends_with(".prom") && ageless("undisturbed/" + file) == ageless("killed/" + file);
+    });
     CHECK(join(differing, " ") == "");
     folder.remove("killed");
   }

@@ -23,7 +23,7 @@ night() {
     exit 1
   fi
   promtool check metrics <store/my-job.v2.prom
-  [ "$2" = 1 ] || cmp store/my-job.v2.prom "store/my-job.v2/$1/metrics.prom"
+  [ "$2" = 1 ] || diff -I capture_age_seconds store/my-job.v2.prom "store/my-job.v2/$1/metrics.prom"
 }
 
 synth() { "$tracemill" synth --layers 1 --steps 3 --quiet "$@"; }

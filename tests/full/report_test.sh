@@ -11,4 +11,4 @@ fi
 
 # shellcheck source=tools/web/install.sh
 source "$(dirname "$0")/../../tools/web/install.sh"
-TRACEMILL=$tracemill CHROMIUM=$(command -v chromium) node --test tests/full/report_test.mjs
+TRACEMILL=$tracemill CHROMIUM=$(command -v chromium) node --test tests/full/{report,index}_test.mjs

@@ -7,8 +7,16 @@
 namespace tracemill::cli {
 
 int run_command(const Words& words);
+/// `again` sees how a run ended before the console does. It may change the settings and ask for
+/// another.
+using RunAgain = std::function<bool(const engine::RunReport&, engine::RunSettings&)>;
+int run_command_until(const Words& words, const RunAgain& again);
 int merge_command(const Words& words);
 int submit_command(const Words& words);
+
+int nightly_command(const Words& words);
+int accept_command(const Words& words);
+int compare_command(const Words& words);
 
 int validate_command(const Words& words);
 int graph_command(const Words& words);
@@ -29,6 +37,10 @@ void declare_run_flags(Arguments& arguments);
 engine::RunSettings settings_from(const Arguments& arguments);
 /// Throws the UsageError that `run` would throw for these flags and this pipeline.
 void check_run_flags(const Arguments& arguments, const std::string& pipeline);
+
+/// The flag --threshold, which `nightly` and `compare` take.
+void declare_threshold(Arguments& arguments);
+double threshold_pct(const Arguments& arguments);
 
 /// Those that were given, as words for `run` or for `merge`.
 Words flags_for_run(const Arguments& arguments);

@@ -1,13 +1,18 @@
-#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <system_error>
 
 #include <fmt/core.h>
 #include <simdjson.h>
 
 #include "engine/files/file.hpp"
-#include "engine/run/run.hpp"
-#include "stages/history/comparison.hpp"
+#include "stages/captures/source.hpp"
+#include "stages/history/pages.hpp"
 #include "stages/history/wording.hpp"
-#include "tools/cli/history_commands.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/cli/workbench.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill::cli {
@@ -24,12 +29,7 @@ void require_results(const std::string& folder) {
   }
 }
 
-history::Night load_run(const std::string& folder) {
-  if (!engine::stamp_of(fmt::format("{}/{}", folder, state_folder_name))) {
-    throw UsageError(fmt::format(
-        "{} is not an output folder of tracemill; make one with `tracemill run INPUT -o OUT`",
-        folder));
-  }
+history::RunProfile read_profile(const std::string& folder) {
   require_results(folder);
   const std::string path = fmt::format("{}/{}", folder, history::run_profile_path);
   if (!engine::stamp_of(path)) {
@@ -38,11 +38,85 @@ history::Night load_run(const std::string& folder) {
                     "it holds shards, run `tracemill merge {0}`",
                     folder));
   }
-  history::Night run{folder, history::parse_run_profile(engine::read_file(path), path)};
+  return history::parse_run_profile(engine::read_file(path), path);
+}
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder() : path_(std::filesystem::temp_directory_path() / "tracemill-XXXXXX") {
+    if (::mkdtemp(path_.data()) == nullptr) {
+      throw std::system_error(errno, std::generic_category(), "cannot create " + path_);
+    }
+  }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() { engine::remove_quietly(path_); }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+/// `cluster`, without the results that a comparison does not read.
+engine::Pipeline profiling_pipeline(Workbench& workbench) {
+  std::string text = "extends: cluster\nsinks:\n";
+  for (const engine::PipelineStage& stage : workbench.load_pipeline("cluster").stages) {
+    if (stage.section == "sinks" && stage.type->name != "run_profile_writer") {
+      text += fmt::format("  {}: null\n", stage.name);
+    }
+  }
+  engine::PipelineDocument document(embedded::pipelines());
+  document.load_text(text, "compare");
+  return check_pipeline(document, workbench.registry());
+}
+
+/// Thrown with the exit status, so that the temporary folder goes.
+struct Interrupted {
+  int status;
+};
+
+history::RunProfile profile_captures(const std::string& input, const Arguments& arguments) {
+  const TemporaryFolder output;
+  Workbench workbench(arguments);
+  engine::RunSettings settings = settings_from(arguments);
+  settings.inputs = {input};
+  settings.output = output.path();
+  ProgressDisplay display;
+  settings.on_progress = [&display](const engine::Progress& now) {
+    display.show(now, display.elapsed_seconds());
+  };
+  const engine::Pipeline pipeline = profiling_pipeline(workbench);
+  const engine::RunReport report = engine::run_pipeline(pipeline, AscendCaptures(), settings);
+  display.clear();
+  if (report.interrupted_by != 0) throw Interrupted{report.exit_status()};
+  print_problems(report, true);
+  // The run's status does not tell: a partial one counts as failed, since it writes only the
+  // profile.
+  const std::string path = fmt::format("{}/{}", output.path(), history::run_profile_path);
+  if (!engine::stamp_of(path)) return history::failed_profile();
+  history::RunProfile profile = history::parse_run_profile(engine::read_file(path), path);
+  if (profile.outcome() == history::COMPLETE && report.status != engine::RunStatus::complete) {
+    profile.set_outcome(history::PARTIAL);
+  }
+  return profile;
+}
+
+history::Night load_run(const std::string& folder, const Arguments& arguments) {
+  const bool is_output =
+      engine::stamp_of(fmt::format("{}/{}", folder, state_folder_name)).has_value();
+  history::Night run{folder,
+                     is_output ? read_profile(folder) : profile_captures(folder, arguments)};
   if (run.profile.outcome() == history::FAILED) {
-    throw std::runtime_error(fmt::format("the run in {} analysed no rank", folder));
+    throw std::runtime_error(fmt::format("no rank of {} could be analysed", folder));
   }
   return run;
+}
+
+void write_whole_file(const std::string& path, std::string_view content) {
+  engine::File file(path, engine::File::Mode::replace);
+  file.write(content);
+  file.close();
 }
 
 }  // namespace
@@ -61,31 +135,42 @@ double threshold_pct(const Arguments& arguments) {
   return *percent;
 }
 
-int compare_command(const Words& words) {
-  Arguments arguments("compare BEFORE_OUT AFTER_OUT [OPTIONS]",
-                      "Says whether the second run's steps are slower than the first's, by how "
-                      "much and where.\nExits with status 4 if they are.",
-                      {"tracemill compare results-monday results-tuesday"});
-  arguments.flag("json", "print the `regression` object of summary.json");
+int compare_command(const Words& words) try {
+  Arguments arguments(
+      "compare BEFORE AFTER [OPTIONS]",
+      "Says whether the second run is slower than the first, by how much and where. Each is an\n"
+      "output folder or a folder of captures. Exits with status 4 if it is slower.",
+      {"tracemill compare results-monday results-tuesday",
+       "tracemill compare /data/before /data/after --html changes.html"});
+  arguments.flag("json", "print the `regression` object of summary.json")
+      .option("csv", "FILE", "write every change as a table")
+      .option("html", "FILE", "write every change as a page");
   declare_threshold(arguments);
+  arguments.option("threads", "N", "for reading captures, as for run")
+      .option("memory", "SIZE", "likewise");
   if (!arguments.parse(words)) return 0;
 
   const Words folders = arguments.operands(2, 2);
   const double threshold = threshold_pct(arguments);
-  const std::array before = {load_run(folders[0])};
-  const history::Night after = load_run(folders[1]);
-  const history::Regression regression = history::judge(before, after, threshold);
+  history::Night before = load_run(folders[0], arguments);
+  const auto [after, regression] =
+      history::compare_runs(std::move(before), load_run(folders[1], arguments), threshold);
   if (arguments.has("json")) {
     fmt::print("{}\n", to_json(regression));
   } else {
     for (const std::string& line : console_lines(regression)) fmt::print("{}\n", line);
   }
-  const bool is_partial = before[0].profile.outcome() == history::PARTIAL ||
-                          after.profile.outcome() == history::PARTIAL;
+  if (const auto path = arguments.value("csv")) write_whole_file(*path, comparison_csv(regression));
+  if (const auto path = arguments.value("html")) {
+    write_whole_file(*path, comparison_page(regression, after.label));
+  }
+  const bool is_partial = after.profile.outcome() == history::PARTIAL;
   return engine::RunReport{
       .status = is_partial ? engine::RunStatus::partial : engine::RunStatus::complete,
       .regression = regression.verdict == history::Verdict::slower}
       .exit_status();
+} catch (const Interrupted& interrupted) {
+  return interrupted.status;
 }
 
 }  // namespace tracemill::cli

@@ -8,7 +8,6 @@
 
 #include "engine/config/pipeline.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/history_commands.hpp"
 #include "tools/synth/command.hpp"
 #include "tracemill/built_in.hpp"
 #include "tracemill/text.hpp"
@@ -28,6 +27,7 @@ constexpr Command commands[] = {
     {"submit", submit_command, "spread a run over a Slurm cluster"},
 
     {"nightly", nightly_command, "record a night and compare it with the nights before"},
+    {"accept", accept_command, "take a job's present pace for its normal one"},
     {"compare", compare_command, "say whether one run is slower than another, and where"},
 
     {"validate", validate_command, "check a pipeline"},

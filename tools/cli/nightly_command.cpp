@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <chrono>
 #include <filesystem>
 
 #include <fmt/core.h>
@@ -10,7 +9,6 @@
 #include "stages/history/publish.hpp"
 #include "stages/history/wording.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/history_commands.hpp"
 #include "tracemill/past_output.hpp"
 #include "tracemill/text.hpp"
 
@@ -30,6 +28,7 @@ struct Request {
   double threshold_pct = 0;
   std::optional<std::int64_t> keep;
   bool force = false;
+  bool quiet = false;
 
   fs::path output() const { return store / job / label; }
 };
@@ -42,8 +41,7 @@ std::string default_label(const Request& request) {
     throw;
   } catch (const std::exception&) {
     // The run will say what is wrong; the failed night needs a name meanwhile.
-    const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-    return history::utc_date(now.count());
+    return history::utc_date(history::now_ns());
   }
 }
 
@@ -53,7 +51,8 @@ Request read_request(const Arguments& arguments, const Words& words) {
                   .job = arguments.value("job").value_or(std::string(history::default_job_name)),
                   .threshold_pct = threshold_pct(arguments),
                   .keep = arguments.number("keep", 1),
-                  .force = arguments.has("force")};
+                  .force = arguments.has("force"),
+                  .quiet = arguments.has("quiet")};
   if (const auto fault = history::job_name_fault(request.job)) throw UsageError(*fault);
   request.label = arguments.has("label") ? *arguments.value("label") : default_label(request);
   if (const auto fault = history::label_fault(request.label)) throw UsageError(*fault);
@@ -115,6 +114,12 @@ std::optional<history::RecordedNight> find_night(const Request& request) {
   return std::nullopt;
 }
 
+void tell_refusals(const Words& paths) {
+  for (const std::string& path : paths) {
+    history::notify_on_console(fmt::format("{}: {}", path, history::foreign_page_message));
+  }
+}
+
 /// Records a night that broke down before the pipeline could, and adds what went wrong to one that
 /// the pipeline did record.
 void record_problems(const Request& request, const Ending& ending) {
@@ -127,19 +132,53 @@ void record_problems(const Request& request, const Ending& ending) {
   for (std::size_t index = 0; index < std::min(most_problems, ending.problems.size()); ++index) {
     night.profile.add_problems(ending.problems[index]);
   }
-  const history::Regression regression =
-      store.record(request.job, night, request.output(), request.threshold_pct);
-  const Words refused = publish(store, request.job, night, regression, request.force);
+  const history::Judgement judgement =
+      store.record(request.job, std::move(night), request.output(), request.threshold_pct);
+  const Words refused = publish(store, request.job, judgement, request.force);
   if (!ending.was_recorded) {
-    for (const std::string& path : refused) {
-      history::notify_on_console(fmt::format("{}: {}", path, history::foreign_page_message));
+    tell_refusals(refused);
+    if (!request.quiet) {
+      for (const std::string& line : details(judgement.regression))
+        fmt::print("{}\n", printable(line));
     }
     return;
   }
   replace_output_file(request.output(), history::night_markdown_name,
-                      to_markdown(request.job, night, regression));
+                      to_markdown(request.job, judgement, history::now_ns()));
   replace_output_file(request.output(), history::night_metrics_name,
-                      to_prometheus(request.job, night.profile, regression));
+                      to_prometheus(request.job, judgement, history::now_ns()));
+}
+
+/// A lost rank at either end shows only once the links have been read and set against the night
+/// before. The job's stages then run again, so that all the results know of it.
+bool expect_lost_ranks(const engine::RunReport& report, engine::RunSettings& settings) {
+  const bool has_lost_ranks = std::ranges::count(report.problems, "ranks_lost", &Problem::code) > 0;
+  if (!has_lost_ranks || report.interrupted_by != 0 || !settings.lost_ranks.empty()) return false;
+  for (const engine::JobReport& job : report.jobs) {
+    simdjson::dom::parser parser;
+    simdjson::dom::array ranks;
+    const fs::path summary = fs::path(settings.output) / job.info.folder / "summary.json";
+    if (parser.load(summary)["regression"]["incomplete_ranks"].get(ranks) != simdjson::SUCCESS)
+      continue;
+    for (const std::int64_t rank : ranks) {
+      if (std::ranges::count(job.outcomes, rank, &CaptureOutcome::rank) > 0) continue;
+      settings.lost_ranks[job.info.name].push_back(static_cast<int>(rank));
+    }
+  }
+  settings.force = false;  // the captures are done
+  return !settings.lost_ranks.empty();
+}
+
+/// Captures that stay the same also give the same default label.
+void say_if_nothing_is_new(const history::RecordedNight& earlier, const Request& request) {
+  const std::optional<history::RecordedNight> now = find_night(request);
+  if (!now || now->captured_ns != earlier.captured_ns || now->step_time_ms != earlier.step_time_ms)
+    return;
+  fmt::print("Nothing new arrived: these captures were already recorded as {}{}.\n",
+             printable(request.label),
+             now->captured_ns
+                 ? ", and are " + history::age_in_words(*now->captured_ns, history::now_ns())
+                 : "");
 }
 
 /// Returns the exit status.
@@ -152,7 +191,7 @@ int run_night(const Arguments& arguments, const Request& request) {
   int status = failed_status;
   Ending ending;
   try {
-    status = run_command(run_words(arguments, request));
+    status = run_command_until(run_words(arguments, request), expect_lost_ranks);
     if (status > first_signal_status) return status;
     ending = read_ending(request.output());
   } catch (const UsageError&) {
@@ -171,18 +210,20 @@ int run_night(const Arguments& arguments, const Request& request) {
   }
   if (backup) backup->drop();
   if (!ending.is_complete) record_problems(request, ending);
+  if (backup && !request.quiet) say_if_nothing_is_new(*earlier, request);
   return status;
 }
 
 /// The night's verdict matters more than the disk, so a failure here only warns.
-void prune_old_outputs(const Request& request, bool quiet) {
+void prune_old_outputs(const Request& request) {
   try {
     history::Store store(request.store);
     Words spared = request.inputs;
     spared.push_back(request.output());
     const Words removed = prune(store, request.job, *request.keep, spared);
     publish_index(store);
-    if (!quiet && !removed.empty()) fmt::print("Removed the outputs of {}.\n", join(removed, ", "));
+    if (!request.quiet && !removed.empty())
+      fmt::print("Removed the outputs of {}.\n", join(removed, ", "));
   } catch (const std::exception& error) {
     fmt::print(stderr, "tracemill: --keep: {}\n", printable(error.what()));
   }
@@ -208,9 +249,51 @@ int nightly_command(const Words& words) {
   const Request request = read_request(arguments, words);
   const int status = run_night(arguments, request);
   if (request.keep && status != failed_status && status < first_signal_status) {
-    prune_old_outputs(request, arguments.has("quiet"));
+    prune_old_outputs(request);
   }
   return status;
+}
+
+int accept_command(const Words& words) {
+  Arguments arguments(
+      "accept --store DIR [--job NAME]",
+      "Takes the pace of the job's latest night for its normal one. That ends a "
+      "standing regression\nor a creep, and ranks that were missing are no longer expected.",
+      {"tracemill accept --store /srv/tracemill --job llama"});
+  arguments.option("store", "DIR", "the folder of the history")
+      .option("job", "NAME", "the series of nights; default: default");
+  if (!arguments.parse(words)) return 0;
+  arguments.operands(0, 0);
+  const fs::path folder = arguments.required("store");
+  const std::string job = arguments.value("job").value_or(std::string(history::default_job_name));
+  if (!exists(folder / history::database_name)) {
+    throw UsageError(
+        fmt::format("{} is no store: it has no {}", folder.string(), history::database_name));
+  }
+
+  history::Store store(folder);
+  const std::vector<history::RecordedNight> nights = store.nights(job);
+  const auto latest = std::find_if(nights.rbegin(), nights.rend(), [](const auto& night) {
+    return night.step_time_ms.has_value();
+  });
+  if (latest == nights.rend()) {
+    throw UsageError(fmt::format("the job '{}' has no night with results; the store has: {}", job,
+                                 join(store.jobs(), ", ")));
+  }
+  const auto record_again = [&](const history::RecordedNight& row, bool accepted) {
+    history::Night night = store.load(job, row.label);
+    night.accepted = accepted;
+    return store.record(job, std::move(night), fs::path(store.folder()) / row.folder,
+                        row.threshold_pct);
+  };
+  history::Judgement current = record_again(*latest, true);
+  // A later night without results repeats what has just been accepted.
+  if (!current_night(nights).step_time_ms) current = record_again(current_night(nights), false);
+  tell_refusals(publish(store, job, current, false));
+  fmt::print("Accepted {}, the step time of {}, as the normal one of {}.\n",
+             history::milliseconds(*latest->step_time_ms), printable(latest->label),
+             printable(job));
+  return 0;
 }
 
 }  // namespace tracemill::cli

@@ -45,7 +45,7 @@ engine::Shard parse_shard(const std::string& text) {
 }
 
 int run_and_report(const engine::Pipeline& pipeline, engine::RunSettings settings,
-                   const Arguments& arguments) {
+                   const Arguments& arguments, const RunAgain& again = {}) {
   const bool quiet = arguments.has("quiet");
   ProgressDisplay display;
   if (!quiet) {
@@ -54,7 +54,9 @@ int run_and_report(const engine::Pipeline& pipeline, engine::RunSettings setting
     };
   }
   const AscendCaptures source(std::ranges::count(settings.source_flags, ascend_names_flag) > 0);
-  const engine::RunReport report = engine::run_pipeline(pipeline, source, settings);
+  engine::RunReport report = engine::run_pipeline(pipeline, source, settings);
+  while (again && again(report, settings))
+    report = engine::run_pipeline(pipeline, source, settings);
   display.clear();
 
   print_problems(report, quiet);
@@ -66,6 +68,10 @@ int run_and_report(const engine::Pipeline& pipeline, engine::RunSettings setting
 }  // namespace
 
 int run_command(const Words& words) {
+  return run_command_until(words, {});
+}
+
+int run_command_until(const Words& words, const RunAgain& again) {
   Arguments arguments(
       "run INPUT... -o OUT [OPTIONS]",
       "Runs a pipeline over every capture found at or below each INPUT. A rerun into the same OUT\n"
@@ -90,7 +96,7 @@ int run_command(const Words& words) {
   const engine::Pipeline pipeline =
       workbench.load_pipeline(arguments.value("pipeline").value_or("full"));
   settings.plugins = workbench.plugins().files();
-  return run_and_report(pipeline, std::move(settings), arguments);
+  return run_and_report(pipeline, std::move(settings), arguments, again);
 }
 
 int merge_command(const Words& words) {

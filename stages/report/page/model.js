@@ -37,10 +37,13 @@
  * @typedef {{rank: number, bottleneck: string, advice: string[], operators: [name: string,
  *   workers: number, used: number | null, empty: number | null, cpu: number | null][]}} DataPipeline
  * @typedef {{rank?: number, damage: boolean, code: string, text: string}} Problem
+ * @typedef {{job: string, label: string, index: string, sentences: string[],
+ *   regression: {verdict: string}}} Night `regression` has all the keys of docs/nightly.md
  *
  * @typedef {object} Model
  * @property {string} version
  * @property {number} [step_time_ms]
+ * @property {Night} [night]
  * @property {Breakdown} breakdown
  * @property {Finding[]} findings costliest first
  * @property {string[]} limits

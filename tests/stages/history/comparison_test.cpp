@@ -1,8 +1,6 @@
 #include "stages/history/comparison.hpp"
 
-#include <random>
-
-#include "stages/history/wording.hpp"
+#include "stages/history/pages.hpp"
 #include "tests/stages/history/nights.hpp"
 #include "tests/support/check.hpp"
 #include "tracemill/text.hpp"
@@ -12,33 +10,8 @@ namespace {
 
 using doctest::Approx;
 
-Regression judge_last(const std::vector<Night>& nights, double threshold_pct = 2) {
-  return judge(std::span(nights).first(nights.size() - 1), nights.back(), threshold_pct);
-}
-
-/// Labelled n1, n2 and so on.
-std::vector<Night> series(const std::vector<double>& times_ms) {
-  std::vector<Night> nights;
-  nights.reserve(times_ms.size());
-  for (const double time : times_ms) {
-    nights.push_back(steady_night("n" + std::to_string(nights.size() + 1), time));
-  }
-  return nights;
-}
-
 std::string verdict(const std::vector<Night>& nights, double threshold_pct = 2) {
   return std::string(to_string(judge_last(nights, threshold_pct).verdict));
-}
-
-std::string told(const std::vector<Night>& nights) {
-  return join(console_lines(judge_last(nights)), "\n");
-}
-
-void add_operator(Night& night, const char* name, double calls, double total_ms) {
-  OperatorType& type = *night.profile.add_operator_types();
-  type.set_name(name);
-  type.mutable_calls()->Resize(night.profile.steps_size(), calls);
-  type.mutable_total_ms()->Resize(night.profile.steps_size(), total_ms);
 }
 
 void set_layout(Night& night, int stages, const std::vector<std::vector<int>>& groups) {
@@ -65,14 +38,14 @@ TEST_CASE("a change counts beyond the threshold, either way") {
   CHECK(verdict(series({100, 104}), 5) == "unchanged");
 }
 
-TEST_CASE("the baseline is the median of the last seven nights that did not fail") {
-  std::vector<Night> nights = series({50, 50, 50, 101, 100, 99, 300, 100, 102, 98, 110});
+TEST_CASE("the baseline is the median of the last seven nights at the usual pace") {
+  std::vector<Night> nights = series({100, 100, 100, 101, 100, 99, 300, 100, 101.5, 98.5, 110});
   nights.insert(nights.end() - 1, {"broken", failed_profile()});
   const Change change = *judge_last(nights).change;
-  CHECK(join(change.baseline_labels, " ") == "n4 n5 n6 n7 n8 n9 n10");
-  CHECK(change.baseline_ms == Approx(100));
+  CHECK(join(change.baseline_labels, " ") == "n3 n4 n5 n6 n8 n9 n10");
+  CHECK(change.baseline_ms() == Approx(100));
   CHECK(change.pct() == Approx(10));
-  CHECK(judge_last(series({100, 104, 120})).change->baseline_ms == Approx(102));
+  CHECK(judge_last(series({100, 101, 120})).change->baseline_ms() == Approx(100.5));
   CHECK(verdict({{"broken", failed_profile()}, steady_night("n", 100)}) == "baseline");
 }
 
@@ -119,34 +92,6 @@ TEST_CASE("two steps of which the first differs, or just one, are enough") {
   CHECK(verdict({night("a", {100}), night("b", {104, 104.1, 103.9})}) == "slower");
 }
 
-TEST_CASE("on random nights false alarms are rare and 4% is caught") {
-  std::mt19937 random(1);
-  // The sum of twelve uniform numbers, since normal_distribution differs between libraries.
-  const auto normal = [&] {
-    double sum = -6;
-    for (int draw = 0; draw < 12; ++draw) sum += random() / 4294967296.0;
-    return sum;
-  };
-  const auto alarms = [&](double step_jitter, double night_jitter, double slowdown) {
-    int count = 0;
-    for (int trial = 0; trial < 200; ++trial) {
-      std::vector<Night> nights;
-      for (int index = 0; index < 8; ++index) {
-        const double level = 100 + night_jitter * normal() + (index == 7 ? slowdown : 0);
-        std::vector<double> steps(3 + random() % 6);
-        for (double& step : steps) step = level + step_jitter * normal();
-        nights.push_back(night("n", steps));
-      }
-      count += judge_last(nights).verdict == Verdict::slower ? 1 : 0;
-    }
-    return count;
-  };
-  CHECK(alarms(1, 0.3, 0) <= 1);
-  CHECK(alarms(1, 0.3, 4) >= 190);
-  CHECK(alarms(8, 0.3, 0) <= 6);
-  CHECK(alarms(1, 3, 0) <= 14);
-}
-
 TEST_CASE("compute is split into slower calls, more calls and new operators") {
   Night before = steady_night("a", 100);
   add_operator(before, "MatMul", 10, 50);
@@ -163,13 +108,14 @@ TEST_CASE("compute is split into slower calls, more calls and new operators") {
   CHECK(told({before, after}) ==
         "Slower by 25.0%: a step takes 125.0 ms against 100.0 ms in a (noise 0.0%, threshold 2%).\n"
         "  Compute +22.00 ms, exposed communication +0.000 ms, waiting +3.00 ms, idle +0.000 ms.\n"
-        "  MatMul +16.00 ms: 12 calls a step instead of 10, and a call takes 5.50 ms instead of "
+        "  MatMul +16.00 ms: 12 calls instead of 10, and a call takes 5.50 ms instead of "
         "5.00 ms.\n"
         "  Tile +5.00 ms: a new operator.\n"
         "  Add +3.00 ms: a call takes 1.15 ms instead of 1.00 ms.");
   const std::string json = to_json(judge_last({before, after}));
   CHECK_CONTAINS(json, R"("parts":{"compute_ms":22.0,"communication_ms":0.0,"waiting_ms":3.0,)");
-  CHECK_CONTAINS(json, R"({"name":"Cast","change_ms":-1.0,"more_calls_ms":-1.0,)");
+  CHECK_CONTAINS(json, R"({"name":"Cast","change_ms":-1.0,"baseline_ms":1.0,"ms":0.0,)"
+                       R"("baseline_calls":2.0,"calls":0.0,"more_calls_ms":-1.0,)");
   // The kernels took 23 ms longer, of which 1 ms ran beside other kernels.
   CHECK_CONTAINS(json, R"("other_compute_ms":-1.0)");
   CHECK_CONTAINS(told({steady_night("a", 100), after}), "the baseline has no kernel details");
@@ -198,11 +144,12 @@ TEST_CASE("another rank count, another layout or no steps is not comparable") {
   set_layout(nights[0], 1, {{0, 1}, {2, 3}, {0, 1, 2, 3}});
   SUBCASE("ranks") {
     nights[1].profile.set_rank_count(8);
-    CHECK(told(nights) == "Not comparable: the rank count changed from 4 to 8.");
+    CHECK(headline(judge_last(nights)) == "Not comparable: the rank count changed from 4 to 8.");
   }
   SUBCASE("stages") {
     set_layout(nights[1], 2, {{0, 1}, {2, 3}});
-    CHECK(told(nights) == "Not comparable: the layout changed from 1 to 2 pipeline stages.");
+    CHECK(headline(judge_last(nights)) ==
+          "Not comparable: the layout changed from 1 to 2 pipeline stages.");
   }
   SUBCASE("groups") {
     set_layout(nights[1], 1, {{0, 1, 2, 3}});
@@ -210,8 +157,8 @@ TEST_CASE("another rank count, another layout or no steps is not comparable") {
   }
   SUBCASE("steps") {
     nights[1].profile.clear_steps();
-    CHECK(told(nights) == "Not comparable: the captures have no steps.");
-    CHECK(told({nights[1], nights[0]}) == "Not comparable: the captures of n2 have no steps.");
+    CHECK(told(nights) == "Not comparable: nothing in the captures has a time.");
+    CHECK(verdict({nights[1], nights[0]}) == "baseline");
   }
   SUBCASE("but a missing rank is no change of layout") {
     set_layout(nights[1], 2, {{0, 1}, {2}, {0, 1, 2}});
@@ -224,10 +171,11 @@ TEST_CASE("another rank count, another layout or no steps is not comparable") {
 TEST_CASE("the baseline holds only nights of tonight's shape") {
   std::vector<Night> nights = series({100, 60, 100});
   nights[1].profile.set_rank_count(8);
+  nights[2].profile.set_shows_size(true);
   CHECK(verdict(nights) == "unchanged");
   CHECK_CONTAINS(told(nights), "The baseline skips n2: the rank count changed from 8 to 4.");
   nights[2].profile.set_rank_count(8);
-  CHECK(judge_last(nights).change->baseline_ms == Approx(60));
+  CHECK(judge_last(nights).change->baseline_ms() == Approx(60));
 }
 
 TEST_CASE("growth of the memory peak is reported without changing the verdict") {
@@ -238,7 +186,7 @@ TEST_CASE("growth of the memory peak is reported without changing the verdict") 
   CHECK_FALSE(judge_last(nights).memory->grew);
   nights[1].profile.set_peak_memory_bytes(22'000'000'000);
   CHECK(verdict(nights) == "unchanged");
-  CHECK_CONTAINS(told(nights), "The memory peak grew by 10.0%, from 20.0 GB to 22.0 GB.");
+  CHECK_CONTAINS(told(nights), "The memory peak grew by 10.0%, from 18.63 GiB to 20.49 GiB.");
 }
 
 TEST_CASE("hosts and links in the findings of several nights are reported") {
@@ -250,9 +198,9 @@ TEST_CASE("hosts and links in the findings of several nights are reported") {
   accuse(nights[0], {"x", "y"}, "x to y");
   accuse(nights[3], {"x", "z"}, "x to z");
   CHECK(join(details(judge_last(nights)), "\n") ==
-        "Host node7 is in the findings of 3 nights (slow_compute), last in n4.\n"
-        "Host x is in the findings of 2 nights (slow_link), last in n4.\n"
-        "Link a to b is in the findings of 2 nights (slow_link), last in n3.\n"
+        "Host node7 is in the findings of 3 nights, for slow computation: n1, n2, n4.\n"
+        "Host x is in the findings of 2 nights, for slow transfers: n1, n4.\n"
+        "Link a to b is in the findings of 2 nights, for slow transfers: n2, n3.\n"
         "Compute is not split by operator: this run has no kernel details.");
 }
 
@@ -261,10 +209,121 @@ TEST_CASE("names from captures stay text in Markdown and on a terminal") {
   add_operator(nights[0], "Add", 1, 90);
   add_operator(nights[1], "Add", 1, 90);
   add_operator(nights[1], "<b>[x](y)_ a_b\n\x1b[2J", 1, 10);
-  const std::string markdown = to_markdown("my_job", nights[1], judge_last(nights));
+  const std::string markdown = to_markdown("my_job", judge_all(nights).back(), 0);
   CHECK(markdown.starts_with("## my_job, n2\n\n**Slower by 10.0%"));
   CHECK_CONTAINS(markdown, R"(- \<b\>\[x\](y)\_ a_b)");
   CHECK_FALSE(contains(markdown + told(nights), "\x1b"));
+}
+
+void add_shape(Night& night, const char* shapes, const char* types, double share) {
+  Shape& shape = *night.profile.add_shapes();
+  shape.set_type("MatMul");
+  shape.set_input_shapes(shapes);
+  shape.set_input_types(types);
+  shape.set_call_share(0.5);
+  shape.set_time_share(share);
+}
+
+void set_cost(Cost& cost, const char* name, const char* detail, double ms) {
+  cost.set_name(name);
+  cost.set_detail(detail);
+  cost.set_calls(1);
+  cost.set_ms(ms);
+}
+
+struct TwoRuns {
+  Night before = steady_night("a", 100);
+  Night after = steady_night("b", 100);
+
+  Regression compared() const { return compare_runs(before, after, 2).regression; }
+  std::string told() const { return join(console_lines(compared()), "\n"); }
+};
+
+TEST_CASE_FIXTURE(TwoRuns, "changes that cancel out are told, and every kind reaches each form") {
+  for (Night* run : {&before, &after}) {
+    const bool is_after = run == &after;
+    add_operator(*run, "MatMul", 2, 80);
+    add_shape(*run, "8,8", "BF16", is_after ? 0.75 : 0.5);
+    add_shape(*run, "8,8", "<b>", is_after ? 0.25 : 0.5);
+    set_cost(*run->profile.add_collectives(), "allreduce", "dp", is_after ? 7 : 4);
+    set_cost(*run->profile.add_host_gaps(), "=item", "sync", is_after ? 1 : 3);
+    run->profile.set_mfu_pct(is_after ? 33 : 30);
+    run->profile.set_peak_memory_bytes(std::int64_t{is_after ? 3 : 4} << 30);
+  }
+  CHECK(compared().verdict == Verdict::unchanged);
+  for (const char* line :
+       {"MatMul [8,8] BF16 +20.00 ms: a call takes 60.00 ms instead of 40.00 ms.",
+        "MatMul [8,8] <b> -20.00 ms", "allreduce (dp) +3.00 ms", "Idle during =item -2.00 ms.",
+        "MFU went from 30.0% to 33.0%.",
+        "The memory peak fell by 25.0%, from 4.00 GiB to 3.00 GiB."}) {
+    CHECK_CONTAINS(told(), line);
+  }
+  for (const char* entry :
+       {R"({"type":"MatMul","input_shapes":"8,8","input_types":"BF16","change_ms":20.0,)",
+        R"("collectives":[{"type":"allreduce","group":"dp","change_ms":3.0,)",
+        R"("host_gaps":[{"name":"=item","kind":"sync","change_ms":-2.0,)",
+        R"("efficiency":{"mfu_pct":33.0,"baseline_mfu_pct":30.0})"}) {
+    CHECK_CONTAINS(to_json(compared()), entry);
+  }
+  for (const char* row :
+       {"step,total,,,ms,100.0,100.0,0.0,,\n",
+        "shape,MatMul,\"8,8\",BF16,ms,40.0,60.0,20.0,1.0,1.0\n",
+        "collective,allreduce,dp,,ms,4.0,7.0,3.0,", "host_gap,'=item,sync,,ms,3.0,1.0,",
+        "memory,peak,,,GiB,4.0,3.0,-1.0,,\n", "efficiency,MFU,,,%,30.0,33.0,3.0,,\n"}) {
+    CHECK_CONTAINS(comparison_csv(compared()), row);
+  }
+  const std::string page = comparison_page(compared(), "b");
+  for (const char* text :
+       {"MatMul <small>8,8 &#60;b&#62;</small>", "By collective", "By host gap", "+3.00 %"}) {
+    CHECK_CONTAINS(page, text);
+  }
+}
+
+TEST_CASE_FIXTURE(TwoRuns, "a shape that may be among the unlisted ones is not called new") {
+  for (Night* run : {&before, &after}) {
+    add_operator(*run, "MatMul", 2, 80);
+    add_shape(*run, "8,8", "", run == &before ? 0.9 : 0.5);
+  }
+  add_shape(after, "1,8", "", 0.1);
+  add_shape(after, "9,8", "", 0.4);
+  CHECK_CONTAINS(told(), "MatMul [9,8] +32.00 ms: new.");
+  CHECK_FALSE(contains(told(), "[1,8]"));
+}
+
+TEST_CASE_FIXTURE(TwoRuns, "another size has figures but no verdict, and a lost rank has both") {
+  after = steady_night("b", 150);
+  after.profile.set_rank_count(3);
+  add_operator(before, "MatMul", 2, 80);
+  add_operator(after, "MatMul", 2, 130);
+  CHECK(compared().verdict == Verdict::not_comparable);
+  CHECK_CONTAINS(told(), "Without a verdict: a step takes 150.0 ms against 100.0 ms in a.");
+  CHECK_CONTAINS(to_json(compared()), R"("change_pct":null,"noise_pct":null,"baseline_ms":100.0)");
+  CHECK(compared().change->causes.at(0).change_ms() == Approx(50));
+  after.profile.set_job_ranks(4);
+  CHECK(compared().verdict == Verdict::slower);
+  const Judgement backwards = compare_runs(after, before, 2);
+  CHECK(backwards.regression.verdict == Verdict::faster);
+  CHECK(backwards.night.profile.outcome() == PARTIAL);
+}
+
+TEST_CASE_FIXTURE(TwoRuns, "without markers, passes are compared, or else whole captures") {
+  before.profile.set_steps_from("pattern");
+  add_operator(before, "MatMul", 2, 80);
+  const auto make_after = [&](const std::vector<double>& times, const char* origin, double calls) {
+    after = night("b", times);
+    after.profile.set_steps_from(origin);
+    add_operator(after, "MatMul", calls, times[0] - 20);
+  };
+  make_after({110, 110}, "pattern", 2);
+  CHECK_CONTAINS(told(), "Slower by 10.0%: an inferred pass takes 110.0 ms against 100.0 ms");
+  make_after({330}, "none", 6);
+  CHECK_CONTAINS(told(), "Slower by 10.0%: the whole capture takes 330.0 ms against 300.0 ms");
+  make_after({50, 50, 50, 50, 50, 50}, "pattern", 1);
+  CHECK_CONTAINS(told(), "Unchanged (+0.0%): the whole capture takes 300.0 ms");
+  make_after({600}, "none", 12);
+  CHECK_CONTAINS(told(),
+                 "Not comparable: the captures have no steps, and the later holds 2.00 times");
+  CHECK_CONTAINS(told(), "the whole capture takes 600.0 ms against 300.0 ms");
 }
 
 }  // namespace

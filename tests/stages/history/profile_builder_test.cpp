@@ -40,17 +40,49 @@ TEST_CASE("a profile averages over the ranks that have the data") {
   CHECK(builder.build().ShortDebugString() ==
         "format: 1 outcome: PARTIAL rank_count: 4 incomplete_ranks: 2 incomplete_ranks: 3 "
         "steps { number: 7 compute_ms: 9 communication_ms: 1 waiting_ms: 1.5 idle_ms: 0.5 } "
-        "operator_types { name: \"Add\" calls: 4 total_ms: 8 } peak_memory_bytes: 900");
+        "operator_types { name: \"Add\" calls: 4 total_ms: 8 } peak_memory_bytes: 900 "
+        "steps_from: \"markers\" ranks: 0 ranks: 1 ranks: 2 ranks: 3");
 }
 
-TEST_CASE("a capture without step markers has no steps, and a job without digests has failed") {
+TEST_CASE("a capture without step markers is one step, and a job without digests has failed") {
   const auto analysis =
       parse<analysis::JobAnalysis>("ranks {steps {number: 0 breakdown {compute_ms: 8}}}");
   const std::vector outcomes = {outcome(0)};
   ProfileBuilder builder(analysis, outcomes);
   CHECK(builder.build().outcome() == FAILED);
   builder.add(parse<digest::Digest>("steps {number: 0}"));
-  CHECK(builder.build().ShortDebugString() == "format: 1 outcome: COMPLETE rank_count: 1");
+  CHECK(builder.build().ShortDebugString() ==
+        "format: 1 outcome: COMPLETE rank_count: 1 steps { compute_ms: 8 } steps_from: \"none\" "
+        "ranks: 0");
+}
+
+TEST_CASE("a profile keeps shapes, collectives by role or size, and the job's verdict") {
+  const auto analysis = parse<analysis::JobAnalysis>(R"(
+      ranks {rank: 0 steps {number: 7 breakdown {compute_ms: 8}}}
+      layout {groups {ranks: [0] role: "tp"} groups {ranks: [1] role: "tp"} groups {ranks: [0, 1] size: 8}}
+      collectives {group: 0 type: "allreduce" calls: 2 transfer_ms: 3}
+      collectives {group: 1 type: "allreduce" calls: 2 transfer_ms: 3 waiting_ms: 2}
+      collectives {group: 2 type: "allreduce" calls: 1 transfer_ms: 6}
+      coverage {job_ranks: 8 steps_from: "pattern"} assessment {state: "incomplete"}
+      host_gaps {kind: "sync" name: "item" ms: 2} efficiency {mfu_pct: 9}
+      opportunities {kind: "aicpu" cost_ms: 5} opportunities {kind: "conversion" cost_ms: 7})");
+  const std::vector outcomes = {outcome(0), outcome(1)};
+  ProfileBuilder builder(analysis, outcomes);
+  for (const int rank : {0, 1}) {
+    builder.add(digest_of(rank, R"(
+        operator_types {type: "Add" calls: 4 total_ns: 800 step_calls: 4 step_total_ns: 800}
+        operator_shapes {input_shapes: "8" input_types: "BF16" calls: 1 total_ns: 600}
+        communication {groups {}} links {target: 7})"));
+  }
+  const std::string profile = builder.build().ShortDebugString();
+  for (const char* part :
+       {R"(input_shapes: "8" input_types: "BF16" call_share: 0.25 time_share: 0.75)",
+        R"(detail: "8 ranks" calls: 1 ms: 6)", R"(detail: "tp" calls: 2 ms: 4)",
+        R"(host_gaps { name: "item" detail: "sync" calls: 1 ms: 2 })", R"(steps_from: "pattern")",
+        "job_ranks: 8 shows_size: true", R"(assessment_state: "incomplete" mfu_pct: 9)",
+        R"(top_opportunity { kind: "aicpu" cost_ms: 5 })"}) {
+    CHECK_CONTAINS(profile, part);
+  }
 }
 
 TEST_CASE("findings point at hosts and links, not at ranks") {

@@ -6,6 +6,7 @@
 
 #include "engine/files/staged_file.hpp"
 #include "stages/history/names.hpp"
+#include "stages/history/pages.hpp"
 #include "stages/history/publish.hpp"
 #include "tests/stages/history/nights.hpp"
 #include "tests/support/check.hpp"
@@ -29,9 +30,9 @@ struct TestStore {
   Regression record(const Night& night, const std::string& job = "job") {
     const std::string output = job + "/" + night.label;
     write_output(output);
-    Regression regression = store.record(job, night, folder.path(output), 2);
-    publish(store, job, night, regression, false);
-    return regression;
+    const Judgement judgement = store.record(job, night, folder.path(output), 2);
+    publish(store, job, judgement, false);
+    return judgement.regression;
   }
 
   std::string listing(const std::string& job = "job") {
@@ -78,6 +79,54 @@ TEST_CASE_FIXTURE(TestStore, "a failed night is listed, is no baseline and repla
   CHECK(listing() == "a baseline, b baseline");
 }
 
+TEST_CASE_FIXTURE(TestStore,
+                  "a late night ends the failure that its absence caused, and no other") {
+  record(steady_night("2025-10-02", 100));
+  record({"2025-10-04", failed_profile()});
+  record(steady_night("2025-10-01", 100));
+  record(steady_night("2025-10-02", 100));
+  CHECK_CONTAINS(folder.read("job.prom"), R"(status="failed"} 1)");
+  record(steady_night("2025-10-03", 100));
+  CHECK_CONTAINS(folder.read("job.prom"), R"(status="complete"} 1)");
+  CHECK(folder.read("job.md").starts_with("## job, 2025-10-03\n"));
+  CHECK_CONTAINS(folder.read("index.html"), R"(<h2>job</h2> <span class="badge unchanged">)");
+  record({"2025-10-04", failed_profile()});
+  CHECK_CONTAINS(folder.read("job.prom"), R"(status="failed"} 1)");
+}
+
+TEST_CASE_FIXTURE(TestStore, "captures recorded before are no new night, and displace none") {
+  const Night first = steady_night("a", 100);
+  record(first);
+  for (const char* label : {"b", "c"}) {
+    CHECK(headline(record({label, first.profile})) ==
+          "Nothing new arrived: these captures were already recorded as a.");
+  }
+  CHECK(prune(store, "job", 1, {}) == std::vector<std::string>{"b"});
+  CHECK(record(steady_night("d", 100)).change->baseline_labels == std::vector<std::string>{"a"});
+}
+
+TEST_CASE_FIXTURE(TestStore, "the index says in visible text what happened on each night") {
+  std::vector<Night> nights = series({100, 110, 110});
+  for (Night& night : nights) {
+    add_operator(night, "MatMul", 1, time_ms(night.profile.steps(0)) - 20);
+    night.profile.set_peak_memory_bytes(std::int64_t{3} << 30);
+  }
+  nights[2].profile.set_rank_count(3);
+  nights.push_back({"n4", failed_profile()});
+  nights.back().profile.add_problems("the disk is full");
+  for (const Night& night : nights) record(night);
+  prune(store, "job", 2, {});
+  const std::string page = index_page(store, nights[2].profile.captured_ns() + 200'000'000'000'000);
+  for (const char* text :
+       {">MatMul +10.00 ms.</td>", ">MatMul +10.00 ms. Ranks missing or damaged: 3.</td>",
+        ">the disk is full.</td>", "<p>Standing regression: 10.0% slower since n2",
+        ">standing +10.0%<", "from 2025-10-09, 2 days old when this page was written on 2025-10-11",
+        "n1 <small>pruned</small>", R"(<a href="job/n4/report.html"><text class="failed")",
+        R"(<ul class="legend">)", ">3.00 GiB<"}) {
+    CHECK_CONTAINS(page, text);
+  }
+}
+
 TEST_CASE_FIXTURE(TestStore, "a damaged night is skipped and named") {
   record(steady_night("a", 100));
   record(steady_night("b", 100));
@@ -113,19 +162,19 @@ TEST_CASE("jobs create and fill one store at once") {
 TEST_CASE_FIXTURE(TestStore, "migrations apply in order, all or none, and keep the nights") {
   record(steady_night("a", 100));
   std::vector<const char*> migrations(store_migrations().begin(), store_migrations().end());
-  migrations.push_back("ALTER TABLE nights ADD COLUMN remark TEXT");
-  migrations.push_back("UPDATE no_such_table SET remark = label");
+  migrations.push_back("ALTER TABLE nights ADD COLUMN extra TEXT");
+  migrations.push_back("UPDATE no_such_table SET extra = label");
   const auto migrate = [&] { Database(folder.path("history.db"), notify_on_console, migrations); };
   CHECK_THROWS_WITH(migrate(), doctest::Contains("no such table"));
   CHECK_NOTHROW(Store(folder.path()));
 
-  migrations.back() = "UPDATE nights SET remark = label";
+  migrations.back() = "UPDATE nights SET extra = label";
   migrate();
   migrate();
   CHECK_THROWS_WITH(Store(folder.path()),
-                    doctest::Contains("the store has version 3, and this tracemill knows up to 1"));
+                    doctest::Contains("the store has version 4, and this tracemill knows up to 2"));
   SQLite::Database database(folder.path("history.db"));
-  CHECK(database.execAndGet("SELECT remark FROM nights").getString() == "a");
+  CHECK(database.execAndGet("SELECT extra FROM nights").getString() == "a");
 }
 
 TEST_CASE("an empty history.db is pointed out, and a new one is not") {
@@ -206,11 +255,11 @@ TEST_CASE_FIXTURE(TestStore, "pruning removes old output folders and nothing els
 TEST_CASE_FIXTURE(TestStore, "the index escapes names and needs no other file") {
   for (const char* label : {"a", "2025-10-09T02:00"}) {
     Night made = steady_night(label, 100);
-    made.profile.add_suspects()->add_hosts("<script>\"{{jobs}}");
+    made.profile.add_suspects()->add_hosts("<script>\"{{body}}");
     record(made);
   }
   const std::string page = folder.read("index.html");
-  CHECK_CONTAINS(page, "Host &#60;script&#62;&#34;{{jobs}} is in the findings");
+  CHECK_CONTAINS(page, "Host &#60;script&#62;&#34;{{body}} is in the findings");
   CHECK_CONTAINS(page, R"(href="job/2025-10-09T02%3A00/report.html")");
   for (const char* outside : {"<script", "<link", "src=", "://"})
     CHECK_FALSE(contains(page, outside));

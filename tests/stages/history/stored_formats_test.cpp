@@ -5,6 +5,7 @@
 #include "engine/store/batch_codec.hpp"
 #include "proto/manifest.pb.h"
 #include "stages/digest/digest_record.hpp"
+#include "stages/history/names.hpp"
 #include "stages/history/publish.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/command.hpp"
@@ -35,15 +36,20 @@ TEST_CASE("a store of version 1 takes another night") {
   REQUIRE(nights.size() == 3);
   CHECK(*nights[0].step_time_ms == doctest::Approx(first_night_ms));
   CHECK(nights[1].failed());
+  CHECK(nights[1].remark == "the run failed.");
+  CHECK(utc_date(nights[0].captured_ns.value()) == "2025-10-01");
   CHECK(nights[2].verdict == "slower");
 
   const std::string path = version_1("out/" + std::string(run_profile_path));
-  const Night again{"2025-10-04", parse_run_profile(engine::read_file(path), path)};
+  Night again{"2025-10-04", parse_run_profile(engine::read_file(path), path)};
   CHECK(is_fully_understood(again.profile));
-  const Regression regression = store.record("job", again, folder.path("out"), 2);
+  CHECK(store.record("job", again, folder.path("out"), 2).regression.repeats == "2025-10-03");
+  again.profile.set_captured_ns(again.profile.captured_ns() + 1);
+  const Regression regression = store.record("job", again, folder.path("out"), 2).regression;
   CHECK(regression.notes.empty());
-  CHECK(regression.change->baseline_ms == doctest::Approx((first_night_ms + last_night_ms) / 2));
-  CHECK(regression.change->causes.at(0).name == "MatMulV2");
+  CHECK(regression.change->baseline_ms() == doctest::Approx(first_night_ms));
+  CHECK(regression.change->causes.at(0).item.name == "MatMulV2");
+  CHECK(regression.standing->since == "2025-10-03");
   CHECK(regression.memory->baseline_bytes == 3'473'932'288);
   CHECK(regression.recurring.at(0).name == "node1");
   publish_index(store);
