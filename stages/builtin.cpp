@@ -13,6 +13,7 @@
 #include "stages/perfetto/register.hpp"
 #include "stages/report/register.hpp"
 #include "stages/tables/register.hpp"
+#include "stages/tasks/register.hpp"
 #include "stages/timeline/register.hpp"
 
 namespace tracemill {
@@ -54,6 +55,7 @@ void register_builtin_stages(Registry& registry) {
   register_memory_stages(registry);
   register_tables_stages(registry);
   register_minddata_stages(registry);
+  register_tasks_stages(registry);
   register_communication_stages(registry);
   register_digest_stages(registry);
   register_diagnosis_stages(registry);
