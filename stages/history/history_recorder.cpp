@@ -11,9 +11,10 @@
 #include "stages/history/publish.hpp"
 #include "stages/history/register.hpp"
 #include "stages/history/run_profile.hpp"
-#include "stages/history/store.hpp"
+#include "stages/history/series.hpp"
 #include "stages/history/wording.hpp"
 #include "tracemill/jobs.hpp"
+#include "tracemill/json_writer.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill::history {
@@ -27,16 +28,21 @@ class HistoryRecorder {
   explicit HistoryRecorder(Context& context) : context_(context) {}
 
   void take(const Batch<ProfileRecord>& records) {
-    if (!this_job(context_.job()).is_main) return;  // a label stands for one night of one job
+    const JobInfo& info = this_job(context_.job());
+    if (!info.leads_role) return;  // of a role's windows, one stands for the night
     const Options& options = context_.options();
-    const std::string& job = options.text("job");
     const RunProfile& profile = *records[0].profile;
     Store store(options.text("store"));
-    const Judgement judgement =
-        store.record(job, {options.text("label"), profile}, context_.job().output_folder(),
-                     options.real("threshold_pct"));
+    const std::string job =
+        series_for(context_.job(), store, options.text("job"), options.text("label"));
+    const Judgement judgement = store.record(job, {options.text("label"), profile},
+                                             context_.job().output_folder() + '/' + info.folder,
+                                             options.real("threshold_pct"));
     const Regression& regression = judgement.regression;
 
+    std::string quoted;
+    append_json_string(quoted, job);
+    context_.job().summarize("series", quoted);
     context_.job().summarize("regression", to_json(regression));
     for (std::string& line : console_lines(regression)) context_.job().announce(std::move(line));
     if (regression.verdict == Verdict::slower) context_.job().flag_regression();

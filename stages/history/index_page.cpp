@@ -64,15 +64,16 @@ class JobSection {
     return std::span(nights_).last(std::min(count, nights_.size()));
   }
 
-  bool has(const RecordedNight& night, const char* file) const {
+  bool has(const std::string& folder, const char* file) const {
     std::error_code unreadable;
-    return std::filesystem::exists(store_folder_ / night.folder / file, unreadable);
+    return std::filesystem::exists(store_folder_ / folder / file, unreadable);
   }
 
   /// A night is recorded while its run, which ends with summary.json, is still writing the report.
   bool has_report(const RecordedNight& night) const {
-    return has(night, "report.html") ||
-           (!night.failed() && has(night, state_folder_name) && !has(night, "summary.json"));
+    return has(night.folder, "report.html") ||
+           (!night.failed() && has(night.output(), state_folder_name) &&
+            !has(night.output(), "summary.json"));
   }
 
   Html linked(const RecordedNight& night, const Html& content) const {
@@ -139,8 +140,9 @@ class JobSection {
     const auto percent = [](double pct) { return fmt::format("{:+.1f}%", round_to(pct, 1) + 0.0); };
     Html label = linked(night, night.label);
     if (!night.failed() && !has_report(night)) {
-      label += Html::of(" <small>{}</small>",
-                        std::string(has(night, state_folder_name) ? "no report" : "pruned"));
+      label +=
+          Html::of(" <small>{}</small>",
+                   std::string(has(night.output(), state_folder_name) ? "no report" : "pruned"));
     }
     return Html::fill("night.html", {{"label", label},
                                      {"badge", badge(night)},

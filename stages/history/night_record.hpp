@@ -18,7 +18,7 @@ struct NightRecord {
     return Describe<NightRecord>("night")
         .column("job", &NightRecord::job)
         .column("label", &NightRecord::label)
-        .column("index", &NightRecord::index, "a link from the output folder to the store's index")
+        .column("index", &NightRecord::index, "a link from OUT to the store's index")
         .column("sentences", &NightRecord::sentences, "the verdict, then the details, a line each")
         .column("regression", &NightRecord::regression, "that object of summary.json");
   }

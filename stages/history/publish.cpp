@@ -1,17 +1,16 @@
 #include "stages/history/publish.hpp"
 
-#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
 #include <system_error>
 
+#include <fmt/core.h>
 #include <re2/re2.h>
 
 #include "stages/history/names.hpp"
 #include "stages/history/pages.hpp"
 #include "stages/history/wording.hpp"
-#include "tracemill/past_output.hpp"
 
 namespace tracemill::history {
 namespace {
@@ -65,11 +64,6 @@ class Publisher {
   std::vector<std::string> refusals_;
 };
 
-bool holds(const fs::path& folder, const std::string& path) {
-  const std::string inner = fs::weakly_canonical(fs::absolute(path)) / "";
-  return inner.starts_with((fs::canonical(folder) / "").string());
-}
-
 }  // namespace
 
 std::vector<std::string> publish(Store& store, std::string_view job, const Judgement& judgement,
@@ -91,36 +85,13 @@ std::vector<std::string> publish(Store& store, std::string_view job, const Judge
   return publisher.refusals();
 }
 
-void publish_index(Store& store) {
-  store.locked([&] { Publisher(store, false).write_index(); });
+void tell_refusals(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths)
+    notify_on_console(fmt::format("{}: {}", path, foreign_page_message));
 }
 
-std::vector<std::string> prune(Store& store, std::string_view job, std::size_t keep,
-                               std::span<const std::string> spared) {
-  std::vector<RecordedNight> old;
-  std::size_t kept = 0;
-  const std::vector<RecordedNight> nights = store.nights(job);
-  for (auto night = nights.rbegin(); night != nights.rend(); ++night) {
-    // While nothing new arrives, copies of the same results must neither pile up nor displace
-    // others.
-    if (kept == keep || (night->is_repeat && night != nights.rbegin())) {
-      old.push_back(*night);
-    } else if (!night->failed() && !night->is_repeat) {
-      ++kept;
-    }
-  }
-  std::ranges::reverse(old);
-  std::vector<std::string> removed;
-  for (const RecordedNight& night : old) {
-    const fs::path usual = fs::path(job) / night.label;
-    if (label_fault(night.label) || night.folder != usual) continue;
-    const fs::path folder = store.folder() / usual;
-    if (fs::is_symlink(folder)) continue;
-    if (std::ranges::any_of(spared, [&](const auto& path) { return holds(folder, path); }))
-      continue;
-    if (remove_output(folder)) removed.push_back(night.label);
-  }
-  return removed;
+void publish_index(Store& store) {
+  store.locked([&] { Publisher(store, false).write_index(); });
 }
 
 }  // namespace tracemill::history

@@ -8,6 +8,7 @@
 #include "stages/history/comparison.hpp"
 #include "stages/history/names.hpp"
 #include "stages/history/wording.hpp"
+#include "tracemill/discovery.hpp"
 #include "tracemill/text.hpp"
 
 namespace tracemill::history {
@@ -46,6 +47,13 @@ Night night_in(SQLite::Statement& row) {
 
 }  // namespace
 
+std::string RecordedNight::output() const {
+  const fs::path above = fs::path(folder).parent_path();
+  const bool is_nested =
+      above.filename() == jobs_folder_name && above.parent_path().filename() == label;
+  return is_nested ? above.parent_path().string() : folder;
+}
+
 const RecordedNight& current_night(std::span<const RecordedNight> nights) {
   std::int64_t last_failure = 0;
   for (auto night = nights.rbegin(); night != nights.rend(); ++night) {
@@ -71,7 +79,7 @@ Judgement Store::record(std::string_view job, Night night, const std::string& ou
     judgement = judge(nights_before(place, notes), std::move(night), threshold_pct);
     judgement.regression.notes.insert(judgement.regression.notes.end(), notes.begin(), notes.end());
     if (place.step_time_ms && !judgement.regression.step_time_ms) return;
-    place.folder = relative_folder(job, place.label, output_folder);
+    place.folder = relative_folder(output_folder);
     write(place, judgement);
   });
   return judgement;
@@ -96,8 +104,8 @@ RecordedNight Store::make_place(std::string_view job, const std::string& label) 
     place.position = all.back().position + 1;
   }
   if (!place.step_time_ms) {
-    for (const RecordedNight& other : all)
-      place.arrival = std::max(place.arrival, other.arrival + 1);
+    database_.select("SELECT coalesce(max(arrival), 0) + 1 FROM nights",
+                     [&](SQLite::Statement& row) { place.arrival = row.getColumn(0).getInt64(); });
   }
   return place;
 }
@@ -146,13 +154,17 @@ void Store::write(const RecordedNight& place, const Judgement& judgement) {
       remark(judgement), to_json(regression), Database::Blob{profile.SerializeAsString()});
 }
 
-std::string Store::relative_folder(std::string_view job, const std::string& label,
-                                   const std::string& output_folder) const {
-  const fs::path usual = fs::path(job) / label;
-  const fs::path actual = fs::weakly_canonical(fs::absolute(output_folder));
-  // A job's folder may be a link to another disk.
-  return actual == fs::weakly_canonical(folder_ / usual) ? usual
-                                                         : actual.lexically_relative(folder_);
+std::string Store::relative_folder(const std::string& output_folder) const {
+  // A job's folder may be a link to another disk, so only the way to the store is resolved.
+  fs::path output;
+  for (const fs::path& part : fs::absolute(output_folder)) {
+    if (!part.empty() && part != ".") output /= part;
+  }
+  std::error_code absent;
+  for (fs::path above = output; above.has_relative_path(); above = above.parent_path()) {
+    if (fs::equivalent(above, folder_, absent)) return output.lexically_relative(above);
+  }
+  return fs::weakly_canonical(output).lexically_relative(folder_);
 }
 
 Night Store::load(std::string_view job, const std::string& label) {

@@ -17,7 +17,7 @@ struct RecordedNight {
   std::string label;
   std::int64_t position = 0;
   std::int64_t arrival = 0;  // rises with the time at which it got its results, or last failed to
-  std::string folder;        // its OUT, relative to the store
+  std::string folder;        // of its results, relative to the store
   std::string status;
   std::optional<std::int64_t> captured_ns;
   std::int64_t ranks = 0;
@@ -33,6 +33,8 @@ struct RecordedNight {
   std::string assessment;
   std::string remark;
 
+  /// `folder`, or the OUT around it if the night is that of one job among several.
+  std::string output() const;
   bool failed() const { return status == status_name(FAILED); }
 };
 
@@ -69,8 +71,7 @@ class Store {
   RecordedNight make_place(std::string_view job, const std::string& label);
   std::vector<Night> nights_before(const RecordedNight& place, std::vector<std::string>& notes);
   void write(const RecordedNight& place, const Judgement& judgement);
-  std::string relative_folder(std::string_view job, const std::string& label,
-                              const std::string& output_folder) const;
+  std::string relative_folder(const std::string& output_folder) const;
 
   std::string folder_;
   Database database_;

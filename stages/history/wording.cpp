@@ -124,7 +124,10 @@ void describe_change(const Regression& regression, std::vector<std::string>& lin
   if (unchanged && told.empty()) return;
   lines.push_back(describe(change.parts));
   lines.insert(lines.end(), told.begin(), told.end());
-  if (regression.has_moved() && change.baseline_labels.size() > 1) {
+  const bool standing_dates_it =
+      regression.standing && regression.standing->since != regression.since &&
+      regression.standing->change.baseline_labels == change.baseline_labels;
+  if (regression.has_moved() && change.baseline_labels.size() > 1 && !standing_dates_it) {
     lines.push_back(fmt::format("First seen in {}.", regression.since));
   }
 }
@@ -268,7 +271,7 @@ std::string remark(const Judgement& judgement) {
   if (regression.verdict == Verdict::not_comparable) {
     sentences.push_back(first_sentence(regression.reason));
   } else if (regression.verdict == Verdict::slower && !regression.new_findings.empty()) {
-    sentences.push_back(as_sentence(regression.new_findings.front()));
+    sentences.push_back(first_sentence(regression.new_findings.front()));
   } else if (regression.has_moved()) {
     sentences.push_back(as_sentence(main_cause(*regression.change)));
   }

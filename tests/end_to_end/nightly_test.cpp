@@ -206,6 +206,48 @@ TEST_CASE_FIXTURE(Nights, "a regression reaches the night's report, and stands u
   CHECK_FALSE(regression("d")["standing"].is_object());
 }
 
+TEST_CASE_FIXTURE(Nights,
+                  "each role under INPUT has a series, and one that stays away has failed") {
+  int seed = 0;
+  const auto role = [&](const std::string& label, const std::string& name,
+                        const std::string& more) {
+    synth(label + "/" + name, "--ranks 2 --steps 3 --analysed --seed " + std::to_string(++seed) +
+                                  " --start-time " + label + more);
+  };
+  const auto record = [&](const std::string& label) {
+    return run_tracemill(command(label, "--job rl --keep 2 --label " + label));
+  };
+  role("2025-03-01", "rollout", "T02:00:00 --layers 1");
+  role("2025-03-01", "actor_update", "T02:05:00 --layers 2");
+  CHECK(record("2025-03-01").status == 0);
+  role("2025-03-02", "rollout", "T02:00:00 --layers 1 --fault slow_compute:ranks=all,factor=1.5");
+  role("2025-03-02", "actor_update", "T02:05:00 --layers 2");
+  const Finished slower = record("2025-03-02");
+  CHECK(slower.status == 4);
+  CHECK(slower.says("Slower by"));
+  CHECK_CONTAINS(folder.read("store/index.html"), "rl/2025-03-02/jobs/rollout/report.html");
+  CHECK(folder.exists("store/rl/2025-03-02/jobs/rollout/report.html"));
+
+  const auto compare = [&](const std::string& before, const std::string& after) {
+    return run_tracemill({"compare", folder.path(before), folder.path(after)});
+  };
+  CHECK(compare("2025-03-01", "store/rl/2025-03-02").says("2025-03-02 holds 2 jobs"));
+  CHECK(compare("2025-03-01", "store/rl/2025-03-02").status == 0);
+  CHECK(compare("2025-03-01/rollout", "store/rl/2025-03-02/jobs/rollout").status == 4);
+
+  role("2025-03-03", "actor_update", "T02:05:00 --layers 2");
+  const Finished alone = record("2025-03-03");
+  CHECK(alone.status == 3);
+  CHECK(alone.says("rl@rollout: no results of this role, which the night before had"));
+  CHECK(
+      query("SELECT job || ' ' || group_concat(verdict) FROM "
+            "(SELECT * FROM nights ORDER BY position) GROUP BY job") ==
+      "rl@actor_update baseline,unchanged,unchanged\nrl@rollout baseline,slower,not_comparable\n");
+  CHECK_CONTAINS(folder.read("store/rl@rollout.prom"), R"(status="failed"} 1)");
+  CHECK_FALSE(folder.exists("store/rl/2025-03-01"));
+  CHECK(folder.exists("store/rl/2025-03-02/summary.json"));
+}
+
 TEST_CASE_FIXTURE(Nights, "compare takes folders of captures, and writes a table and a page") {
   synth("a", "--ranks 2 --layers 1 --steps 3");
   synth("b", "--ranks 2 --layers 1 --steps 3 --fault slow_compute:ranks=all,op=MatMulV2,factor=2");
@@ -284,6 +326,16 @@ TEST_CASE_FIXTURE(Nights, "someone else's pages in the store are replaced only b
   CHECK(run_tracemill(command("a", "--job job --label a --force")).status == 0);
   CHECK(night("b", "--ranks 1 --steps 2 --seed 2").status == 0);
   CHECK(folder.read("store/job.md").starts_with("## job, b\n"));
+}
+
+TEST_CASE_FIXTURE(Nights, "a job's folder may be a link to another disk") {
+  std::filesystem::create_directories(folder.path("store"));
+  std::filesystem::create_directories(folder.path("disk"));
+  std::filesystem::create_directory_symlink(folder.path("disk"), folder.path("store/job"));
+  night("a", "--ranks 1 --steps 2");
+  night("b", "--ranks 1 --steps 2 --seed 2", "--keep 1");
+  CHECK(query("SELECT folder FROM nights ORDER BY position") == "job/a\njob/b\n");
+  CHECK_FALSE(folder.exists("disk/a"));
 }
 
 TEST_CASE_FIXTURE(Nights, "a failed rerun leaves the good night whole") {

@@ -41,7 +41,7 @@ async function open(file, width) {
 }
 
 for (const file of ["store/index.html", "changes.html"]) {
-  for (const width of [320, 390, 800]) {
+  for (const width of [320, 390, 900]) {
     test(`every figure of ${file} is on a screen of ${width} px`, async () => {
       const page = await open(file, width);
       const edges = await page.locator("td, p, li").evaluateAll((all) => all.map((one) => one.getBoundingClientRect().right));

@@ -1,6 +1,8 @@
 // The commands. Each takes the words after its name, and returns the exit status.
 #pragma once
 
+#include <functional>
+
 #include "engine/run/run.hpp"
 #include "tools/cli/arguments.hpp"
 

@@ -29,8 +29,22 @@ void require_results(const std::string& folder) {
   }
 }
 
+/// Two top levels may be of different roles, and nothing in them would show it.
+void warn_of_several_jobs(const std::string& output, const std::string& shown_as) {
+  simdjson::dom::parser parser;
+  simdjson::dom::array jobs;
+  if (parser.load(output + "/summary.json")["jobs"].get(jobs) != simdjson::SUCCESS ||
+      jobs.size() < 2)
+    return;
+  history::notify_on_console(
+      fmt::format("{} holds {} jobs, and only the newest that has all its ranks is compared; to "
+                  "choose one, give its own folder",
+                  shown_as, jobs.size()));
+}
+
 history::RunProfile read_profile(const std::string& folder) {
   require_results(folder);
+  warn_of_several_jobs(folder, folder);
   const std::string path = fmt::format("{}/{}", folder, history::run_profile_path);
   if (!engine::stamp_of(path)) {
     throw UsageError(
@@ -91,6 +105,7 @@ history::RunProfile profile_captures(const std::string& input, const Arguments& 
   display.clear();
   if (report.interrupted_by != 0) throw Interrupted{report.exit_status()};
   print_problems(report, true);
+  warn_of_several_jobs(output.path(), input);
   // The run's status does not tell: a partial one counts as failed, since it writes only the
   // profile.
   const std::string path = fmt::format("{}/{}", output.path(), history::run_profile_path);

@@ -7,6 +7,7 @@
 #include "stages/captures/source.hpp"
 #include "stages/history/names.hpp"
 #include "stages/history/publish.hpp"
+#include "stages/history/series.hpp"
 #include "stages/history/wording.hpp"
 #include "tools/cli/commands.hpp"
 #include "tracemill/past_output.hpp"
@@ -18,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int failed_status = 1;
+constexpr int partial_status = 3;
 constexpr int first_signal_status = 128;
 
 struct Request {
@@ -75,12 +77,14 @@ Words run_words(const Arguments& arguments, const Request& request) {
   return words;
 }
 
-/// How a run ended, which the stage that records the night is too early to know.
+/// How a run, or one of its jobs, ended: the stage that records a night is too early to know.
 struct Ending {
+  std::string folder;  // relative to OUT
+  std::string series;  // empty unless a night was recorded
   bool is_complete = false;
-  bool was_recorded = false;
   bool has_results = false;
   Words problems;  // the damage; that of the ranks only if the job itself has none
+  Words job_folders;
 };
 
 void add_damage(simdjson::dom::element holder, const std::string& prefix, Words& problems) {
@@ -92,12 +96,18 @@ void add_damage(simdjson::dom::element holder, const std::string& prefix, Words&
   }
 }
 
-Ending read_ending(const fs::path& output) {
+Ending read_ending(const fs::path& output, const std::string& folder) {
   simdjson::dom::parser parser;
-  const simdjson::dom::element summary = parser.load(output / "summary.json");
-  Ending ending{.is_complete = std::string_view(summary["status"]) == "complete",
-                .was_recorded = summary["regression"].is_object(),
+  const simdjson::dom::element summary = parser.load(output / folder / "summary.json");
+  Ending ending{.folder = folder,
+                .series = summary["series"].is_string()
+                              ? std::string(std::string_view(summary["series"]))
+                              : "",
+                .is_complete = std::string_view(summary["status"]) == "complete",
                 .has_results = summary["regression"]["step_time_ms"].is_number()};
+  for (const simdjson::dom::element job : summary["jobs"].get_array()) {
+    ending.job_folders.emplace_back(std::string_view(job["folder"]));
+  }
   add_damage(summary, "", ending.problems);
   if (!ending.problems.empty()) return ending;
   for (const simdjson::dom::element rank : summary["ranks"].get_array()) {
@@ -106,47 +116,58 @@ Ending read_ending(const fs::path& output) {
   return ending;
 }
 
-std::optional<history::RecordedNight> find_night(const Request& request) {
-  if (!exists(request.store / history::database_name)) return std::nullopt;
-  for (history::RecordedNight& night : history::Store(request.store).nights(request.job)) {
-    if (night.label == request.label) return std::move(night);
-  }
-  return std::nullopt;
-}
-
-void tell_refusals(const Words& paths) {
-  for (const std::string& path : paths) {
-    history::notify_on_console(fmt::format("{}: {}", path, history::foreign_page_message));
-  }
-}
-
-/// Records a night that broke down before the pipeline could, and adds what went wrong to one that
-/// the pipeline did record.
-void record_problems(const Request& request, const Ending& ending) {
+/// Records the night with the first few of `problems`.
+history::Judgement record_with(const Words& problems, history::Night night, const Ending& ending,
+                               const Request& request, history::Store& store) {
   constexpr std::size_t most_problems = 3;
-  history::Store store(request.store);
-  history::Night night = ending.was_recorded
-                             ? store.load(request.job, request.label)
-                             : history::Night{request.label, history::failed_profile()};
+  for (std::size_t index = 0; index < std::min(most_problems, problems.size()); ++index) {
+    night.profile.add_problems(problems[index]);
+  }
+  return store.record(ending.series, std::move(night), request.output() / ending.folder,
+                      request.threshold_pct);
+}
+
+/// Adds what went wrong to a night that the pipeline recorded.
+void amend(const Ending& job, bool is_also_on_top, const Request& request, history::Store& store) {
+  history::Night night = store.load(job.series, request.label);
   if (night.profile.outcome() == history::COMPLETE) night.profile.set_outcome(history::PARTIAL);
-  for (std::size_t index = 0; index < std::min(most_problems, ending.problems.size()); ++index) {
-    night.profile.add_problems(ending.problems[index]);
-  }
   const history::Judgement judgement =
-      store.record(request.job, std::move(night), request.output(), request.threshold_pct);
-  const Words refused = publish(store, request.job, judgement, request.force);
-  if (!ending.was_recorded) {
-    tell_refusals(refused);
-    if (!request.quiet) {
-      for (const std::string& line : details(judgement.regression))
-        fmt::print("{}\n", printable(line));
-    }
-    return;
+      record_with(job.problems, std::move(night), job, request, store);
+  publish(store, job.series, judgement, request.force);  // the run has told of any refusal
+  const auto replace = [&](const char* name, const std::string& content) {
+    replace_output_file(request.output(), (fs::path(job.folder) / name).lexically_normal(),
+                        content);
+    if (is_also_on_top) replace_output_file(request.output(), name, content);
+  };
+  replace(history::night_markdown_name, to_markdown(job.series, judgement, history::now_ns()));
+  replace(history::night_metrics_name, to_prometheus(job.series, judgement, history::now_ns()));
+}
+
+/// Records a failure for each series that the run should have reached and did not. False if there
+/// is none.
+bool record_failures(const Ending& run, const std::vector<Ending>& recorded, const Request& request,
+                     history::Store& store) {
+  Words failed = expected_series(store, request.job, request.label);
+  if (recorded.empty() && failed.empty()) failed = {request.job};
+  // Once roles appear, the series without one has ended, not failed.
+  if (!recorded.empty()) std::erase(failed, request.job);
+  for (const Ending& job : recorded) std::erase(failed, job.series);
+  for (const std::string& series : failed) {
+    const Words problems = recorded.empty()
+                               ? run.problems
+                               : Words{"no results of this role, which the night before had"};
+    const history::Judgement judgement = record_with(
+        problems, {request.label, history::failed_profile()},
+        {.folder = recorded.empty() ? "." : fmt::format("{}/{}", jobs_folder_name, series),
+         .series = series},
+        request, store);
+    history::tell_refusals(publish(store, series, judgement, request.force));
+    if (!recorded.empty()) history::notify_on_console(fmt::format("{}: {}", series, problems[0]));
+    if (request.quiet) continue;
+    for (const std::string& line : details(judgement.regression))
+      fmt::print("{}\n", printable(line));
   }
-  replace_output_file(request.output(), history::night_markdown_name,
-                      to_markdown(request.job, judgement, history::now_ns()));
-  replace_output_file(request.output(), history::night_metrics_name,
-                      to_prometheus(request.job, judgement, history::now_ns()));
+  return !failed.empty();
 }
 
 /// A lost rank at either end shows only once the links have been read and set against the night
@@ -170,47 +191,65 @@ bool expect_lost_ranks(const engine::RunReport& report, engine::RunSettings& set
 }
 
 /// Captures that stay the same also give the same default label.
-void say_if_nothing_is_new(const history::RecordedNight& earlier, const Request& request) {
-  const std::optional<history::RecordedNight> now = find_night(request);
-  if (!now || now->captured_ns != earlier.captured_ns || now->step_time_ms != earlier.step_time_ms)
+void say_if_nothing_is_new(const history::RecordedNight& earlier, history::Store& store) {
+  const history::Night now = store.load(earlier.job, earlier.label);
+  const bool is_dated = earlier.captured_ns.has_value();
+  // A store of version 1 has the time to the second.
+  if (now.step_time_ms != earlier.step_time_ms ||
+      history::utc_time(now.profile.captured_ns()) !=
+          history::utc_time(earlier.captured_ns.value_or(0))) {
     return;
-  fmt::print("Nothing new arrived: these captures were already recorded as {}{}.\n",
-             printable(request.label),
-             now->captured_ns
-                 ? ", and are " + history::age_in_words(*now->captured_ns, history::now_ns())
-                 : "");
+  }
+  fmt::print(
+      "Nothing new arrived: these captures were already recorded as {}{}.\n",
+      printable(earlier.label),
+      is_dated ? ", and are " + history::age_in_words(now.profile.captured_ns(), history::now_ns())
+               : "");
 }
 
 /// Returns the exit status.
 int run_night(const Arguments& arguments, const Request& request) {
-  // This also refuses an unusable store before the work.
-  const std::optional<history::RecordedNight> earlier = find_night(request);
+  std::vector<history::RecordedNight> earlier;
+  if (exists(request.store / history::database_name)) {
+    history::Store store(request.store);  // an unusable one is refused before the work
+    earlier = nights_labelled(store, request.job, request.label);
+    std::erase_if(earlier, [](const history::RecordedNight& night) { return !night.step_time_ms; });
+  }
   std::optional<OutputBackup> backup;
-  if (earlier && earlier->step_time_ms) backup.emplace(request.output());
+  if (!earlier.empty()) backup.emplace(request.output());
 
   int status = failed_status;
-  Ending ending;
+  Ending run;
+  std::vector<Ending> recorded;
   try {
     status = run_command_until(run_words(arguments, request), expect_lost_ranks);
     if (status > first_signal_status) return status;
-    ending = read_ending(request.output());
+    run = read_ending(request.output(), ".");
+    for (const std::string& folder : run.job_folders) {
+      Ending job = read_ending(request.output(), folder);
+      if (!job.series.empty()) recorded.push_back(std::move(job));
+    }
   } catch (const UsageError&) {
     if (backup) backup->restore();
     throw;
   } catch (const std::exception& error) {
     history::notify_on_console(error.what());
-    ending.problems = {error.what()};
+    run.problems = {error.what()};
   }
 
-  if (backup && !ending.has_results) {
+  if (backup && std::ranges::none_of(recorded, &Ending::has_results)) {
     backup->restore();
     history::notify_on_console(
         fmt::format("this run gave no results, so {} keeps those that it had", request.label));
     return failed_status;
   }
   if (backup) backup->drop();
-  if (!ending.is_complete) record_problems(request, ending);
-  if (backup && !request.quiet) say_if_nothing_is_new(*earlier, request);
+  history::Store store(request.store);
+  for (const Ending& job : recorded) {
+    if (!job.is_complete) amend(job, job.folder != "." && job.series == run.series, request, store);
+  }
+  if (record_failures(run, recorded, request, store) && status == 0) status = partial_status;
+  if (backup && !request.quiet) say_if_nothing_is_new(earlier.front(), store);
   return status;
 }
 
@@ -252,48 +291,6 @@ int nightly_command(const Words& words) {
     prune_old_outputs(request);
   }
   return status;
-}
-
-int accept_command(const Words& words) {
-  Arguments arguments(
-      "accept --store DIR [--job NAME]",
-      "Takes the pace of the job's latest night for its normal one. That ends a "
-      "standing regression\nor a creep, and ranks that were missing are no longer expected.",
-      {"tracemill accept --store /srv/tracemill --job llama"});
-  arguments.option("store", "DIR", "the folder of the history")
-      .option("job", "NAME", "the series of nights; default: default");
-  if (!arguments.parse(words)) return 0;
-  arguments.operands(0, 0);
-  const fs::path folder = arguments.required("store");
-  const std::string job = arguments.value("job").value_or(std::string(history::default_job_name));
-  if (!exists(folder / history::database_name)) {
-    throw UsageError(
-        fmt::format("{} is no store: it has no {}", folder.string(), history::database_name));
-  }
-
-  history::Store store(folder);
-  const std::vector<history::RecordedNight> nights = store.nights(job);
-  const auto latest = std::find_if(nights.rbegin(), nights.rend(), [](const auto& night) {
-    return night.step_time_ms.has_value();
-  });
-  if (latest == nights.rend()) {
-    throw UsageError(fmt::format("the job '{}' has no night with results; the store has: {}", job,
-                                 join(store.jobs(), ", ")));
-  }
-  const auto record_again = [&](const history::RecordedNight& row, bool accepted) {
-    history::Night night = store.load(job, row.label);
-    night.accepted = accepted;
-    return store.record(job, std::move(night), fs::path(store.folder()) / row.folder,
-                        row.threshold_pct);
-  };
-  history::Judgement current = record_again(*latest, true);
-  // A later night without results repeats what has just been accepted.
-  if (!current_night(nights).step_time_ms) current = record_again(current_night(nights), false);
-  tell_refusals(publish(store, job, current, false));
-  fmt::print("Accepted {}, the step time of {}, as the normal one of {}.\n",
-             history::milliseconds(*latest->step_time_ms), printable(latest->label),
-             printable(job));
-  return 0;
 }
 
 }  // namespace tracemill::cli

@@ -38,7 +38,8 @@
  *   workers: number, used: number | null, empty: number | null, cpu: number | null][]}} DataPipeline
  * @typedef {{rank?: number, damage: boolean, code: string, text: string}} Problem
  * @typedef {{job: string, label: string, index: string, sentences: string[],
- *   regression: {verdict: string}}} Night `regression` has all the keys of docs/nightly.md
+ *   regression: {verdict: string}}} Night `index` leads from OUT, not from jobs/NAME;
+ *   `regression` has all the keys of docs/nightly.md
  *
  * @typedef {object} Model
  * @property {string} version

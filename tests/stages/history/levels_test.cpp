@@ -1,4 +1,5 @@
 // What a job's history makes of bad nights, lasting changes and lost ranks.
+#include <algorithm>
 #include <random>
 
 #include "tests/stages/history/nights.hpp"

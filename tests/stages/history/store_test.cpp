@@ -8,6 +8,7 @@
 #include "stages/history/names.hpp"
 #include "stages/history/pages.hpp"
 #include "stages/history/publish.hpp"
+#include "stages/history/series.hpp"
 #include "tests/stages/history/nights.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/folder.hpp"
