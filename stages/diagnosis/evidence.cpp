@@ -145,17 +145,6 @@ void describe_link(const Observation& seen, const Cause& cause, const std::vecto
   }
 }
 
-/// The absent members of the groups that wait, if those of every such group are known.
-std::set<int> unseen_candidates(const Observation& seen, const Cause& cause) {
-  std::set<int> candidates;
-  for (const auto& [group, share] : cause.stalled_groups) {
-    const std::vector<int>& absent_members = seen.census.groups[group].absent;
-    if (absent_members.empty()) return {};
-    candidates.insert(absent_members.begin(), absent_members.end());
-  }
-  return candidates;
-}
-
 }  // namespace
 
 std::vector<bool> accused_ranks(const Observation& seen, std::span<const Cause> causes) {
@@ -181,7 +170,7 @@ analysis::Finding gather_evidence(const Observation& seen, const Cause& cause,
   }
   if (cause.blame == Blame::culprits) {
     add_filled_hosts(seen.job, ranks, finding);
-    for (const int rank : unseen_candidates(seen, cause)) finding.add_ranks(rank);
+    for (const int rank : cause.unseen_candidates) finding.add_ranks(rank);
   }
   describe_culprits(seen.job, cause, accused, finding);
   return finding;

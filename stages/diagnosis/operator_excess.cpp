@@ -60,7 +60,7 @@ std::vector<analysis::OperatorExcess> responsible_operators(const JobModel& job,
   }
   std::vector<analysis::OperatorExcess> types;
   for (const auto& [name, time] : times) {
-    if (time.first <= time.second) continue;
+    if (time.first <= time.second || hccl::names_a_fused_operator(name)) continue;
     analysis::OperatorExcess& type = types.emplace_back();
     type.set_type(std::string(name));
     type.set_culprit_ms(time.first);

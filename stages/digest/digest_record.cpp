@@ -35,7 +35,7 @@ bool is_consistent(const digest::Digest& digest) {
   const auto fits_steps = [&](const digest::OperatorType& type) {
     return type.step_calls_size() == digest.steps_size() &&
            type.step_total_ns_size() == digest.steps_size() &&
-           is_empty_or_has(type.step_shapes(), digest.steps_size());
+           is_empty_or_has(type.step_elements(), digest.steps_size());
   };
   const auto has_type = [&](const digest::OperatorShape& shape) {
     return std::int64_t{shape.type()} < digest.operator_types_size();

@@ -5,12 +5,27 @@
 #include <tuple>
 
 #include "stages/digest/step_summary.hpp"
+#include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::digest {
 namespace {
 
 /// Dynamic shapes can make every kernel a shape of its own.
 constexpr std::size_t most_shapes = 256;
+
+float count_elements(std::string_view shapes) {
+  constexpr double most_elements = 1e24;  // so that sums of absurd shapes stay finite
+  double count = 0;
+  for (const std::string_view tensor : split(shapes, ';')) {
+    double product = 1;
+    for (const std::string_view size : split(tensor, ',')) {
+      product = std::clamp(product * parse_real(trim(size)).value_or(1), 0.0, most_elements);
+    }
+    count += product;
+  }
+  return static_cast<float>(count);
+}
 
 }  // namespace
 
@@ -25,13 +40,15 @@ void KernelSummary::add(const Kernel& kernel) {
   type.shortest = std::min(type.shortest, kernel.duration);
   type.longest = std::max(type.longest, kernel.duration);
 
+  float elements = 0;
   if (!kernel.input_shapes.empty()) {
     Shape& shape = shapes_[{entry->second, kernel.input_shapes, kernel.input_types}];
-    ++shape.calls;
+    if (shape.calls++ == 0) shape.elements = count_elements(kernel.input_shapes.view());
+    elements = shape.elements;
     shape.total += kernel.duration;
   }
   if (kernel.start != 0) {
-    runs_.push_back({kernel.start, kernel.duration, entry->second, kernel.input_shapes.hash()});
+    runs_.push_back({kernel.start, kernel.duration, entry->second, elements});
   }
 }
 
@@ -59,7 +76,7 @@ void KernelSummary::write(Digest& digest) const {
     written.set_max_ns(type.longest);
     written.mutable_step_calls()->Resize(digest.steps_size(), 0);
     written.mutable_step_total_ns()->Resize(digest.steps_size(), 0);
-    if (!shapes_.empty()) written.mutable_step_shapes()->Resize(digest.steps_size(), 0);
+    if (!shapes_.empty()) written.mutable_step_elements()->Resize(digest.steps_size(), 0);
   }
   if (digest.has_activity()) write_activity(*digest.mutable_activity());
   write_steps(digest, position_of_type);
@@ -74,7 +91,7 @@ void KernelSummary::write_steps(Digest& digest, const std::vector<int>& position
     OperatorType& type = *digest.mutable_operator_types(position_of_type[run.type]);
     ++(*type.mutable_step_calls())[*step];
     (*type.mutable_step_total_ns())[*step] += run.duration;
-    if (!shapes_.empty()) (*type.mutable_step_shapes())[*step] += run.shapes;
+    if (!shapes_.empty()) (*type.mutable_step_elements())[*step] += run.elements;
   }
 }
 

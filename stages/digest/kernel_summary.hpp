@@ -31,6 +31,7 @@ class KernelSummary {
     Nanoseconds longest = 0;
   };
   struct Shape {
+    float elements = 0;  // of one call's inputs
     std::int64_t calls = 0;
     Nanoseconds total = 0;
   };
@@ -39,7 +40,7 @@ class KernelSummary {
     Nanoseconds start = 0;
     Nanoseconds duration = 0;
     std::uint32_t type = 0;
-    std::uint32_t shapes = 0;  // a hash
+    float elements = 0;
   };
 
   void write_steps(Digest& digest, const std::vector<int>& position_of_type) const;

@@ -63,9 +63,13 @@ void place_by_activity(const StepEvidence& evidence, Interval active,
   };
   const PlacedStep& first = steps.front();
   Nanoseconds reached = stated(first).value_or(active).start;
-  if (evidence.computing.empty() && stated(first)) {
-    // Only communication is on record, and the step began some time before that.
-    reached = std::min(reached, stated(first)->end - length_of(first));
+  // Operators may be all that states a step, and it began some time before the first of those.
+  const bool is_whole_capture = steps.size() == 1 && first.number == 0;
+  if (stated(first)) {
+    const Nanoseconds by_length = stated(first)->end - length_of(first);
+    reached = std::min(reached, evidence.computing.empty() ? by_length
+                                : is_whole_capture         ? active.start
+                                                           : std::max(by_length, active.start));
   }
   Nanoseconds start = reached;
   if (first.breakdown != nullptr && first.number != 0) {
@@ -73,6 +77,9 @@ void place_by_activity(const StepEvidence& evidence, Interval active,
   }
   for (PlacedStep& step : steps) {
     reached = std::max(reached, stated(step) ? stated(step)->end : reached + length_of(step));
+    if (&step == &steps.back()) {
+      reached = std::max(reached, is_whole_capture ? active.end : std::min(active.end, start + length_of(step)));
+    }
     step.window = step.marker = {std::exchange(start, reached), reached};
   }
 }

@@ -31,6 +31,9 @@ void apply_fix(const JobModel& job, const Cause& cause, Scenario& scenario) {
   for (Index index = 0; index < cause.idle_relief.size(); ++index) {
     scenario.idle[index] = std::max(0.0F, scenario.idle[index] - cause.idle_relief[index]);
   }
+  for (const auto& [operation, relief] : cause.fused_relief) {
+    scenario.transfer[operation] = std::max(0.0F, scenario.transfer[operation] - relief);
+  }
   for (const auto& [group, share] : cause.stalled_groups) {
     for (const Index member : job.groups[group].members) {
       const Rank& rank = job.ranks[member];
@@ -69,19 +72,20 @@ std::vector<Cause> find_causes(const Observation& seen) {
   work.reserve(seen.layout.peer_sets.size());
   for (const RankSet& peers : seen.layout.peer_sets) work.push_back(compare_work(seen.job, peers));
   ComputeCauses compute = find_compute_causes(seen, segments, work);
+  relieve_fused_kernels_of_culprits(seen, compute.slow_compute);
   IdleCauses idle = find_idle_causes(seen, compute.slow_compute);
   if (keeps_changing(idle.data_wait.culprits, seen.job)) idle.data_wait.blame = Blame::nobody;
 
   const Cause* const lasting[] = {&compute.slow_compute, &compute.stall,      &idle.data_wait,
                                   &idle.host_bound,      &idle.job_data_wait, &idle.job_stall};
   const Scenario cured = cured_of(seen, lasting);
-  Cause uneven = find_uneven_work(seen, segments, work, cured, std::move(compute.load_imbalance));
+  UnevenWork uneven = find_uneven_work(seen, segments, work, cured, std::move(compute.load_imbalance));
   Cause scattered = find_scattered_pauses(seen, segments, cured, idle.stall);
   std::ranges::move(compute.stall.culprits, std::back_inserter(idle.stall.culprits));
 
   std::vector<Cause> causes;
   for (Cause* cause :
-       {&compute.slow_compute, &compute.stage_imbalance, &uneven, &idle.data_wait, &idle.host_bound,
+       {&compute.slow_compute, &compute.stage_imbalance, &uneven.imbalance, &uneven.noise, &idle.data_wait, &idle.host_bound,
         &idle.stall, &scattered, &idle.job_data_wait, &idle.job_host_bound, &idle.job_stall}) {
     if (!cause->culprits.empty()) causes.push_back(std::move(*cause));
   }

@@ -66,6 +66,10 @@ struct Cause {
   std::vector<Index> traffic;        // of a slow link: indexes into Links::traffic
   /// Groups that wait for an unseen rank, and the share of their stalls that it causes.
   std::vector<std::pair<Index, float>> stalled_groups;
+  /// Besides any of those: what fused kernels would save of their own work, by operation.
+  std::vector<std::pair<Index, float>> fused_relief;
+
+  std::vector<int> unseen_candidates;  // rank numbers, rising
 
   // Set by price().
   double cost_ns = 0;
@@ -142,10 +146,20 @@ struct IdleCauses {
 /// `slow_compute` set no standard.
 IdleCauses find_idle_causes(const Observation& seen, const Cause& slow_compute);
 
+struct UnevenWork {
+  Cause imbalance{CauseKind::load_imbalance, Blame::nobody};
+  Cause noise{CauseKind::slow_compute, Blame::nobody};  // never reported, but accounted for
+};
+
 /// What is left of the differences between peers' compute in `cured`, evened out between
 /// collectives. It names the ranks of `lasting`, if any.
-Cause find_uneven_work(const Observation& seen, const Segments& segments,
-                       std::span<const PeerWork> work, const Scenario& cured, Cause lasting);
+UnevenWork find_uneven_work(const Observation& seen, const Segments& segments,
+                            std::span<const PeerWork> work, const Scenario& cured, Cause lasting);
+
+/// A fused kernel's own work lies in what looks like its transfer. These say how much of that
+/// would go with a slow device, and with unequal work.
+void relieve_fused_kernels_of_culprits(const Observation& seen, Cause& slow_compute);
+void even_out_fused_kernels(const Observation& seen, const Scenario& cured, Cause& imbalance);
 
 /// The same for their idle time. If pauses strike one rank after another, it takes over those of
 /// `stall`, which `cured` must still have.

@@ -42,6 +42,19 @@ Deviation as_spikes_if_intermittent(Deviation deviation, const Series& measured,
   return deviation;
 }
 
+/// Long kernels from some step to the last are a device that has become slow, and not a pause.
+Deviation as_steady_if_it_set_in(Deviation deviation) {
+  const auto is_hit = [](double spike) { return spike > 0; };
+  const auto onset = std::ranges::find_if(deviation.spikes, is_hit);
+  if (deviation.spikes.end() - onset < 2 || !std::all_of(onset, deviation.spikes.end(), is_hit)) {
+    return deviation;
+  }
+  for (Index step = 0; step < deviation.spikes.size(); ++step) {
+    deviation.steady[step] += std::exchange(deviation.spikes[step], 0);
+  }
+  return deviation;
+}
+
 Series scaled(Series series, double factor) {
   for (double& value : series) value *= factor;
   return series;
@@ -77,6 +90,13 @@ class ComputeJudge {
   ComputeCauses judge() && {
     std::vector<Subject> at_equal_pace = compute_;
     for (Index set = 0; set < work_.size(); ++set) blame_slow_paces(set, at_equal_pace);
+    for (const RankSet& peers : seen_.layout.peer_sets) {
+      Series own;
+      for (const Index rank : peers) {
+        if (!job_.ranks[rank].incomplete) own.push_back(mean_of(at_equal_pace[rank].values));
+      }
+      mean_compute_.push_back(mean_of(own));
+    }
     const double spike = least_spike_share * job_.step_time_ns;
     const JobComparison comparison =
         compare_ranks(seen_.layout, at_equal_pace,
@@ -93,7 +113,7 @@ class ComputeJudge {
         const Index rank = peers[peer];
         const Series& measured = at_equal_pace[rank].values;
         const Deviation& from_peers = comparison.from_peers[rank];
-        blame_rank(set, peer, measured, as_spikes_if_intermittent(from_peers, measured, spike));
+        blame_rank(set, peer, measured, as_steady_if_it_set_in(as_spikes_if_intermittent(from_peers, measured, spike)));
         blame_spikes(rank, from_peers.typical, comparison.from_stages[rank]);
       }
     }
@@ -138,6 +158,9 @@ class ComputeJudge {
     const double excess = mean_of(deviation.steady);
     if (excess <= 0) return;
     const PeerWork& work = work_[set];
+    // Where work is dealt out, those with a fair share are slower than those with too little.
+    const bool is_dealt_out = work.shapes == Shapes::unequal || work.depends_on_data;
+    if (is_dealt_out && mean_of(measured) < (1 + chip_variation / 2) * mean_compute_[set]) return;
     const bool has_one_step = present_values(measured).size() < 2;
     const Culprit culprit{rank,     Lies::in_compute,  deviation.steady,
                           measured, deviation.typical, deviation.references};
@@ -238,6 +261,7 @@ class ComputeJudge {
   bool is_blurred_ = are_steps_blurred(job_);
   std::vector<float> observed_;  // the compute before each checkpoint
   std::vector<Subject> compute_;
+  std::vector<double> mean_compute_;  // for each set of peers
   ComputeCauses causes_;
 };
 

@@ -48,6 +48,10 @@ class IdleJudge {
       blame_host(rank, from_peers.typical, unexplained.from_stages[rank]);
       blame_every_host(rank, unexplained.from_stages[rank].typical);
     }
+    const auto is_judged = [](const Rank& rank) { return !rank.incomplete && !rank.digest->steps().empty(); };
+    if (std::ssize(causes_.job_stall.culprits) < std::ranges::count_if(job_.ranks, is_judged)) {
+      causes_.job_stall.culprits.clear();  // bad luck on most ranks at once
+    }
     return std::move(causes_);
   }
 
@@ -211,9 +215,8 @@ class IdleJudge {
     if (values.size() < steps_to_tell_usual) return;
     Series pauses = nothing;
     for (Index step = 1; step < idle.size(); ++step) {  // the first pays for starting the profiler
-      if (idle[step] - usual >= std::max(usual, of_step(least_job_idle_share))) {
-        pauses[step] = idle[step] - usual;
-      }
+      const double pause = std::min(idle[step], idle_[rank].values[step]) - usual;
+      if (pause >= std::max(usual, of_step(least_job_idle_share))) pauses[step] = pause;
     }
     causes_.job_stall.accuse(
         {rank, Lies::in_longest_pauses, std::move(pauses), idle, Series(idle.size(), usual)}, job_);

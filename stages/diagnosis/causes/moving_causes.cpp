@@ -1,6 +1,7 @@
 // Causes that belong to no rank, since the slowest one keeps changing.
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <tuple>
@@ -16,11 +17,13 @@ constexpr double least_unequal_work_share = 0.02;
 constexpr double least_unexplained_share = 0.08;
 constexpr double least_pauses_share = 0.02;
 
+/// Equal work takes this much more or less time on healthy devices.
+constexpr double jitter_share = 0.04;
+
 /// A pause lasts this share of a step; anything shorter is a host's jitter.
 constexpr double shortest_pause_share = 0.01;
-/// Pauses are of one kind down to this share of the longest.
-constexpr double like_pause_share = 0.2;
-constexpr std::size_t ranks_that_make_a_crowd = 3;
+/// Pauses are of one kind as long as each is at least this share of the next longer one.
+constexpr double like_pause_share = 0.1;
 
 /// How far the slowest rank of each segment falls behind, summed by step, and who is behind most.
 class Laggards {
@@ -70,7 +73,7 @@ std::tuple<Index, std::uint32_t, Index> work_key(const Observation& seen, const 
 }
 
 Culprit even_out(const Observation& seen, const PeerSegments& peers, bool pools_like_segments,
-                 const std::vector<float>& compute, std::vector<float>& scale) {
+                 const std::vector<float>& compute, UnevenWork& uneven) {
   const auto key_of = [&](const Segment& segment) {
     return pools_like_segments ? work_key(seen, segment)
                                : std::tuple(segment.step, 0U, segment.slot);
@@ -86,6 +89,8 @@ Culprit even_out(const Observation& seen, const PeerSegments& peers, bool pools_
     const std::vector<double> times = segment.sums(compute);
     const double even = like_means[key_of(segment)].front();
     laggards.add(segment.step, times, even);
+    const auto is_near = [&](double time) { return std::abs(time - even) <= jitter_share * even; };
+    auto& scale = (std::ranges::all_of(times, is_near) ? uneven.noise : uneven.imbalance).compute_scale;
     for (std::size_t peer = 0; peer < times.size(); ++peer) {
       if (times[peer] > 0) std::ranges::fill(segment.pieces[peer].of(scale), even / times[peer]);
     }
@@ -100,6 +105,10 @@ struct Delay {
   Piece piece;
   double length = 0;
   double usual = 0;
+
+  bool is_pause(const JobModel& job) const {
+    return length >= std::max(usual, shortest_pause_share * job.step_time_ns);
+  }
 };
 
 void find_delays(const Observation& seen, const PeerSegments& peers, const std::vector<float>& idle,
@@ -138,22 +147,20 @@ std::vector<Delay> find_delays(const Observation& seen, const Segments& segments
 }
 
 /// For each rank that has one of the longest delays, the steps in which it does.
-std::map<Index, std::set<Index>> longest_of(std::span<const Delay> delays, const JobModel& job) {
+std::map<Index, std::set<Index>> longest_of(std::vector<Delay> delays, const JobModel& job) {
+  std::erase_if(delays, [&](const Delay& delay) { return !delay.is_pause(job); });
+  std::ranges::stable_sort(delays, std::greater(), &Delay::length);
   std::map<Index, std::set<Index>> steps;
-  if (delays.empty()) return steps;
-  const double longest = std::ranges::max(delays, {}, &Delay::length).length;
-  const double least =
-      std::max(like_pause_share * longest, shortest_pause_share * job.step_time_ns);
-  for (const Delay& delay : delays) {
-    if (delay.length >= least) steps[delay.rank].insert(delay.step);
+  for (std::size_t index = 0; index < delays.size(); ++index) {
+    if (index > 0 && delays[index].length < like_pause_share * delays[index - 1].length) break;
+    steps[delays[index].rank].insert(delays[index].step);
   }
   return steps;
 }
 
 /// Ranks that are all struck in the same steps, as a host's are, have one cause between them.
-bool is_a_changing_crowd(const std::map<Index, std::set<Index>>& steps_by_rank) {
-  return steps_by_rank.size() >= ranks_that_make_a_crowd &&
-         std::ranges::any_of(steps_by_rank, [&](const auto& entry) {
+bool strikes_in_turn(const std::map<Index, std::set<Index>>& steps_by_rank) {
+  return std::ranges::any_of(steps_by_rank, [&](const auto& entry) {
            return entry.second != steps_by_rank.begin()->second;
          });
 }
@@ -171,30 +178,35 @@ bool keeps_changing(std::span<const Culprit> culprits, const JobModel& job) {
       delays.push_back({.rank = culprit.rank, .step = step, .length = culprit.excess[step]});
     }
   }
-  const auto steps_by_rank = longest_of(delays, job);
+  const auto steps_by_rank = longest_of(std::move(delays), job);
   const auto is_occasional = [&](const auto& entry) {
     return 2 * entry.second.size() <= job.steps.size();
   };
-  return is_a_changing_crowd(steps_by_rank) &&
+  return steps_by_rank.size() > 2 && strikes_in_turn(steps_by_rank) &&
          2 * std::ranges::count_if(steps_by_rank, is_occasional) >= std::ssize(steps_by_rank);
 }
 
-Cause find_uneven_work(const Observation& seen, const Segments& segments,
-                       std::span<const PeerWork> work, const Scenario& cured, Cause lasting) {
-  Cause cause{CauseKind::load_imbalance, Blame::nobody};
+UnevenWork find_uneven_work(const Observation& seen, const Segments& segments,
+                            std::span<const PeerWork> work, const Scenario& cured, Cause lasting) {
+  UnevenWork uneven;
+  Cause& cause = uneven.imbalance;
   cause.compute_scale.resize(cured.compute.size(), 1);
+  uneven.noise.compute_scale = cause.compute_scale;
+  uneven.noise.least_share = 1;
   for (Index set = 0; set < segments.size(); ++set) {
     if (segments[set].segments.empty()) continue;
     // Only in a pipeline does one micro-batch wait for another's work.
     const bool pools = seen.layout.is_pipelined && work[set].shapes != Shapes::equal;
     cause.culprits.push_back(
-        even_out(seen, segments[set], pools, cured.compute, cause.compute_scale));
+        even_out(seen, segments[set], pools, cured.compute, uneven));
   }
   keep_worst_example(cause);
-  if (cause.culprits.empty()) return cause;
+  if (cause.culprits.empty()) return uneven;
+  uneven.noise.culprits = cause.culprits;
 
   const PeerWork& worst = work[seen.layout.peer_set_of[cause.culprits[0].rank]];
   const auto is_unequal = [](const PeerWork& peers) { return peers.shapes == Shapes::unequal; };
+  if (std::ranges::any_of(work, is_unequal)) even_out_fused_kernels(seen, cured, cause);
   if (!lasting.culprits.empty()) {
     cause.blame = Blame::culprits;
     cause.culprits = std::move(lasting.culprits);
@@ -205,7 +217,7 @@ Cause find_uneven_work(const Observation& seen, const Segments& segments,
     if (worst.shapes == Shapes::equal && !worst.depends_on_data)
       cause.kind = CauseKind::slow_compute;
   }
-  return cause;
+  return uneven;
 }
 
 Cause find_scattered_pauses(const Observation& seen, const Segments& segments, Scenario cured,
@@ -213,9 +225,9 @@ Cause find_scattered_pauses(const Observation& seen, const Segments& segments, S
   Cause cause{CauseKind::stall, Blame::nobody};
   std::vector<Delay> delays = find_delays(seen, segments, cured, cause.culprits);
   const auto longest = longest_of(delays, seen.job);
-  if (is_a_changing_crowd(longest)) {
+  if (strikes_in_turn(longest)) {
     stall.culprits.clear();
-  } else if (stall.culprits.size() >= ranks_that_make_a_crowd) {
+  } else if (stall.culprits.size() > 1) {
     std::erase_if(stall.culprits,
                   [&](const Culprit& culprit) { return !longest.contains(culprit.rank); });
   }
@@ -229,12 +241,9 @@ Cause find_scattered_pauses(const Observation& seen, const Segments& segments, S
   if (!stall.culprits.empty()) delays = find_delays(seen, segments, cured, cause.culprits);
   keep_worst_example(cause);
 
-  const auto is_pause = [&](const Delay& delay) {
-    return delay.length >= std::max(delay.usual, shortest_pause_share * seen.job.step_time_ns);
-  };
   double in_pauses = 0;
   double in_jitter = 0;
-  for (const Delay& delay : delays) (is_pause(delay) ? in_pauses : in_jitter) += delay.length;
+  for (const Delay& delay : delays) (delay.is_pause(seen.job) ? in_pauses : in_jitter) += delay.length;
   if (in_pauses < in_jitter) cause.kind = CauseKind::host_bound;
   cause.least_share = in_pauses < in_jitter ? least_unexplained_share : least_pauses_share;
 

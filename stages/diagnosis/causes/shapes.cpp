@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
-#include <set>
 
 #include "stages/diagnosis/causes/comparison.hpp"
 #include "tracemill/numbers.hpp"
@@ -13,8 +13,10 @@
 namespace tracemill::diagnosis {
 namespace {
 
-/// Shapes are unequal if kernels with this share of the time have changing ones.
+/// Shapes are unequal if kernels with this share of the time have inputs whose size in a step
+/// changes by this share.
 constexpr double least_changing_share = 0.05;
+constexpr double least_size_change = 0.02;
 /// Between sizes this close, time is taken to be in proportion to size.
 constexpr double near_size_share = 0.06;
 /// Bounds the search for a near size, where every call has a shape of its own.
@@ -27,7 +29,8 @@ bool is_data_dependent(std::string_view type) {
 /// How the kernels of one type vary over peers and steps.
 struct Variety {
   double total_ns = 0;
-  std::set<std::uint32_t> shapes;                     // two at most
+  double fewest_elements = std::numeric_limits<double>::max();
+  double most_elements = 0;
   std::map<std::int64_t, std::vector<double>> times;  // by step
 };
 
@@ -38,11 +41,12 @@ void judge_shapes(const JobModel& job, const RankSet& peers, PeerWork& work) {
     const digest::Digest& digest = *job.ranks[rank].digest;
     for (const digest::OperatorType& type : digest.operator_types()) {
       Variety& variety = types[type.type()];
-      for (int step = 0; step < type.step_shapes_size(); ++step) {
+      for (int step = 0; step < type.step_elements_size(); ++step) {
         if (type.step_calls(step) == 0) continue;
         variety.total_ns += type.step_total_ns(step);
         variety.times[digest.steps(step).number()].push_back(type.step_total_ns(step));
-        if (variety.shapes.size() < 2) variety.shapes.insert(type.step_shapes(step));
+        variety.fewest_elements = std::min<double>(variety.fewest_elements, type.step_elements(step));
+        variety.most_elements = std::max<double>(variety.most_elements, type.step_elements(step));
       }
     }
   }
@@ -51,8 +55,11 @@ void judge_shapes(const JobModel& job, const RankSet& peers, PeerWork& work) {
   double variation = 0;
   double variation_with_data = 0;
   for (const auto& [name, variety] : types) {
+    if (hccl::names_a_fused_operator(name)) continue;  // its time is partly waiting
     total += variety.total_ns;
-    if (variety.shapes.size() > 1) changing += variety.total_ns;
+    if (variety.most_elements > (1 + least_size_change) * variety.fewest_elements) {
+ changing += variety.total_ns;
+}
     for (const auto& [step, times] : variety.times) {
       variation += variance(times);
       if (is_data_dependent(name)) variation_with_data += variance(times);
@@ -99,6 +106,7 @@ class PriceList {
         price.calls_ns.push_back(1.0 * shape.total_ns() / shape.calls());
       }
     }
+    std::erase_if(types_, [](const auto& entry) { return hccl::names_a_fused_operator(entry.first); });
     for (auto& [type, prices] : types_) {
       for (auto& [shapes, price] : prices) price.typical_ns = level_of(price.calls_ns);
     }

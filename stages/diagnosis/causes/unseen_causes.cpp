@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <tuple>
+#include <set>
 
 #include "stages/diagnosis/causes/cause.hpp"
 
@@ -12,36 +12,55 @@ namespace {
 // Shares of the step: beyond like groups, and where all like groups wait.
 constexpr double least_contrast_share = 0.02;
 constexpr double least_shared_share = 0.1;
-constexpr double group_variation = 0.5;
+constexpr double group_variation = 0.25;
+
+/// A captured member of a group.
+struct Waiter {
+  Index group = 0;
+  Index rank = 0;
+  double stalled = 0;  // in a step
+};
 
 /// Groups in which peers make the same calls.
 struct LikeGroups {
-  std::vector<Index> groups;
-  std::vector<Subject> stalls;  // for each group
+  std::vector<Waiter> waiters;
+  std::vector<Subject> waits;  // for each of them
   int calls = 0;
 };
+
+void add_waiter(const Observation& seen, Waiter waiter, std::map<Index, LikeGroups>& by_first_slot) {
+  const JobModel& job = seen.job;
+  const Rank& rank = job.ranks[waiter.rank];
+  Subject waits{Series(job.steps.size())};
+  Index first_slot = none;
+  int calls = 0;
+  for (Index index = rank.first_operation; index < rank.end_operation; ++index) {
+    const Operation& operation = job.operations[index];
+    if (operation.group != waiter.group || !job.is_in_step(operation)) continue;
+    // The schedule makes every stage wait, whether its neighbour is in sight or not.
+    waits.values[operation.step] += job.groups[waiter.group].point_to_point
+                                        ? seen.waits.before_transfer(index)
+                                        : seen.waits.stalled[index];
+    waiter.stalled += 1.0 * seen.waits.stalled[index] / rank.digest->steps_size();
+    first_slot = std::min(first_slot, seen.layout.slot_of[index]);
+    ++calls;
+  }
+  if (calls == 0 || rank.incomplete) return;
+  LikeGroups& like = by_first_slot[first_slot];
+  like.waiters.push_back(waiter);
+  like.waits.push_back(std::move(waits));
+  like.calls = std::max(like.calls, calls);
+}
 
 std::vector<LikeGroups> find_like_groups(const Observation& seen) {
   const JobModel& job = seen.job;
   std::map<Index, LikeGroups> by_first_slot;
   for (Index group = 0; group < job.groups.size(); ++group) {
-    if (job.groups[group].point_to_point) continue;
-    const Rank& rank = job.ranks[job.groups[group].members.front()];
-    Subject stalls{Series(job.steps.size())};
-    Index first_slot = none;
-    int calls = 0;
-    for (Index index = rank.first_operation; index < rank.end_operation; ++index) {
-      const Operation& operation = job.operations[index];
-      if (operation.group != group || !job.is_in_step(operation)) continue;
-      stalls.values[operation.step] += seen.waits.stalled[index];
-      first_slot = std::min(first_slot, seen.layout.slot_of[index]);
-      ++calls;
+    // Any member of a collective waits for the last, but a send only for its own other end.
+    const std::vector<Index>& members = job.groups[group].members;
+    for (const Index member : std::span(members).first(job.groups[group].point_to_point ? members.size() : 1)) {
+      add_waiter(seen, {group, member}, by_first_slot);
     }
-    if (calls == 0 || rank.incomplete) continue;
-    LikeGroups& like = by_first_slot[first_slot];
-    like.groups.push_back(group);
-    like.stalls.push_back(std::move(stalls));
-    like.calls = std::max(like.calls, calls);
   }
   std::vector<LikeGroups> all;
   all.reserve(by_first_slot.size());
@@ -51,67 +70,90 @@ std::vector<LikeGroups> find_like_groups(const Observation& seen) {
   return all;
 }
 
-void suspect(const Observation& seen, Index group, Culprit waiter, Cause& cause) {
-  if (!seen.census.groups[group].may_lack_members) return;
-  waiter.rank = seen.job.groups[group].members.front();
-  waiter.lies = Lies::in_collectives;
-  for (Index& reference : waiter.references) reference = seen.job.groups[reference].members.front();
-  const double share = std::min(1.0, mean_of(waiter.excess) / mean_of(waiter.measured));
-  cause.stalled_groups.emplace_back(group, static_cast<float>(share));
-  cause.culprits.push_back(std::move(waiter));
-}
+class UnseenFinder {
+ public:
+  explicit UnseenFinder(const Observation& seen) : seen_(seen), step_time_(seen.job.step_time_ns) {}
 
-void suspect_outliers(const Observation& seen, const LikeGroups& like, Cause& cause) {
-  const double least = least_contrast_share * seen.job.step_time_ns;
-  std::vector<Deviation> deviations = compare(like.stalls, {group_variation, least, least});
-  for (Index index = 0; index < like.groups.size(); ++index) {
-    Deviation& deviation = deviations[index];
-    if (mean_of(deviation.steady) < least) continue;
-    for (Index& reference : deviation.references) reference = like.groups[reference];
-    suspect(seen, like.groups[index],
-            {.excess = deviation.steady,
-             .measured = like.stalls[index].values,
-             .typical = deviation.typical,
-             .references = deviation.references},
-            cause);
+  Cause find(std::span<const Cause> others) && {
+    const std::vector<LikeGroups> all = find_like_groups(seen_);
+    for (const LikeGroups& like : all) {
+      if (cause_.culprits.empty()) suspect_outliers(like);
+    }
+    // In a pipeline, groups also wait for the schedule.
+    if (cause_.culprits.empty() && !seen_.layout.is_pipelined) {
+      for (const LikeGroups& like : all) suspect_all(like);
+    }
+    if (cause_.culprits.empty()) return std::move(cause_);
+
+    // The absent member may itself have waited for a culprit in sight, or take turns at being last.
+    for (const Cause& other : others) {
+      if (other.blame == Blame::every_rank ||
+          2 * mean_of(other.worst_culprit().excess) < mean_of(cause_.worst_culprit().excess)) {
+        continue;
+      }
+      if (other.blame == Blame::culprits) return {CauseKind::unseen_rank};
+      are_all_known_ = false;
+    }
+    if (are_all_known_) cause_.unseen_candidates.assign(candidates_.begin(), candidates_.end());
+    // Other absent ranks pass the delay on to their own groups.
+    for (Index group = 0; group < seen_.job.groups.size(); ++group) {
+      if (seen_.census.groups[group].may_lack_members && !seen_.job.groups[group].point_to_point) {
+        shares_.try_emplace(group, 1);
+      }
+    }
+    cause_.stalled_groups.assign(shares_.begin(), shares_.end());
+    return std::move(cause_);
   }
-}
 
-void suspect_all(const Observation& seen, const LikeGroups& like, Cause& cause) {
-  for (Index index = 0; index < like.groups.size(); ++index) {
-    const Series& stalls = like.stalls[index].values;
-    if (level_of(stalls) < least_shared_share * seen.job.step_time_ns) continue;
-    suspect(seen, like.groups[index],
-            {.excess = stalls, .measured = stalls, .typical = Series(stalls.size())}, cause);
+ private:
+  void suspect(const Waiter& waiter, Culprit culprit) {
+    const GroupCensus& group = seen_.census.groups[waiter.group];
+    if (!group.may_lack_members || 2 * waiter.stalled < mean_of(culprit.excess)) return;
+    culprit.rank = waiter.rank;
+    culprit.lies = Lies::in_collectives;
+    shares_[waiter.group] = std::min(1.0, mean_of(culprit.excess) / waiter.stalled);
+    cause_.culprits.push_back(std::move(culprit));
+    candidates_.insert(group.absent.begin(), group.absent.end());
+    are_all_known_ &= !group.absent.empty();
   }
-}
 
-/// A wait for an absent member is no fault of its own if that member may itself have been waiting
-/// for a culprit that is in sight.
-bool is_explained(const Cause& unseen, std::span<const Cause> others) {
-  const double wait = mean_of(unseen.worst_culprit().excess);
-  return std::ranges::any_of(others, [&](const Cause& other) {
-    return other.blame == Blame::culprits && 2 * mean_of(other.worst_culprit().excess) >= wait;
-  });
-}
+  void suspect_outliers(const LikeGroups& like) {
+    const double least = least_contrast_share * step_time_;
+    std::vector<Deviation> deviations = compare(like.waits, {group_variation, least, least});
+    for (Index index = 0; index < like.waiters.size(); ++index) {
+      Deviation& deviation = deviations[index];
+      if (mean_of(deviation.steady) < least) continue;
+      for (Index& reference : deviation.references) reference = like.waiters[reference].rank;
+      suspect(like.waiters[index], {.excess = deviation.steady,
+                                    .measured = like.waits[index].values,
+                                    .typical = deviation.typical,
+                                    .references = deviation.references});
+    }
+  }
+
+  void suspect_all(const LikeGroups& like) {
+    for (Index index = 0; index < like.waiters.size(); ++index) {
+      const Series& waits = like.waits[index].values;
+      if (mean_of(waits) < least_shared_share * step_time_) continue;
+      suspect(like.waiters[index], {.excess = waits, .measured = waits, .typical = Series(waits.size())});
+      // A wait in a few steps only is no lasting property of anyone.
+      are_all_known_ &= 2 * std::ranges::min(waits) >= mean_of(waits);
+    }
+  }
+
+  const Observation& seen_;
+  double step_time_;
+  Cause cause_{CauseKind::unseen_rank};
+  std::map<Index, float> shares_;  // of each group's stalls
+  std::set<int> candidates_;
+  bool are_all_known_ = true;
+};
 
 }  // namespace
 
 Cause find_unseen_ranks(const Observation& seen, std::span<const Cause> others) {
-  Cause cause{CauseKind::unseen_rank};
-  if (!seen.census.lacks_ranks) return cause;
-  const std::vector<LikeGroups> all = find_like_groups(seen);
-  for (const LikeGroups& like : all) {
-    if (cause.culprits.empty()) suspect_outliers(seen, like, cause);
-  }
-  // In a pipeline a group also waits for the schedule. Elsewhere nothing says which of the absent
-  // is late, or that it is always the same.
-  if (cause.culprits.empty() && !seen.layout.is_pipelined) {
-    cause.blame = Blame::nobody;
-    for (const LikeGroups& like : all) suspect_all(seen, like, cause);
-  }
-  if (!cause.culprits.empty() && is_explained(cause, others)) cause.culprits.clear();
-  return cause;
+  if (!seen.census.lacks_ranks) return {CauseKind::unseen_rank};
+  return UnseenFinder(seen).find(others);
 }
 
 }  // namespace tracemill::diagnosis

@@ -103,7 +103,7 @@ void share_out_operators(const digest::Digest& old, digest::Digest& digest) {
   for (digest::OperatorType& type : *digest.mutable_operator_types()) {
     type.clear_step_calls();
     type.clear_step_total_ns();
-    type.clear_step_shapes();
+    type.clear_step_elements();
     for (const digest::Step& step : digest.steps()) {
       const double share = compute > 0 ? step.compute_ns() / compute : 0;
       type.add_step_calls(std::llround(type.calls() * share));

@@ -122,6 +122,12 @@ class CensusTaker {
     return {};
   }
 
+  std::vector<int> pipeline_of(int rank) const {
+    if (grid_size() == 0 || grid_size() < declared_.world_size) return {};
+    const int stage_size = grid_size() / declared_.pipeline_parallel_size;
+    return series(rank % stage_size, declared_.pipeline_parallel_size, stage_size);
+  }
+
   std::vector<int> captured_of(std::vector<int> numbers) const {
     std::erase_if(numbers, [&](int number) {
       return !std::ranges::binary_search(job_.ranks, number, {}, &Rank::number);
@@ -137,8 +143,10 @@ class CensusTaker {
     if (const auto found = declared_.groups.find(group.hash); found != declared_.groups.end()) {
       known = found->second;
       std::ranges::sort(known.ranks);
-    } else if (group.point_to_point || used.routes_tokens) {
-      known.name = group.point_to_point ? "pp" : "ep";
+    } else if (group.point_to_point) {
+      known = {"pp", pipeline_of(members.front())};
+    } else if (used.routes_tokens) {
+      known.name = "ep";
     } else if (!group.anonymous) {
       known = place_in_grid(index, members);
     }
@@ -147,11 +155,13 @@ class CensusTaker {
     }
 
     GroupCensus described{.role = known.name};
-    described.size = std::max<int>(used.linked_size, std::max(members.size(), known.ranks.size()));
+    // A group for sends may be any part of its pipeline.
+    const std::size_t listed = group.point_to_point ? 2 : known.ranks.size();
+    described.size = std::max<int>(used.linked_size, std::max(members.size(), listed));
+    std::ranges::set_difference(known.ranks, captured_of(known.ranks), std::back_inserter(described.absent));
     const bool is_size_known = !known.ranks.empty() || used.linked_size > 0;
-    described.may_lack_members =
-        census.lacks_ranks && (described.size > std::ssize(members) || !is_size_known);
-    std::ranges::set_difference(known.ranks, members, std::back_inserter(described.absent));
+    described.may_lack_members = census.lacks_ranks && (described.size > std::ssize(members) ||
+                                                        !described.absent.empty() || !is_size_known);
     return described;
   }
 

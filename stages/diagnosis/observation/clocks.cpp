@@ -73,7 +73,7 @@ std::vector<Tie> ties_from_ends(const JobModel& job, const Meetings& meetings) {
     const std::span<const Index> operations = meetings.operations(meeting);
     const Operation& first = job.operations[operations.front()];
     const bool leave_together =
-        job.pattern_of(first) == Pattern::everyone && !job.groups[first.group].anonymous;
+        job.pattern_of(first) == Pattern::everyone && !job.is_fused(operations.front());
     const Basis basis = leave_together ? Basis::collective : Basis::loose_ends;
     for (const Index index : operations.subspan(1)) {
       const Operation& other = job.operations[index];

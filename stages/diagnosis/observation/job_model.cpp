@@ -5,6 +5,7 @@
 #include <set>
 
 #include "stages/digest/digest_record.hpp"
+#include "tracemill/ascend/intervals.hpp"
 
 namespace tracemill::diagnosis {
 namespace {
@@ -13,12 +14,28 @@ constexpr std::size_t abbreviation_length = 3;
 
 /// Records of consecutive operators overlap by some microseconds. Taken at their word, they would
 /// make the second independent of the first.
-Nanoseconds start_after(const Operation& previous, Nanoseconds start, Nanoseconds end) {
-  constexpr Nanoseconds most_overlap = 300'000;
-  const bool only_touches =
-      previous.end - start <= std::min(most_overlap, (previous.end - previous.start) / 4);
-  return std::max(start, only_touches && end > previous.end ? previous.end : previous.start);
-}
+class OverlapTrimmer {
+ public:
+  /// Takes one rank's operators by start, and keeps them in that order.
+  Interval trim(Interval time) {
+    constexpr Nanoseconds most_overlap = 300'000;
+    const Nanoseconds recorded = time.start;
+    std::erase_if(under_way_, [&](Interval other) { return other.end <= recorded; });
+    time.start = std::max(recorded, latest_start_);
+    for (const Interval other : under_way_) {
+      if (other.end - recorded <= std::min(most_overlap, other.length() / 4) && time.end > other.end) {
+        time.start = std::max(time.start, other.end);
+      }
+    }
+    latest_start_ = time.start;
+    time.end = std::max(time.end, time.start + 1);
+    return under_way_.emplace_back(time);
+  }
+
+ private:
+  Intervals under_way_;
+  Nanoseconds latest_start_ = std::numeric_limits<Nanoseconds>::min();
+};
 
 std::vector<std::int64_t> step_numbers(std::span<const RankInput> inputs) {
   std::set<std::int64_t> numbers;
@@ -78,13 +95,12 @@ class ModelBuilder {
     const Index rank_index = job_.ranks.size() - 1;
     // A hash that carries both collectives and sends is two groups.
     std::vector<Index> groups(operators.groups_size() * 2, none);
+    OverlapTrimmer trimmer;
     Nanoseconds recorded_start = 0;
     Index step = 0;
     for (int i = 0; i < operators.type_size(); ++i) {
       recorded_start += operators.start_delta_ns(i);
-      const Nanoseconds end = recorded_start + operators.duration_ns(i);
-      const Nanoseconds start =
-          i == 0 ? recorded_start : start_after(job_.operations.back(), recorded_start, end);
+      const auto [start, end] = trimmer.trim({recorded_start, recorded_start + operators.duration_ns(i)});
       while (step < rank.steps.size() &&
              (rank.steps[step] == nullptr || rank.steps[step]->end_ns() <= start)) {
         ++step;
@@ -96,7 +112,7 @@ class ModelBuilder {
         group = join(operators.groups(operators.group(i)), point_to_point, rank_index);
       }
       job_.operations.push_back({.start = start,
-                                 .end = std::max(end, start + 1),
+                                 .end = end,
                                  .sequence = operators.sequence(i),
                                  .rank = rank_index,
                                  .group = group,

@@ -13,6 +13,8 @@ namespace {
 constexpr double steady_share_of_true_members = 0.6;
 /// A large group's sends are taken to be numbered group-wide if this share of them pair up so.
 constexpr double paired_share_of_shared_numbering = 0.9;
+/// And those that nothing else says are a group, this often.
+constexpr double steady_share_of_unnamed_members = 0.85;
 /// Enough operations to show whether two ranks keep time.
 constexpr std::size_t telling_operations = 128;
 
@@ -69,15 +71,21 @@ class Matcher {
 
   /// Ranks whose kernels keep ending together are taken for one group.
   void match_those_in_time(const Group& group, std::vector<Lane> lanes) {
-    const auto head = [](const Lane& lane) {
-      return std::span(lane).first(std::min(lane.size(), telling_operations));
+    // AllGatherMatmul and its like compute last, and so end at each device's own pace.
+    const auto head = [&](const Lane& lane) {
+      Lane first(lane.begin(), lane.begin() + std::min(lane.size(), telling_operations));
+      const auto computes_last = [&](Index index) {
+        return job_.types[job_.operations[index].type].name.starts_with("all");
+      };
+      if (!std::ranges::all_of(first, computes_last)) std::erase_if(first, computes_last);
+      return first;
     };
     while (lanes.size() > 1) {
-      const Lane reference = lanes.front();
+      const Lane reference = head(lanes.front());
       const auto others =
           std::stable_partition(lanes.begin() + 1, lanes.end(), [&](const Lane& lane) {
-            return align(job_, head(reference), head(lane)).steady_share >=
-                   steady_share_of_true_members;
+            return align(job_, reference, head(lane)).steady_share >=
+                   steady_share_of_unnamed_members;
           });
       match_lanes(group, {lanes.begin(), others});
       lanes.erase(lanes.begin(), others);

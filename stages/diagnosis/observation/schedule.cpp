@@ -149,9 +149,10 @@ class RankScheduler {
 
   void add_checkpoints(RankSchedule& schedule, Schedule& all) const {
     std::vector<Checkpoint>& checkpoints = all.checkpoints;
-    bool computing = false;
+    double waited = 0;  // since the last kernel that did more than touch the wait
     for (const Stretch& stretch : stretches_) {
-      if (stretch.length > 0) computing = stretch.tail == 0;
+      const bool goes_on = stretch.communicating() && stretch.compute <= most_compute_in_wait * waited;
+      if (stretch.length > 0) waited = stretch.tail + (goes_on ? waited : 0);
       // After the last kernel of all, the device idles only because profiling is being stopped.
       const bool tail_is_idle = !stretch.communicating() && &stretch != &stretches_.back();
       const bool tail_is_delay = stretch.communicating() && stretch.kind == Kind::operation_start;
@@ -161,12 +162,13 @@ class RankScheduler {
       checkpoints.push_back(
           {.kind = stretch.kind,
            .host_lead = host_lead_at(stretch),
-           .blocked = stretch.kind == Kind::operation_end && !computing && !stays_blocked(stretch),
+           .blocked = stretch.kind == Kind::operation_end && waited > 0 && !stays_blocked(stretch),
            .operation = stretch.operation,
            .kernels = stretch.kernels,
            .compute = static_cast<float>(stretch.compute),
            .idle = static_cast<float>(idle),
            .delay = tail_is_delay ? static_cast<float>(stretch.tail) : 0});
+      if (checkpoints.back().blocked) waited = 0;
       if (stretch.left_out) continue;
 
       StepSchedule& step = schedule.steps[stretch.step];
@@ -189,7 +191,8 @@ class RankScheduler {
   bool stays_blocked(const Stretch& stretch) const {
     if (&stretch == &stretches_.back()) return false;
     const Stretch& next = *std::next(&stretch);
-    return next.kind == Kind::operation_end && next.length > 0 && next.compute == 0;
+    return next.kind == Kind::operation_end && next.length > 0 &&
+ next.compute <= most_compute_in_wait * next.length;
   }
 
   Checkpoint::HostLead host_lead_at(const Stretch& stretch) const {

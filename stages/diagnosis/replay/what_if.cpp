@@ -117,9 +117,7 @@ std::size_t price(const Observation& seen, const Dependencies& dependencies,
     cause.unmasked_cost_ns = saving(removable, index);
     const bool is_unfollowed = std::ranges::any_of(
         cause.culprits, [&](const Culprit& culprit) { return broken[culprit.rank]; });
-    if (is_unfollowed && cause.blame == Blame::culprits && cause.stalled_groups.empty()) {
-      set_bound(seen, cause);
-    }
+    if (is_unfollowed && cause.blame == Blame::culprits) set_bound(seen, cause);
   }
   const auto rest = std::ranges::stable_partition(
       causes, [&](const Cause& cause) { return is_worth_reporting(cause, step_time); });
