@@ -96,6 +96,7 @@ class Wiring {
       if (draft.stage.type != nullptr)
         inputs_[draft.stage.name] = InputsReader(draft, *errors_).read();
     }
+    for (const Draft& draft : *drafts_) seat_by_type(draft);
     while (std::erase_if(*drafts_, [this](const Draft& draft) { return follow_removals(draft); }) >
            0) {
     }
@@ -108,6 +109,48 @@ class Wiring {
   }
 
  private:
+  /// Null if it is a table, or unknown.
+  const RecordType* record_type_of(const YamlNode& item, std::size_t depth = 0) const {
+    const std::string name = document_->producer_name(item);
+    const auto draft =
+        std::ranges::find_if(*drafts_, [&](const Draft& one) { return one.stage.name == name; });
+    if (draft == drafts_->end() || draft->stage.type == nullptr) return nullptr;
+    if (draft->stage.type->output != StageType::Output::like_input)
+      return draft->stage.type->output_type;
+    const Producers& own = inputs_.at(name);
+    const bool is_fed = !own.empty() && !own.back().empty() && depth < drafts_->size();
+    return is_fed ? record_type_of(own.back().front(), depth + 1) : nullptr;
+  }
+
+  /// A stage may have gained ports since a plain list was written for it. If the list does not fit
+  /// as it stands, each of its stages takes the first free port of its type.
+  void seat_by_type(const Draft& draft) {
+    const YamlNode* written = draft.body->find("inputs");
+    if (draft.stage.type == nullptr || written == nullptr || written->kind == Kind::map ||
+        written->as_list().size() < 2 || !draft.written->input_edits.empty()) {
+      return;
+    }
+    const auto& ports = draft.stage.type->inputs;
+    const auto fits = [&](const YamlNode& item, std::size_t port) {
+      const RecordType* type = record_type_of(item);
+      return ports[port].type == nullptr ||
+             (type != nullptr && type->name == ports[port].type->name);
+    };
+    Producers& producers = inputs_[draft.stage.name];
+    Producers seated(ports.size());
+    bool all_fit = true;
+    for (std::size_t own = 0; own < producers.size(); ++own) {
+      for (const YamlNode& item : producers[own]) {
+        all_fit &= fits(item, own);
+        std::size_t port = 0;
+        while (port < ports.size() && !(seated[port].empty() && fits(item, port))) ++port;
+        if (port == ports.size()) return;
+        seated[port].push_back(item);
+      }
+    }
+    if (!all_fit) producers = std::move(seated);
+  }
+
   /// Takes removed stages off the ports that can do without them. True if the stage must go too.
   bool follow_removals(const Draft& draft) {
     const auto is_gone = [&](const YamlNode& item) {

@@ -18,6 +18,7 @@ std::vector<Cause> worst_links(const Observation& seen, analysis::JobAnalysis& a
                                   slow_links.size(), most_priced_links));
     slow_links.resize(most_priced_links);
   }
+  for (Cause& link : slow_links) relieve_fused_kernels_of_link(seen, link);
   return slow_links;
 }
 

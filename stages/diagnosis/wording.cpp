@@ -30,22 +30,24 @@ class Writer {
               "No one device is to blame. Look for throttling across the cluster with npu-smi, and "
               "for kernels whose time depends on the data."};
     }
-    return {fmt::format("{} for {} a step where {} peers take {}{}", subject("computes", "compute"),
-                        measured(), is_plural() ? "their" : "its", typical(), operators()),
-            is_in_experts()
-                ? "Experts' kernels take longer with more tokens even at equal shapes, so look at the "
-                  "router's counts first. If those are even, check the device with npu-smi."
-                : "Check the device's clock, temperature and power limit with npu-smi, and whether "
-            "another process shares it. If the fault follows the rank to another device, compare "
-            "its input shapes with a peer's."};
+    return {
+        fmt::format("{} for {} a step where {} peers take {}{}", subject("computes", "compute"),
+                    measured(), is_plural() ? "their" : "its", typical(), operators()),
+        is_in_experts()
+            ? "Experts' kernels take longer with more tokens even at equal shapes, so look at the "
+              "router's counts first. If those are even, check the device with npu-smi."
+            : "Check the device's clock, temperature and power limit with npu-smi, and whether "
+              "another process shares it. If the fault follows the rank to another device, compare "
+              "its input shapes with a peer's."};
   }
 
   Words load_imbalance() const {
     const std::string advice =
-        is_in_experts() ? "Balance the tokens among the experts: strengthen the router's load-balancing "
-                     "loss, or move or replicate the hot experts."
-                   : "Give every rank and micro-batch the same work: pack or bucket sequences by "
-                     "their cost, which for attention grows with the square of the length.";
+        is_in_experts()
+            ? "Balance the tokens among the experts: strengthen the router's load-balancing "
+              "loss, or move or replicate the hot experts."
+            : "Give every rank and micro-batch the same work: pack or bucket sequences by "
+              "their cost, which for attention grows with the square of the length.";
     if (is_moving()) {
       return {fmt::format("Ranks are given unequal work, and {}", slowest_computes()), advice};
     }
@@ -65,7 +67,9 @@ class Writer {
     const std::vector<int> candidates(finding_.ranks().begin(), finding_.ranks().end());
     return {fmt::format("The group{} of {} wait{} {} a step for a member that was not captured{}{}",
                         several ? "s" : "", name_ranks(numbers), several ? "" : "s", measured(),
-                        cause_.worst_culprit().references.empty() ? "" : ", against " + typical() + " in like groups",
+                        cause_.worst_culprit().references.empty()
+                            ? ""
+                            : ", against " + typical() + " in like groups",
                         candidates.empty() ? "" : ": look among " + name_ranks(candidates)),
             "Profile the absent members too, or every rank, to learn which is late and why."};
   }
@@ -180,7 +184,8 @@ class Writer {
   bool is_plural() const { return finding_.ranks_size() > 1; }
 
   bool is_in_experts() const {
-    const std::string_view type = finding_.operators().empty() ? std::string_view() : finding_.operators(0).type();
+    const std::string_view type =
+        finding_.operators().empty() ? std::string_view() : finding_.operators(0).type();
     return type.starts_with("Grouped") || type.starts_with("Moe");
   }
   bool is_moving() const { return cause_.blame == Blame::nobody; }

@@ -78,7 +78,8 @@ void place_by_activity(const StepEvidence& evidence, Interval active,
   for (PlacedStep& step : steps) {
     reached = std::max(reached, stated(step) ? stated(step)->end : reached + length_of(step));
     if (&step == &steps.back()) {
-      reached = std::max(reached, is_whole_capture ? active.end : std::min(active.end, start + length_of(step)));
+      reached = std::max(
+          reached, is_whole_capture ? active.end : std::min(active.end, start + length_of(step)));
     }
     step.window = step.marker = {std::exchange(start, reached), reached};
   }

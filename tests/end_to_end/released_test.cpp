@@ -131,6 +131,23 @@ TEST_CASE_FIXTURE(ReleasedWork, "a copy of the first release's pipelines still r
   }
 }
 
+TEST_CASE_FIXTURE(ReleasedWork, "plain lists of inputs fit stages that have gained ports") {
+  synthesize();
+  REQUIRE(run("cluster", "named").status == 0);
+  const std::string listed = folder.write("p.yaml", R"(extends: cluster
+transforms:
+  every_kernel: {type: filter, inputs: [kernels], where: "duration_us >= 0"}
+  comm_links: {inputs: [steps, comm_ops]}
+  digest:
+    inputs: [every_kernel, host, device, allocations, memory_samples, launches, steps, step_times,
+             comm_ops, comm_links, minddata_summary]
+)");
+  REQUIRE(run(listed, "listed").status == 0);
+  const std::string matrix = "/cluster_analysis_output/cluster_communication_matrix.json";
+  CHECK(folder.read("listed" + matrix) == folder.read("named" + matrix));
+  CHECK_CONTAINS(folder.read("listed/summary.json"), R"("kind":"matrix")");
+}
+
 TEST_CASE_FIXTURE(ReleasedWork, "every stage of the first release's pipelines can be replaced") {
   for (const std::string& name : pipelines) {
     // Restating a pipeline on top of today's replaces each of its stages, or else warns.

@@ -1,6 +1,7 @@
 #include "tools/synth/output_file.hpp"
 
 #include <cerrno>
+#include <cstdlib>
 #include <filesystem>
 #include <system_error>
 
@@ -57,6 +58,6 @@ void write_file(std::string path, std::string_view text) {
 fmt::appender fmt::formatter<tracemill::synth::Microseconds>::format(
     tracemill::synth::Microseconds value, format_context& context) {
   using tracemill::synth::microsecond;
-  return format_to(context.out(), FMT_COMPILE("{}.{:03}"), value.time / microsecond,
-                   value.time % microsecond);
+  return format_to(context.out(), FMT_COMPILE("{}{}.{:03}"), value.time < 0 ? "-" : "",
+                   std::abs(value.time / microsecond), std::abs(value.time % microsecond));
 }

@@ -79,14 +79,15 @@ std::vector<Cause> find_causes(const Observation& seen) {
   const Cause* const lasting[] = {&compute.slow_compute, &compute.stall,      &idle.data_wait,
                                   &idle.host_bound,      &idle.job_data_wait, &idle.job_stall};
   const Scenario cured = cured_of(seen, lasting);
-  UnevenWork uneven = find_uneven_work(seen, segments, work, cured, std::move(compute.load_imbalance));
+  UnevenWork uneven =
+      find_uneven_work(seen, segments, work, cured, std::move(compute.load_imbalance));
   Cause scattered = find_scattered_pauses(seen, segments, cured, idle.stall);
   std::ranges::move(compute.stall.culprits, std::back_inserter(idle.stall.culprits));
 
   std::vector<Cause> causes;
-  for (Cause* cause :
-       {&compute.slow_compute, &compute.stage_imbalance, &uneven.imbalance, &uneven.noise, &idle.data_wait, &idle.host_bound,
-        &idle.stall, &scattered, &idle.job_data_wait, &idle.job_host_bound, &idle.job_stall}) {
+  for (Cause* cause : {&compute.slow_compute, &compute.stage_imbalance, &uneven.imbalance,
+                       &uneven.noise, &idle.data_wait, &idle.host_bound, &idle.stall, &scattered,
+                       &idle.job_data_wait, &idle.job_host_bound, &idle.job_stall}) {
     if (!cause->culprits.empty()) causes.push_back(std::move(*cause));
   }
   Cause unseen = find_unseen_ranks(seen, causes);

@@ -157,8 +157,9 @@ UnevenWork find_uneven_work(const Observation& seen, const Segments& segments,
                             std::span<const PeerWork> work, const Scenario& cured, Cause lasting);
 
 /// A fused kernel's own work lies in what looks like its transfer. These say how much of that
-/// would go with a slow device, and with unequal work.
+/// would go with a slow device, a slow link, and unequal work.
 void relieve_fused_kernels_of_culprits(const Observation& seen, Cause& slow_compute);
+void relieve_fused_kernels_of_link(const Observation& seen, Cause& slow_link);
 void even_out_fused_kernels(const Observation& seen, const Scenario& cured, Cause& imbalance);
 
 /// The same for their idle time. If pauses strike one rank after another, it takes over those of

@@ -20,8 +20,8 @@ constexpr std::size_t most_references = 8;
 
 /// The chance of taking any healthy subject for a faulty one, in one comparison.
 constexpr double false_alarm_chance = 2e-4;
-/// The same for pauses that happen to strike one subject in every step, and how nearly they must
-/// match its excess to count as its like.
+/// The same for high values that happen to fall to one subject in every step, and how nearly they
+/// must match its excess to count as its like.
 constexpr double false_recurrence_chance = 5e-3;
 constexpr double like_excess_share = 0.7;
 
@@ -71,8 +71,14 @@ class Chance {
         tolerance_.most_clearance,
         student_t(1 - false_alarm_chance / (count_others() + 1), count_others() * (steps - 1)));
     const double error = deviation * std::sqrt((1 + 1 / count_others()) / steps);
-    return std::min(level, mean(excess)) > clearance * error ||
-           (tolerance_.has_pauses && recurs_too_often(subject));
+    const bool is_significant = std::min(level, mean(excess)) > clearance * error;
+    if (tolerance_.has_pauses) {
+      return is_significant ||
+             (std::ranges::min(excess) >= baseline_.steady_margin && recurs_too_often(subject));
+    }
+    // Work that varies widely has a long tail, which a standard error underrates.
+    const bool varies_widely = deviation > 2 * tolerance_.share * level_of(baseline_.typical);
+    return is_significant && (!varies_widely || recurs_too_often(subject));
   }
 
  private:
@@ -81,12 +87,12 @@ class Chance {
   /// Whether its least excess is one that the others have too rarely for it to come in every step.
   bool recurs_too_often(Index subject) const {
     const double least = std::ranges::min(excesses_[subject]);
-    if (least < baseline_.steady_margin) return false;
     double like = 0;
     double all = 0;
     for (const Index other : eligible_) {
       const std::vector<double>& excess = excesses_[other];
-      if (excess.empty() || std::ranges::min(excess) >= baseline_.steady_margin) continue;
+      if (other == subject || excess.empty() || std::ranges::min(excess) >= baseline_.steady_margin)
+        continue;
       all += excess.size();
       like += std::ranges::count_if(
           excess, [&](double value) { return value >= like_excess_share * least; });

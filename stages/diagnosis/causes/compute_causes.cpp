@@ -113,7 +113,8 @@ class ComputeJudge {
         const Index rank = peers[peer];
         const Series& measured = at_equal_pace[rank].values;
         const Deviation& from_peers = comparison.from_peers[rank];
-        blame_rank(set, peer, measured, as_steady_if_it_set_in(as_spikes_if_intermittent(from_peers, measured, spike)));
+        blame_rank(set, peer, measured,
+                   as_steady_if_it_set_in(as_spikes_if_intermittent(from_peers, measured, spike)));
         blame_spikes(rank, from_peers.typical, comparison.from_stages[rank]);
       }
     }

@@ -14,15 +14,18 @@ namespace {
 
 /// Calls `visit(operations, place)` for each meeting of fused kernels. Like ones have one place.
 template <class Visit>
-void for_each_fused_meeting(const Observation& seen, Visit visit) {
+void for_each_fused_meeting(const Observation& seen, Visit visit, bool with_routing = false) {
   const Meetings& meetings = seen.matching.meetings;
   // Dispatch and combine compute next to nothing, and groups differ in their links.
-  std::vector<bool> only_routes;
-  only_routes.reserve(seen.job.types.size());
-  for (const OperatorType& type : seen.job.types) only_routes.push_back(hccl::routes_tokens(type.name));
+  std::vector<bool> is_left_out;
+  is_left_out.reserve(seen.job.types.size());
+  for (const OperatorType& type : seen.job.types)
+    is_left_out.push_back(!with_routing && hccl::routes_tokens(type.name));
   for (Index meeting = 0; meeting < meetings.size(); ++meeting) {
     const Index first = meetings.operations(meeting).front();
-    if (!seen.job.is_fused(first) || seen.layout.slot_of[first] == none || only_routes[seen.job.operations[first].type]) continue;
+    if (!seen.job.is_fused(first) || seen.layout.slot_of[first] == none ||
+        is_left_out[seen.job.operations[first].type])
+      continue;
     visit(meetings.operations(meeting),
           std::pair(seen.job.operations[first].step, seen.layout.slot_of[first]));
   }
@@ -72,6 +75,32 @@ void relieve_fused_kernels_of_culprits(const Observation& seen, Cause& slow_comp
       slow_compute.fused_relief.emplace_back(index, std::max(0.0, seen.transfer_of(index) - usual));
     }
   });
+}
+
+void relieve_fused_kernels_of_link(const Observation& seen, Cause& slow_link) {
+  const LinkTraffic& link = seen.links.traffic[slow_link.traffic.front()];
+  // A kernel that names its group has its traffic on record, and is mended with that.
+  const auto crosses_unrecorded = [&](std::span<const Index> operations) {
+    const auto is_an_end = [&](Index index) {
+      const Operation& operation = seen.job.operations[index];
+      return seen.job.groups[operation.group].anonymous &&
+             (operation.rank == link.source || operation.rank == link.target);
+    };
+    return std::ranges::count_if(operations, is_an_end) == 2;
+  };
+  TimesByPlace healthy;
+  const auto note_healthy = [&](std::span<const Index> operations, auto place) {
+    if (!crosses_unrecorded(operations)) healthy[place].push_back(seen.transfer_of(operations[0]));
+  };
+  const auto relieve = [&](std::span<const Index> operations, auto place) {
+    if (!crosses_unrecorded(operations) || !healthy.contains(place)) return;
+    const double usual = median(healthy[place]);
+    for (const Index index : operations) {
+      slow_link.fused_relief.emplace_back(index, std::max(0.0, seen.transfer_of(index) - usual));
+    }
+  };
+  for_each_fused_meeting(seen, note_healthy, true);
+  for_each_fused_meeting(seen, relieve, true);
 }
 
 void even_out_fused_kernels(const Observation& seen, const Scenario& cured, Cause& imbalance) {

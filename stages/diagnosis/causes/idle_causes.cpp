@@ -48,7 +48,9 @@ class IdleJudge {
       blame_host(rank, from_peers.typical, unexplained.from_stages[rank]);
       blame_every_host(rank, unexplained.from_stages[rank].typical);
     }
-    const auto is_judged = [](const Rank& rank) { return !rank.incomplete && !rank.digest->steps().empty(); };
+    const auto is_judged = [](const Rank& rank) {
+      return !rank.incomplete && !rank.digest->steps().empty();
+    };
     if (std::ssize(causes_.job_stall.culprits) < std::ranges::count_if(job_.ranks, is_judged)) {
       causes_.job_stall.culprits.clear();  // bad luck on most ranks at once
     }

@@ -90,7 +90,8 @@ Culprit even_out(const Observation& seen, const PeerSegments& peers, bool pools_
     const double even = like_means[key_of(segment)].front();
     laggards.add(segment.step, times, even);
     const auto is_near = [&](double time) { return std::abs(time - even) <= jitter_share * even; };
-    auto& scale = (std::ranges::all_of(times, is_near) ? uneven.noise : uneven.imbalance).compute_scale;
+    auto& scale =
+        (std::ranges::all_of(times, is_near) ? uneven.noise : uneven.imbalance).compute_scale;
     for (std::size_t peer = 0; peer < times.size(); ++peer) {
       if (times[peer] > 0) std::ranges::fill(segment.pieces[peer].of(scale), even / times[peer]);
     }
@@ -161,8 +162,22 @@ std::map<Index, std::set<Index>> longest_of(std::vector<Delay> delays, const Job
 /// Ranks that are all struck in the same steps, as a host's are, have one cause between them.
 bool strikes_in_turn(const std::map<Index, std::set<Index>>& steps_by_rank) {
   return std::ranges::any_of(steps_by_rank, [&](const auto& entry) {
-           return entry.second != steps_by_rank.begin()->second;
-         });
+    return entry.second != steps_by_rank.begin()->second;
+  });
+}
+
+/// If work moves about in other stages, it may be luck that it stayed put in one for a few steps.
+bool moves_as_much_elsewhere(const Layout& layout, const Cause& lasting,
+                             std::span<const Culprit> examples) {
+  if (lasting.culprits.empty()) return false;
+  std::set<Index> accused_sets;
+  for (const Culprit& culprit : lasting.culprits)
+    accused_sets.insert(layout.peer_set_of[culprit.rank]);
+  const double excess = mean_of(lasting.worst_culprit().excess);
+  return std::ranges::any_of(examples, [&](const Culprit& example) {
+    return !accused_sets.contains(layout.peer_set_of[example.rank]) &&
+           2 * mean_of(example.excess) > excess;
+  });
 }
 
 void keep_worst_example(Cause& cause) {
@@ -197,9 +212,9 @@ UnevenWork find_uneven_work(const Observation& seen, const Segments& segments,
     if (segments[set].segments.empty()) continue;
     // Only in a pipeline does one micro-batch wait for another's work.
     const bool pools = seen.layout.is_pipelined && work[set].shapes != Shapes::equal;
-    cause.culprits.push_back(
-        even_out(seen, segments[set], pools, cured.compute, uneven));
+    cause.culprits.push_back(even_out(seen, segments[set], pools, cured.compute, uneven));
   }
+  if (moves_as_much_elsewhere(seen.layout, lasting, cause.culprits)) lasting.culprits.clear();
   keep_worst_example(cause);
   if (cause.culprits.empty()) return uneven;
   uneven.noise.culprits = cause.culprits;
@@ -243,7 +258,8 @@ Cause find_scattered_pauses(const Observation& seen, const Segments& segments, S
 
   double in_pauses = 0;
   double in_jitter = 0;
-  for (const Delay& delay : delays) (delay.is_pause(seen.job) ? in_pauses : in_jitter) += delay.length;
+  for (const Delay& delay : delays)
+    (delay.is_pause(seen.job) ? in_pauses : in_jitter) += delay.length;
   if (in_pauses < in_jitter) cause.kind = CauseKind::host_bound;
   cause.least_share = in_pauses < in_jitter ? least_unexplained_share : least_pauses_share;
 

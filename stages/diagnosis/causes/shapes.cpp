@@ -45,7 +45,8 @@ void judge_shapes(const JobModel& job, const RankSet& peers, PeerWork& work) {
         if (type.step_calls(step) == 0) continue;
         variety.total_ns += type.step_total_ns(step);
         variety.times[digest.steps(step).number()].push_back(type.step_total_ns(step));
-        variety.fewest_elements = std::min<double>(variety.fewest_elements, type.step_elements(step));
+        variety.fewest_elements =
+            std::min<double>(variety.fewest_elements, type.step_elements(step));
         variety.most_elements = std::max<double>(variety.most_elements, type.step_elements(step));
       }
     }
@@ -58,8 +59,8 @@ void judge_shapes(const JobModel& job, const RankSet& peers, PeerWork& work) {
     if (hccl::names_a_fused_operator(name)) continue;  // its time is partly waiting
     total += variety.total_ns;
     if (variety.most_elements > (1 + least_size_change) * variety.fewest_elements) {
- changing += variety.total_ns;
-}
+      changing += variety.total_ns;
+    }
     for (const auto& [step, times] : variety.times) {
       variation += variance(times);
       if (is_data_dependent(name)) variation_with_data += variance(times);
@@ -106,7 +107,8 @@ class PriceList {
         price.calls_ns.push_back(1.0 * shape.total_ns() / shape.calls());
       }
     }
-    std::erase_if(types_, [](const auto& entry) { return hccl::names_a_fused_operator(entry.first); });
+    std::erase_if(types_,
+                  [](const auto& entry) { return hccl::names_a_fused_operator(entry.first); });
     for (auto& [type, prices] : types_) {
       for (auto& [shapes, price] : prices) price.typical_ns = level_of(price.calls_ns);
     }

@@ -11,7 +11,7 @@ namespace {
 
 // Shares of the step: beyond like groups, and where all like groups wait.
 constexpr double least_contrast_share = 0.02;
-constexpr double least_shared_share = 0.1;
+constexpr double least_shared_share = 0.08;
 constexpr double group_variation = 0.25;
 
 /// A captured member of a group.
@@ -19,6 +19,8 @@ struct Waiter {
   Index group = 0;
   Index rank = 0;
   double stalled = 0;  // in a step
+  /// Those that outlast their transfer. Shorter ones can be overheads that a transit leaves out.
+  Series long_stalls;
 };
 
 /// Groups in which peers make the same calls.
@@ -28,10 +30,12 @@ struct LikeGroups {
   int calls = 0;
 };
 
-void add_waiter(const Observation& seen, Waiter waiter, std::map<Index, LikeGroups>& by_first_slot) {
+void add_waiter(const Observation& seen, Waiter waiter,
+                std::map<Index, LikeGroups>& by_first_slot) {
   const JobModel& job = seen.job;
   const Rank& rank = job.ranks[waiter.rank];
   Subject waits{Series(job.steps.size())};
+  waiter.long_stalls = waits.values;
   Index first_slot = none;
   int calls = 0;
   for (Index index = rank.first_operation; index < rank.end_operation; ++index) {
@@ -41,13 +45,16 @@ void add_waiter(const Observation& seen, Waiter waiter, std::map<Index, LikeGrou
     waits.values[operation.step] += job.groups[waiter.group].point_to_point
                                         ? seen.waits.before_transfer(index)
                                         : seen.waits.stalled[index];
+    if (seen.waits.stalled[index] >= seen.transfer_of(index)) {
+      waiter.long_stalls[operation.step] += seen.waits.stalled[index];
+    }
     waiter.stalled += 1.0 * seen.waits.stalled[index] / rank.digest->steps_size();
     first_slot = std::min(first_slot, seen.layout.slot_of[index]);
     ++calls;
   }
   if (calls == 0 || rank.incomplete) return;
   LikeGroups& like = by_first_slot[first_slot];
-  like.waiters.push_back(waiter);
+  like.waiters.push_back(std::move(waiter));
   like.waits.push_back(std::move(waits));
   like.calls = std::max(like.calls, calls);
 }
@@ -58,7 +65,8 @@ std::vector<LikeGroups> find_like_groups(const Observation& seen) {
   for (Index group = 0; group < job.groups.size(); ++group) {
     // Any member of a collective waits for the last, but a send only for its own other end.
     const std::vector<Index>& members = job.groups[group].members;
-    for (const Index member : std::span(members).first(job.groups[group].point_to_point ? members.size() : 1)) {
+    for (const Index member :
+         std::span(members).first(job.groups[group].point_to_point ? members.size() : 1)) {
       add_waiter(seen, {group, member}, by_first_slot);
     }
   }
@@ -134,8 +142,9 @@ class UnseenFinder {
   void suspect_all(const LikeGroups& like) {
     for (Index index = 0; index < like.waiters.size(); ++index) {
       const Series& waits = like.waits[index].values;
-      if (mean_of(waits) < least_shared_share * step_time_) continue;
-      suspect(like.waiters[index], {.excess = waits, .measured = waits, .typical = Series(waits.size())});
+      if (mean_of(like.waiters[index].long_stalls) < least_shared_share * step_time_) continue;
+      suspect(like.waiters[index],
+              {.excess = waits, .measured = waits, .typical = Series(waits.size())});
       // A wait in a few steps only is no lasting property of anyone.
       are_all_known_ &= 2 * std::ranges::min(waits) >= mean_of(waits);
     }

@@ -10,14 +10,18 @@ namespace {
 /// A larger number in a link or a declaration is damage, not a rank.
 constexpr std::int64_t most_ranks = 1 << 20;
 
+/// If nothing says who is in a group, the job's absent ranks are named, up to this many.
+constexpr int most_useful_candidates = 8;
+
 /// What a group's operations and links show of it.
 struct Usage {
   std::int64_t calls = 0;  // per member
   int linked_size = 0;     // 0 without links
   bool routes_tokens = false;
+  Index first_slot = none;  // which like groups share
 };
 
-std::vector<Usage> usage_of_groups(const JobModel& job) {
+std::vector<Usage> usage_of_groups(const JobModel& job, const Layout& layout) {
   std::vector<Usage> usage(job.groups.size());
   std::vector<bool> routes_tokens;
   routes_tokens.reserve(job.types.size());
@@ -30,6 +34,7 @@ std::vector<Usage> usage_of_groups(const JobModel& job) {
       const Operation& operation = job.operations[rank.first_operation + i];
       Usage& used = *(by_own_index[operators.group(i)] = &usage[operation.group]);
       if (operation.rank == job.groups[operation.group].members.front()) ++used.calls;
+      used.first_slot = std::min(used.first_slot, layout.slot_of[rank.first_operation + i]);
       used.routes_tokens |= routes_tokens[operation.type];
     }
     const auto mention = [&](Index group, std::int64_t position) {
@@ -53,7 +58,7 @@ std::vector<int> series(int first, int count, int stride) {
 class CensusTaker {
  public:
   CensusTaker(const JobModel& job, const Layout& layout, const Declarations& declared)
-      : job_(job), layout_(layout), declared_(declared), usage_(usage_of_groups(job)) {
+      : job_(job), layout_(layout), declared_(declared), usage_(usage_of_groups(job, layout)) {
     busiest_group_.resize(job.ranks.size(), none);
     for (Index group = 0; group < job.groups.size(); ++group) {
       if (job.groups[group].point_to_point) continue;
@@ -84,12 +89,34 @@ class CensusTaker {
       if (rank.communicates()) count = std::max(count, rank.number + 1);
     }
     for (const Usage& used : usage_) count = std::max(count, used.linked_size);
+    count = std::max(count, count_by_groups());
     for (const auto& [hash, group] : declared_.groups) {
       for (const int rank : group.ranks) {
         if (rank < most_ranks) count = std::max(count, rank + 1);
       }
     }
     return count;
+  }
+
+  /// Like groups have no member in common, so what each of them lacks adds up.
+  int count_by_groups() const {
+    std::map<Index, std::int64_t> lacking;  // by first slot
+    std::int64_t most_lacking = 0;
+    for (Index index = 0; index < usage_.size(); ++index) {
+      const Group& group = job_.groups[index];
+      const Usage& used = usage_[index];
+      if (group.abbreviated) continue;
+      const std::int64_t lacks = std::max<std::int64_t>(
+          std::max(used.linked_size, group.point_to_point ? 2 : 1) - std::ssize(group.members), 0);
+      most_lacking = std::max(most_lacking,
+                              used.first_slot == none ? lacks : lacking[used.first_slot] += lacks);
+    }
+    // A rank whose groups are not on record may be the member that another's group lacks.
+    const auto placed = std::ranges::count_if(job_.ranks, [](const Rank& rank) {
+      return rank.communicates() && std::ranges::none_of(rank.digest->communication().groups(),
+                                                         &digest::Group::abbreviated);
+    });
+    return static_cast<int>(std::min(placed + most_lacking, most_ranks));
   }
 
   /// 0 unless all three sizes are declared.
@@ -158,10 +185,18 @@ class CensusTaker {
     // A group for sends may be any part of its pipeline.
     const std::size_t listed = group.point_to_point ? 2 : known.ranks.size();
     described.size = std::max<int>(used.linked_size, std::max(members.size(), listed));
-    std::ranges::set_difference(known.ranks, captured_of(known.ranks), std::back_inserter(described.absent));
+    std::ranges::set_difference(known.ranks, captured_of(known.ranks),
+                                std::back_inserter(described.absent));
     const bool is_size_known = !known.ranks.empty() || used.linked_size > 0;
-    described.may_lack_members = census.lacks_ranks && (described.size > std::ssize(members) ||
-                                                        !described.absent.empty() || !is_size_known);
+    described.may_lack_members =
+        census.lacks_ranks &&
+        (described.size > std::ssize(members) || !described.absent.empty() || !is_size_known);
+    if (described.may_lack_members && known.ranks.empty() &&
+        census.job_ranks - std::ssize(job_.ranks) <= most_useful_candidates) {
+      const std::vector<int> everyone = series(0, census.job_ranks, 1);
+      std::ranges::set_difference(everyone, captured_of(everyone),
+                                  std::back_inserter(described.absent));
+    }
     return described;
   }
 

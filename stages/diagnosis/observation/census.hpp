@@ -29,7 +29,7 @@ struct GroupCensus {
   std::string role;  // tp, dp, pp, ep, or as declared; empty if unknown
   int size = 0;      // the fewest members that it can have
   bool may_lack_members = false;
-  std::vector<int> absent;  // rank numbers, if they are known
+  std::vector<int> absent;  // the ranks that its absent members may be, if that is known
 };
 
 struct Census {

@@ -23,7 +23,8 @@ class OverlapTrimmer {
     std::erase_if(under_way_, [&](Interval other) { return other.end <= recorded; });
     time.start = std::max(recorded, latest_start_);
     for (const Interval other : under_way_) {
-      if (other.end - recorded <= std::min(most_overlap, other.length() / 4) && time.end > other.end) {
+      if (other.end - recorded <= std::min(most_overlap, other.length() / 4) &&
+          time.end > other.end) {
         time.start = std::max(time.start, other.end);
       }
     }
@@ -100,7 +101,8 @@ class ModelBuilder {
     Index step = 0;
     for (int i = 0; i < operators.type_size(); ++i) {
       recorded_start += operators.start_delta_ns(i);
-      const auto [start, end] = trimmer.trim({recorded_start, recorded_start + operators.duration_ns(i)});
+      const auto [start, end] =
+          trimmer.trim({recorded_start, recorded_start + operators.duration_ns(i)});
       while (step < rank.steps.size() &&
              (rank.steps[step] == nullptr || rank.steps[step]->end_ns() <= start)) {
         ++step;

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 #include <absl/container/flat_hash_map.h>
 
@@ -89,20 +90,28 @@ Layout find_peers(const JobModel& job) {
 }
 
 std::vector<Index> number_slots(const JobModel& job, const std::vector<Index>& peer_set_of) {
-  absl::flat_hash_map<std::tuple<Index, Index, int>, Index> slots;
+  /// A rank's calls of one type in one group.
+  struct Series {
+    int ordinal = 0;  // among the rank's series of that type, by first use
+    Index step = none;
+    int calls = 0;  // so far in that step
+  };
+  absl::flat_hash_map<std::tuple<Index, Index, int, int>, Index> slots;
   std::vector<Index> slot_of(job.operations.size(), none);
-  std::vector<int> calls;  // of each type, so far in this step
-  const Operation* previous = nullptr;
-  for (Index index = 0; index < job.operations.size(); ++index) {
-    const Operation& operation = job.operations[index];
-    if (!job.is_in_step(operation)) continue;
-    if (previous == nullptr || previous->rank != operation.rank ||
-        previous->step != operation.step) {
-      calls.assign(job.types.size(), 0);
+  for (const Rank& rank : job.ranks) {
+    absl::flat_hash_map<std::pair<Index, Index>, Series> all_series;
+    std::vector<int> series_of_type(job.types.size());
+    for (Index index = rank.first_operation; index < rank.end_operation; ++index) {
+      const Operation& operation = job.operations[index];
+      if (!job.is_in_step(operation)) continue;
+      const auto [entry, is_new] = all_series.try_emplace({operation.group, operation.type});
+      Series& series = entry->second;
+      if (is_new) series.ordinal = series_of_type[operation.type]++;
+      if (std::exchange(series.step, operation.step) != operation.step) series.calls = 0;
+      const std::tuple key(peer_set_of[operation.rank], operation.type, series.ordinal,
+                           series.calls++);
+      slot_of[index] = slots.try_emplace(key, slots.size()).first->second;
     }
-    previous = &operation;
-    const std::tuple key(peer_set_of[operation.rank], operation.type, calls[operation.type]++);
-    slot_of[index] = slots.try_emplace(key, slots.size()).first->second;
   }
   return slot_of;
 }

@@ -19,7 +19,7 @@ struct Layout {
 
   std::vector<Index> peer_set_of;  // for each rank
   /// For each operation, its place in the program that peers all run in every step: their n-th
-  /// operations of one type share a slot. `none` outside the steps.
+  /// operations of one type, in like groups, share a slot. `none` outside the steps.
   std::vector<Index> slot_of;
   bool is_pipelined = false;
 };

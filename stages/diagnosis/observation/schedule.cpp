@@ -151,7 +151,8 @@ class RankScheduler {
     std::vector<Checkpoint>& checkpoints = all.checkpoints;
     double waited = 0;  // since the last kernel that did more than touch the wait
     for (const Stretch& stretch : stretches_) {
-      const bool goes_on = stretch.communicating() && stretch.compute <= most_compute_in_wait * waited;
+      const bool goes_on =
+          stretch.communicating() && stretch.compute <= most_compute_in_wait * waited;
       if (stretch.length > 0) waited = stretch.tail + (goes_on ? waited : 0);
       // After the last kernel of all, the device idles only because profiling is being stopped.
       const bool tail_is_idle = !stretch.communicating() && &stretch != &stretches_.back();
@@ -192,7 +193,7 @@ class RankScheduler {
     if (&stretch == &stretches_.back()) return false;
     const Stretch& next = *std::next(&stretch);
     return next.kind == Kind::operation_end && next.length > 0 &&
- next.compute <= most_compute_in_wait * next.length;
+           next.compute <= most_compute_in_wait * next.length;
   }
 
   Checkpoint::HostLead host_lead_at(const Stretch& stretch) const {

@@ -105,6 +105,7 @@ void JobScript::communicate(int number, const std::string& group, const std::str
   operators.add_start_delta_ns(rank.now - std::exchange(rank.last_start, rank.now));
   operators.add_duration_ns(end - rank.now);
   operators.add_bytes(1'000'000);
+  if (!operators.fused().empty()) operators.mutable_fused()->Resize(operators.type_size(), false);
   cut(rank);
   if (overlap_ms > 0) compute(number, overlap_ms);
   digest::Step& step = rank.step;
@@ -170,17 +171,109 @@ void JobScript::shift_clock(int rank, double ms) {
   (*shifted.mutable_communication()->mutable_start_delta_ns())[0] += ns(ms);
 }
 
+void JobScript::meet_in_kernel(const std::vector<int>& members, double ms,
+                               const std::string& type) {
+  for (const int rank : members) {
+    auto& fused = *digest(rank).mutable_communication()->mutable_fused();
+    fused.Resize(digest(rank).communication().type_size(), false);
+    fused.Add(true);
+  }
+  meet(members, "kernels", ms, type);
+  for (const int number : members) {
+    Rank& rank = ranks_[number];
+    digest::Communication& operators = *rank.digest.mutable_communication();
+    operators.mutable_groups(group_index(operators, "kernels"))->set_anonymous(true);
+    const std::int64_t length = *operators.duration_ns().rbegin();
+    rank.step.set_exposed_communication_ns(rank.step.exposed_communication_ns() - length);
+    rank.step.set_compute_ns(rank.step.compute_ns() + length);
+  }
+}
+
+void JobScript::compute_rows(int rank, int rows, double ms) {
+  compute(rank, ms);
+  digest::Digest& own = digest(rank);
+  digest::OperatorType& type = *own.mutable_operator_types(0);
+  type.set_total_ns(type.total_ns() + ns(ms));
+  type.mutable_step_elements()->Resize(own.steps_size() + 1, 0);
+  (*type.mutable_step_elements())[own.steps_size()] += static_cast<float>(rows);
+  const std::string shapes = fmt::format("{},64", rows);
+  auto& known = *own.mutable_operator_shapes();
+  const auto found = std::ranges::find(known, shapes, &digest::OperatorShape::input_shapes);
+  digest::OperatorShape& shape = found == known.end() ? *known.Add() : *found;
+  shape.set_input_shapes(shapes);
+  shape.set_calls(shape.calls() + 1);
+  shape.set_total_ns(shape.total_ns() + ns(ms));
+}
+
+void JobScript::drift_clock(int rank, double ppm) {
+  const auto stretched = [&](std::int64_t length) {
+    return length + std::llround(length * ppm / 1e6);
+  };
+  digest::Digest& own = digest(rank);
+  for (digest::Step& step : *own.mutable_steps()) {
+    step.set_start_ns(epoch + stretched(step.start_ns() - epoch));
+    step.set_end_ns(epoch + stretched(step.end_ns() - epoch));
+  }
+  digest::Communication& operators = *own.mutable_communication();
+  (*operators.mutable_start_delta_ns())[0] -= epoch;
+  for (auto* lengths :
+       {operators.mutable_start_delta_ns(), operators.mutable_duration_ns(),
+        own.mutable_activity()->mutable_length_ns(), own.mutable_activity()->mutable_tail_ns()}) {
+    for (std::int64_t& length : *lengths) length = stretched(length);
+  }
+  (*operators.mutable_start_delta_ns())[0] += epoch;
+}
+
+void JobScript::remove_markers(int rank) {
+  digest::Digest& own = digest(rank);
+  digest::Step whole;
+  whole.set_start_ns(own.steps(0).start_ns());
+  for (const digest::Step& step : own.steps()) {
+    whole.set_end_ns(step.end_ns());
+    whole.set_compute_ns(whole.compute_ns() + step.compute_ns());
+    whole.set_exposed_communication_ns(whole.exposed_communication_ns() +
+                                       step.exposed_communication_ns());
+    whole.set_idle_ns(whole.idle_ns() + step.idle_ns());
+  }
+  own.clear_steps();
+  own.clear_operator_types();
+  own.set_has_step_markers(false);
+  *own.add_steps() = whole;
+}
+
+void JobScript::record_transits(double ms) {
+  for (Rank& rank : ranks_) {
+    digest::Communication& operators = *rank.digest.mutable_communication();
+    operators.mutable_transit_ns()->Resize(operators.type_size(), ns(ms));
+  }
+}
+
 analysis::JobAnalysis JobScript::diagnose(const std::set<int>& missing,
                                           const std::set<int>& incomplete) const {
+  return *record(missing, incomplete).analysis;
+}
+
+AnalysisRecord JobScript::record(const std::set<int>& missing,
+                                 const std::set<int>& incomplete) const {
   std::vector<diagnosis::RankInput> inputs;
   for (int rank = 0; rank < std::ssize(ranks_); ++rank) {
     if (!missing.contains(rank))
       inputs.push_back({&ranks_[rank].digest, incomplete.contains(rank)});
   }
-  analysis::JobAnalysis analysis =
-      diagnosis::diagnose({std::move(inputs), {.known_ranks = static_cast<int>(ranks_.size())}});
-  *analysis.mutable_assessment() = assess(analysis, Advice::absent);
-  return analysis;
+  diagnosis::Declarations all = declared;
+  all.known_ranks = static_cast<int>(ranks_.size());
+  const auto job = std::make_shared<diagnosis::ObservedJob>(std::move(inputs), all);
+  const auto analysis = std::make_shared<analysis::JobAnalysis>(diagnosis::diagnose(*job));
+  *analysis->mutable_assessment() = assess(*analysis, Advice::absent);
+  return {analysis, job};
+}
+
+double booked(const analysis::JobAnalysis& analysis, const std::string& part,
+              const std::string& kind) {
+  for (const analysis::AccountEntry& entry : analysis.account()) {
+    if (entry.part() == part && entry.kind() == kind) return entry.ms();
+  }
+  return 0;
 }
 
 std::string findings_of(const analysis::JobAnalysis& analysis) {

@@ -9,6 +9,8 @@
 
 #include "proto/analysis.pb.h"
 #include "proto/digest.pb.h"
+#include "stages/diagnosis/observation/census.hpp"
+#include "tracemill/ascend/analysis.hpp"
 
 namespace tracemill::test {
 
@@ -27,6 +29,10 @@ class JobScript {
   /// A member computes for its first `overlap_ms`, which must be no longer than the transfer.
   void meet(const std::vector<int>& members, const std::string& group, double transfer_ms,
             const std::string& type = "allreduce", double overlap_ms = 0);
+  /// Like `meet`, in a kernel that names no group and counts as compute.
+  void meet_in_kernel(const std::vector<int>& members, double ms, const std::string& type);
+  /// A kernel whose input has this many rows.
+  void compute_rows(int rank, int rows, double ms);
   void send(int from, int to, const std::string& group, double transfer_ms);
   /// Reports the traffic of all the group's all-reduces so far. Ends are numbers within the group.
   void link(int rank, const std::string& group, int source, int target, double megabytes,
@@ -37,8 +43,19 @@ class JobScript {
   void data_parallel(int steps, const std::function<void(int rank, int step)>& work);
 
   void shift_clock(int rank, double ms);
+  /// Makes its clock gain this much from the start of the job on.
+  void drift_clock(int rank, double ppm);
+  /// Makes one step, 0, of all its steps.
+  void remove_markers(int rank);
+  /// Records every operator as having moved data for this long.
+  void record_transits(double ms);
   digest::Digest& digest(int rank) { return ranks_[rank].digest; }
 
+  diagnosis::Declarations declared;
+
+  /// One that can be replayed. The script must outlive it.
+  AnalysisRecord record(const std::set<int>& missing = {},
+                        const std::set<int>& incomplete = {}) const;
   analysis::JobAnalysis diagnose(const std::set<int>& missing = {},
                                  const std::set<int>& incomplete = {}) const;
 
@@ -63,6 +80,9 @@ class JobScript {
 
 /// "slow_compute 1,2 3.00" for each finding: its kind, ranks and cost, separated by "; ".
 std::string findings_of(const analysis::JobAnalysis& analysis);
+/// The milliseconds of that entry of the account, or 0.
+double booked(const analysis::JobAnalysis& analysis, const std::string& part,
+              const std::string& kind);
 /// The message of that limit, or "".
 std::string limit_of(const analysis::JobAnalysis& analysis, const std::string& code);
 

@@ -24,10 +24,6 @@ std::vector<int> ranks_in(const analysis::RankSet& set) {
   return {set.ranks().begin(), set.ranks().end()};
 }
 
-AnalysisRecord record_of(const JobScript& job) {
-  return {std::make_shared<analysis::JobAnalysis>(job.diagnose())};
-}
-
 TEST_CASE("a step is split into compute, transfer, waiting and idle") {
   const auto analysis = one_late(2).diagnose();
   CHECK(analysis.step_time_ms() == Approx(16));
@@ -196,8 +192,9 @@ TEST_CASE("the diagnosis stage takes stored digests") {
 }
 
 TEST_CASE("findings become rows") {
+  const JobScript job = one_late(2);
   StageTest test(register_diagnosis_stages, "findings");
-  test.feed_from_job("analysis", Batch<AnalysisRecord>({record_of(one_late(2))}));
+  test.feed_from_job("analysis", Batch<AnalysisRecord>({job.record()}));
   const std::string table = test.run().table();
   CHECK_CONTAINS(table, "kind,ranks,hosts,cost_ms,unmasked_cost_ms,operators,worst_step,message");
   CHECK_CONTAINS(table, "\nslow_compute,1,,");
@@ -208,7 +205,7 @@ TEST_CASE("the verdict goes to summary.json and the console") {
   JobScript job = one_late(2, 1);
   job.shift_clock(1, 1.5);
   StageTest test(register_diagnosis_stages, "verdict");
-  test.rank(0).rank(1).feed_from_job("analysis", Batch<AnalysisRecord>({record_of(job)}));
+  test.rank(0).rank(1).feed_from_job("analysis", Batch<AnalysisRecord>({job.record()}));
   const StageResult result = test.run();
   std::string summary = result.summary_json;
   std::erase(summary, ' ');

@@ -63,6 +63,37 @@ TEST_CASE_FIXTURE(DigestTest, "a capture with no inputs has a digest of its iden
   CHECK(digest.steps().empty());
 }
 
+TEST_CASE_FIXTURE(DigestTest, "without markers, the step spans the kernels around the operators") {
+  feed("kernels", std::vector{kernel("MatMul", 1000, 1050), kernel("Adam", 1060, 1080)});
+  feed("communication", std::vector{collective("allreduce", 0, 1050, 1060)});
+  const digest::Digest digest = made();
+  CHECK(digest.steps(0).start_ns() == 1000);
+  CHECK(digest.steps(0).end_ns() == 1080);
+  CHECK(digest.steps(0).compute_ns() == 70);
+}
+
+TEST_CASE_FIXTURE(DigestTest, "a kernel that only touches the end of an operator ends no wait") {
+  feed("kernels", std::vector{kernel("MatMul", 1000, 1300), kernel("Add", 1990, 2100)});
+  feed("communication", std::vector{collective("allreduce", 0, 1100, 2000)});
+  CHECK(numbers(made().activity().tail_ns()) == Numbers{0, 690, 0});
+}
+
+TEST_CASE_FIXTURE(DigestTest, "a fused kernel is an operator, of the group that HCCL gives it") {
+  feed("kernels", std::vector{kernel("MatmulAllReduce", 1000, 1100), kernel("Add", 1100, 1120),
+                              kernel("MoeDistributeCombineV2", 1120, 1200)});
+  CommunicationOperator inside = collective("allreduce", 7, 1040, 1090);
+  inside.name = intern("MatmulAllReduceAicpu_586_7_1");
+  feed("communication", std::vector{inside});
+  const digest::Digest digest = made();
+  const digest::Communication& operators = digest.communication();
+  CHECK(numbers(operators.fused()) == Numbers{1, 1});
+  CHECK(numbers(operators.duration_ns()) == Numbers{100, 80});
+  CHECK(operators.groups(0).hash() == "12586");
+  CHECK(operators.groups(1).anonymous());
+  CHECK(digest.steps(0).compute_ns() == 200);
+  CHECK(std::ranges::max(digest.activity().compute_ns()) == 20);
+}
+
 TEST_CASE_FIXTURE(DigestTest, "a collective is one operator, however many kernel rows it has") {
   std::vector rows = {
       kernel("hcom_allReduce_AicpuKernel_305_0_1", 1000, 1010), kernel("AivKernel", 1020, 1030),
