@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "proto/analysis.pb.h"
 #include "tracemill/ascend/analysis.hpp"
@@ -15,10 +16,9 @@ Finding from_stored(const analysis::Finding& stored);
 analysis::Opportunity to_stored(const Opportunity& opportunity);
 Opportunity from_stored(const analysis::Opportunity& stored);
 
-/// Whether any stage has looked for opportunities. If none has, the account stands in for them.
-enum class Advice { absent, given };
-
-/// The one place where a job's state is decided.
-analysis::Assessment assess(const analysis::JobAnalysis& analysis, Advice advice);
+/// The one place where a job's state is decided. `unlisted` are opportunities that would save too
+/// little to be shown: what they cost is lost all the same.
+analysis::Assessment assess(const analysis::JobAnalysis& analysis,
+                            std::span<const Opportunity> unlisted = {});
 
 }  // namespace tracemill

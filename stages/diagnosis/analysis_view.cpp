@@ -78,6 +78,22 @@ std::vector<AccountEntry> AnalysisView::account() const {
   return entries;
 }
 
+std::vector<HostGapTotal> AnalysisView::host_gaps() const {
+  std::vector<HostGapTotal> gaps;
+  for (const analysis::HostGap& gap : record_.analysis->host_gaps()) {
+    gaps.push_back({gap.kind(), gap.name(), gap.ms()});
+  }
+  return gaps;
+}
+
+std::map<int, double> AnalysisView::queued_idle_ms() const {
+  std::map<int, double> times;
+  for (const analysis::Rank& rank : record_.analysis->ranks()) {
+    if (rank.has_queued_idle_ms()) times[rank.rank()] = rank.queued_idle_ms();
+  }
+  return times;
+}
+
 std::vector<std::vector<int>> AnalysisView::stages() const {
   std::vector<std::vector<int>> stages;
   for (const analysis::RankSet& stage : record_.analysis->layout().stages()) {

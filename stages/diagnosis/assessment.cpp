@@ -1,7 +1,7 @@
 // The verdict on a job, and the stage that gathers everyone's findings and opportunities for it.
 
 #include <algorithm>
-#include <optional>
+#include <span>
 
 #include <fmt/core.h>
 
@@ -44,7 +44,8 @@ std::string describe_loss(const std::string& kind) {
   return "goes to " + kind;
 }
 
-Loss largest_loss(const JobAnalysis& analysis, Advice advice) {
+/// The account's own losses always count, so that no choice of rules can make a job healthy.
+Loss largest_loss(const JobAnalysis& analysis, std::span<const Opportunity> unlisted) {
   std::vector<Loss> losses;
   const auto booked_as = [&](std::string_view kind) {
     double ms = 0;
@@ -56,12 +57,13 @@ Loss largest_loss(const JobAnalysis& analysis, Advice advice) {
   for (const analysis::Opportunity& opportunity : analysis.opportunities()) {
     losses.push_back({opportunity.cost_ms(), opportunity.kind()});
   }
-  losses.push_back({booked_as("unexplained"), "unexplained"});
-  if (advice == Advice::absent) {
-    losses.push_back({analysis.breakdown().transfer_ms(), "exposed_communication"});
-    losses.push_back({analysis.breakdown().idle_ms(), "host_gaps"});
-    losses.push_back({booked_as("pipeline_bubble"), "pipeline_bubble"});
+  for (const Opportunity& opportunity : unlisted) {
+    losses.push_back({opportunity.cost_ms, opportunity.kind});
   }
+  losses.push_back({analysis.breakdown().transfer_ms(), "exposed_communication"});
+  losses.push_back({analysis.breakdown().idle_ms(), "host_gaps"});
+  losses.push_back({booked_as("pipeline_bubble"), "pipeline_bubble"});
+  losses.push_back({booked_as("unexplained"), "unexplained"});
   const Loss largest = std::ranges::max(losses, {}, &Loss::ms);
   return {largest.ms, describe_loss(largest.what)};
 }
@@ -132,12 +134,13 @@ std::string healthy_message(const JobAnalysis& analysis, const Loss& loss) {
   return left_out.empty() ? text : fmt::format("{} Not judged: {}.", text, join(left_out, ", "));
 }
 
-std::pair<const char*, std::string> state_and_message(const JobAnalysis& analysis, Advice advice) {
+std::pair<const char*, std::string> state_and_message(const JobAnalysis& analysis,
+                                                      std::span<const Opportunity> unlisted) {
   if (!analysis.findings().empty()) return {"faults", faults_message(analysis)};
   if (!(analysis.step_time_ms() > 0)) {
     return {"not_judged", "Nothing has a step time, so the job was not judged."};
   }
-  const Loss loss = largest_loss(analysis, advice);
+  const Loss loss = largest_loss(analysis, unlisted);
   const bool is_inefficient = loss.ms >= inefficient_share * analysis.step_time_ms();
   const std::string lost =
       fmt::format("{} of the step {}", percent_of_step(analysis, loss.ms), loss.what);
@@ -167,6 +170,8 @@ class AssessmentStage {
       opportunity.saving_ms = std::min(opportunity.saving_ms, opportunity.cost_ms);
       if (opportunity.saving_ms > least_saving_share * analysis_->step_time_ms()) {
         *analysis_->add_opportunities() = to_stored(opportunity);
+      } else {
+        unlisted_.push_back(std::move(opportunity));
       }
     }
   }
@@ -177,9 +182,7 @@ class AssessmentStage {
     auto& opportunities = *analysis_->mutable_opportunities();
     std::stable_sort(opportunities.begin(), opportunities.end(),
                      [](const auto& a, const auto& b) { return a.saving_ms() > b.saving_ms(); });
-    const bool is_advised = context_.input_columns("opportunities") != nullptr;
-    *analysis_->mutable_assessment() =
-        assess(*analysis_, is_advised ? Advice::given : Advice::absent);
+    *analysis_->mutable_assessment() = assess(*analysis_, unlisted_);
     context_.emit(std::vector<AnalysisRecord>{{std::move(analysis_), std::move(job_)}});
   }
 
@@ -187,12 +190,13 @@ class AssessmentStage {
   Context& context_;
   std::shared_ptr<JobAnalysis> analysis_ = std::make_shared<JobAnalysis>();
   std::shared_ptr<const diagnosis::ObservedJob> job_;
+  std::vector<Opportunity> unlisted_;
 };
 
 }  // namespace
 
-analysis::Assessment assess(const JobAnalysis& analysis, Advice advice) {
-  auto [state, message] = state_and_message(analysis, advice);
+analysis::Assessment assess(const JobAnalysis& analysis, std::span<const Opportunity> unlisted) {
+  auto [state, message] = state_and_message(analysis, unlisted);
   analysis::Assessment assessment;
   assessment.set_state(state);
   assessment.set_message(std::move(message));

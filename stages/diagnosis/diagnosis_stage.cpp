@@ -81,7 +81,7 @@ class DiagnosisStage {
     job->kept_alive = std::move(digests_);
     const auto analysis = std::make_shared<analysis::JobAnalysis>(diagnose(*job));
     analysis->mutable_coverage()->set_damaged(is_damaged);
-    *analysis->mutable_assessment() = assess(*analysis, Advice::absent);
+    *analysis->mutable_assessment() = assess(*analysis);
     context_.emit(std::vector<AnalysisRecord>{{analysis, job}});
   }
 

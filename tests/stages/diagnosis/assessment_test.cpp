@@ -26,7 +26,7 @@ TEST_CASE("the assessment is the first state that applies, and claims only what 
   CHECK(sound.assessment().message() ==
         "No fault shows in 3 steps of 2 ranks. Not judged: links, data loading.");
   sound.mutable_coverage()->set_damaged(true);
-  CHECK(assess(sound, Advice::absent).state() == "incomplete");
+  CHECK(assess(sound).state() == "incomplete");
 }
 
 TEST_CASE("any stage's finding, from a capture too, makes the job's state faults") {
@@ -39,6 +39,25 @@ TEST_CASE("any stage's finding, from a capture too, makes the job's state faults
   const AnalysisRecord assessed = result.records<AnalysisRecord>().at(0);
   CHECK(assessed.analysis->assessment().message() == "Hot chip on rank 1 costs 10% of the step.");
   CHECK(AnalysisView(assessed).findings().at(0).advice == "Cool it.");
+}
+
+analysis::JobAnalysis assessed_with(const JobScript& job, Opportunity opportunity) {
+  StageTest test(register_diagnosis_stages, "assessment");
+  test.feed_from_job("analysis", Batch<AnalysisRecord>({job.record()}));
+  test.feed_from_job("opportunities", Batch<Opportunity>({std::move(opportunity)}));
+  return *test.run().records<AnalysisRecord>().at(0).analysis;
+}
+
+TEST_CASE("a large loss counts whichever rules ran, and however little can be saved") {
+  const Opportunity slight{.kind = "conversion", .cost_ms = 0.1, .saving_ms = 0.1};
+  CHECK(assessed_with(with_compute(2, 2), slight).assessment().message() ==
+        "No rank is at fault, but 50% of the step is communication that nothing overlaps.");
+  CHECK(assessed_with(with_compute(38, 38), slight).assessment().state() == "healthy");
+
+  const auto hidden = assessed_with(with_compute(38, 38), {.kind = "aicpu", .cost_ms = 10});
+  CHECK(hidden.opportunities().empty());
+  CHECK(hidden.assessment().message() ==
+        "No rank is at fault, but 25% of the step goes to operators on the AI CPU.");
 }
 
 TEST_CASE("a change saves only what someone was waiting for") {

@@ -264,7 +264,7 @@ AnalysisRecord JobScript::record(const std::set<int>& missing,
   all.known_ranks = static_cast<int>(ranks_.size());
   const auto job = std::make_shared<diagnosis::ObservedJob>(std::move(inputs), all);
   const auto analysis = std::make_shared<analysis::JobAnalysis>(diagnosis::diagnose(*job));
-  *analysis->mutable_assessment() = assess(*analysis, Advice::absent);
+  *analysis->mutable_assessment() = assess(*analysis);
   return {analysis, job};
 }
 

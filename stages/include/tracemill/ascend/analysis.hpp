@@ -47,6 +47,13 @@ struct AccountEntry {
   double ms = 0;
 };
 
+/// The device's idle time that is charged to one thing that the host did: a mean over the ranks.
+struct HostGapTotal {
+  std::string kind;  // as in the account: data, launch, sync, pause, other or unexplained
+  std::string name;  // of the host operator, synchronisation or collection
+  double ms = 0;
+};
+
 /// The operators of one type in one group, per step and member.
 struct Collective {
   std::string type;
@@ -89,6 +96,11 @@ class AnalysisView {
   /// Of each rank that has steps.
   std::map<int, StepParts> parts_by_rank() const;
   std::vector<AccountEntry> account() const;
+  /// Longest first. Empty if no rank has host events.
+  std::vector<HostGapTotal> host_gaps() const;
+  /// For each rank that has host events, the idle time during which its next kernel was already
+  /// queued. No change to the host removes that.
+  std::map<int, double> queued_idle_ms() const;
   /// The ranks of each pipeline stage; one list without a pipeline.
   std::vector<std::vector<int>> stages() const;
   /// Costliest first.
