@@ -1,5 +1,8 @@
 #include "tracemill/stage.hpp"
 
+#include <exception>
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "engine/data/record_types.hpp"
@@ -13,6 +16,13 @@ const Options::Entry& Options::find(std::string_view name) const {
   throw std::logic_error(fmt::format("the stage declares no option '{}'", name));
 }
 
+// Not a member of the promise, whose layout released plugins have compiled in.
+static thread_local std::exception_ptr routine_failure;
+
+void Routine::promise_type::unhandled_exception() noexcept {
+  routine_failure = std::current_exception();
+}
+
 std::optional<Pause> Routine::advance() {
   while (handle_ && !handle_.done()) {
     promise_type& promise = handle_.promise();
@@ -21,6 +31,7 @@ std::optional<Pause> Routine::advance() {
       promise.inner = nullptr;
     }
     handle_.resume();
+    if (routine_failure) std::rethrow_exception(std::exchange(routine_failure, nullptr));
     if (!handle_.done() && promise.inner == nullptr) return promise.pause;
   }
   return std::nullopt;

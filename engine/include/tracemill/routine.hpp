@@ -45,7 +45,8 @@ class [[nodiscard]] Routine {
       return {};
     }
     void return_void() noexcept {}
-    void unhandled_exception() { throw; }
+    /// Keeps it for `advance` to throw. Clang 16 destroys the locals twice if it leaves from here.
+    void unhandled_exception() noexcept;
   };
 
   /// One that is already done.
