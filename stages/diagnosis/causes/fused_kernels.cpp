@@ -93,8 +93,10 @@ void relieve_fused_kernels_of_link(const Observation& seen, Cause& slow_link) {
     if (!crosses_unrecorded(operations)) healthy[place].push_back(seen.transfer_of(operations[0]));
   };
   const auto relieve = [&](std::span<const Index> operations, auto place) {
-    if (!crosses_unrecorded(operations) || !healthy.contains(place)) return;
-    const double usual = median(healthy[place]);
+    if (!crosses_unrecorded(operations)) return;
+    const double usual = healthy.contains(place) ? median(healthy[place])
+                                                 : seen.transfer_of(operations[0]) *
+                                                       link.bandwidth() / link.typical_bandwidth;
     for (const Index index : operations) {
       slow_link.fused_relief.emplace_back(index, std::max(0.0, seen.transfer_of(index) - usual));
     }

@@ -23,6 +23,7 @@ constexpr double spared_share = 0.25;
 /// that is under the second.
 constexpr double pause_share = 0.5;
 constexpr double scattered_share = 0.25;
+constexpr double least_sample_share = 0.1;
 constexpr std::size_t steps_to_tell_usual = 3;
 
 class IdleJudge {
@@ -153,8 +154,12 @@ class IdleJudge {
     }
   }
 
-  double longest_pause(Index rank, Index step) const {
-    return job_.ranks[rank].steps[step]->longest_pause_ns();
+  /// The share of an excess that its longest gap has. Gaps are measured only outside collectives,
+  /// so those must do as a sample of an excess that lies mostly inside.
+  double longest_gap_share(Index rank, Index step, double excess) const {
+    const digest::Step& own = *job_.ranks[rank].steps[step];
+    const double sample = std::min<double>(excess, own.idle_ns());
+    return sample > least_sample_share * excess ? own.longest_pause_ns() / sample : 1;
   }
 
   /// Whether an excess that most steps have is still a matter of long pauses that spare some.
@@ -167,7 +172,7 @@ class IdleJudge {
       if (job_.ranks[rank].steps[step] == nullptr || std::isnan(idle[step])) continue;
       const bool is_hit = excess[step] >= spared_share * usual;
       ++(is_hit ? hit : spared);
-      if (is_hit && longest_pause(rank, step) >= pause_share * excess[step]) ++paused;
+      if (is_hit && longest_gap_share(rank, step, excess[step]) >= pause_share) ++paused;
     }
     if (seen_.schedule.ranks[rank].estimated) return spared > 1;  // the first step is unsure
     return paused == hit && (spared > 0 || hit == 1);
@@ -177,7 +182,7 @@ class IdleJudge {
   /// steps where it has no lead to spend.
   bool is_scattered(Index rank, Index step, double excess) const {
     return !seen_.schedule.ranks[rank].estimated &&
-           longest_pause(rank, step) < scattered_share * excess;
+           longest_gap_share(rank, step, excess) < scattered_share;
   }
 
   void blame_host(Index rank, const Series& idle, const Deviation& deviation) {

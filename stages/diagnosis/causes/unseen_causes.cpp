@@ -142,7 +142,9 @@ class UnseenFinder {
   void suspect_all(const LikeGroups& like) {
     for (Index index = 0; index < like.waiters.size(); ++index) {
       const Series& waits = like.waits[index].values;
-      if (mean_of(like.waiters[index].long_stalls) < least_shared_share * step_time_) continue;
+      const double least = least_shared_share * step_time_;
+      if (mean_of(waits) < least) continue;
+      are_all_known_ &= mean_of(like.waiters[index].long_stalls) >= least;
       suspect(like.waiters[index],
               {.excess = waits, .measured = waits, .typical = Series(waits.size())});
       // A wait in a few steps only is no lasting property of anyone.

@@ -36,14 +36,14 @@ void follow_streams(const Observation& seen, Index rank_index, std::vector<Needs
   }
 }
 
-/// Peers issue their n-th operation of a step at the same point of its compute. Queueing can only
+/// Peers issue the operation of one slot at the same point of its compute. Queueing can only
 /// make one start later, so the earliest start among them shows where that point is.
 class IssuePoints {
  public:
   IssuePoints(const Observation& seen, const RankSet& peers) : seen_(seen), peers_(peers) {
     for_each_start([&](const Start& start) {
       const double share = start.compute_so_far.back() / start.step.compute;
-      double& earliest = earliest_.try_emplace(start.key, share).first->second;
+      double& earliest = earliest_.try_emplace(start.slot, share).first->second;
       earliest = std::min(earliest, share);
     });
   }
@@ -57,7 +57,7 @@ class IssuePoints {
         return;
       }
       const std::vector<double>& so_far = start.compute_so_far;
-      const double issue = std::min(earliest_.at(start.key) * start.step.compute, so_far.back());
+      const double issue = std::min(earliest_.at(start.slot) * start.step.compute, so_far.back());
       const auto reached = std::ranges::lower_bound(so_far, issue);
       needs.issue_checkpoint = start.step.first_checkpoint + (reached - so_far.begin());
       const double compute = seen_.schedule.checkpoints[needs.issue_checkpoint].compute;
@@ -66,10 +66,9 @@ class IssuePoints {
   }
 
  private:
-  using Key = std::pair<int, Index>;  // the position in the step, and the type
   struct Start {
     Index operation;
-    Key key;
+    Index slot;
     const StepSchedule& step;
     const std::vector<double>& compute_so_far;  // at each checkpoint of the step, up to this one
   };
@@ -82,13 +81,12 @@ class IssuePoints {
       for (const StepSchedule& step : seen_.schedule.ranks[rank].steps) {
         if (step.compute <= 0) continue;
         so_far.clear();
-        int position = 0;
         for (Index index = step.first_checkpoint; index < step.end_checkpoint; ++index) {
           const Checkpoint& checkpoint = seen_.schedule.checkpoints[index];
           so_far.push_back((so_far.empty() ? 0 : so_far.back()) + checkpoint.compute);
           if (checkpoint.kind != Kind::operation_start) continue;
-          const Key key{position++, seen_.job.operations[checkpoint.operation].type};
-          visit(Start{checkpoint.operation, key, step, so_far});
+          const Index slot = seen_.layout.slot_of[checkpoint.operation];
+          if (slot != none) visit(Start{checkpoint.operation, slot, step, so_far});
         }
       }
     }
@@ -96,7 +94,7 @@ class IssuePoints {
 
   const Observation& seen_;
   const RankSet& peers_;
-  absl::flat_hash_map<Key, double> earliest_;
+  absl::flat_hash_map<Index, double> earliest_;  // by slot
 };
 
 /// Takes each rank as far as it can go, until it needs a meeting that someone has yet to reach.
