@@ -16,6 +16,12 @@ readers:
   cpu_ops:              {type: cpu_op_reader}
   msprof:               {type: msprof_timeline_reader}
 
+  torch_operators:      {type: torch_operator_reader}
+  torch_queue:          {type: torch_queue_reader}
+  torch_frames:         {type: torch_python_reader}
+  torch_collections:    {type: torch_gc_reader}
+  torch_memory:         {type: torch_memory_reader}
+
   kernel_rows:          {type: op_summary_reader}
   op_statistics:        {type: op_statistic_reader}
   iterations:           {type: step_trace_reader}
@@ -32,7 +38,14 @@ readers:
 
 transforms:
   # The timeline and its steps
-  host:     {type: framework_timeline, inputs: [ranges]}
+  torch_layers:
+    type: torch_timeline
+    inputs:
+      operators: torch_operators
+      queue: torch_queue
+      frames: torch_frames
+      collections: torch_collections
+  host:     {type: framework_timeline, inputs: {events: torch_layers, ranges: ranges}}
   cpu:      {type: cpu_op_timeline, inputs: [cpu_ops]}
   device:   {type: msprof_timeline, inputs: [msprof]}
   launches: {type: launch_linker, inputs: {host: host, device: device}}
@@ -41,6 +54,7 @@ transforms:
   step_times:
     type: step_breakdown
     inputs: {recorded: recorded_steps, device: device, steps: steps}
+  clipped_step_times: {type: clipped_step_breakdown, inputs: {device: device, steps: steps}}
   timeline:
     type: timeline_assembler
     inputs: {layers: [device, host, cpu, scopes], launches: launches, steps: steps}
@@ -50,9 +64,15 @@ transforms:
     inputs: {steps: steps, launches: launches, kernels: [kernel_rows]}
 
   # Memory and the input pipeline
+  torch_blocks:
+    type: torch_memory_blocks
+    inputs: {operators: torch_operators, queue: torch_queue, events: torch_memory}
+  torch_levels: {type: torch_memory_levels, inputs: {samples: memory_samples, events: torch_memory}}
+  torch_allocations: {type: torch_allocations, inputs: [torch_blocks]}
+  torch_samples: {type: torch_memory_samples, inputs: [torch_levels]}
   allocations:
     type: allocation_pairing
-    inputs: {recorded: recorded_allocations, events: pool_events}
+    inputs: {recorded: [recorded_allocations, torch_allocations], events: pool_events}
   minddata_summary: {type: minddata_summary, inputs: [minddata]}
 
   # Communication
@@ -73,10 +93,10 @@ transforms:
       host: host
       device: device
       allocations: allocations
-      memory: memory_samples
+      memory: [memory_samples, torch_samples]
       launches: launches
       steps: steps
-      step_times: step_times
+      step_times: [clipped_step_times, step_times]
       communication: comm_ops
       links: comm_links
       minddata: minddata_summary

@@ -15,6 +15,7 @@
 #include "stages/tables/register.hpp"
 #include "stages/tasks/register.hpp"
 #include "stages/timeline/register.hpp"
+#include "stages/torch/register.hpp"
 
 namespace tracemill {
 namespace {
@@ -51,6 +52,7 @@ void register_viewer_aliases(Registry& registry) {
 void register_builtin_stages(Registry& registry) {
   register_captures_stages(registry);
   register_timeline_stages(registry);
+  register_torch_stages(registry);
   register_kernels_stages(registry);
   register_memory_stages(registry);
   register_tables_stages(registry);

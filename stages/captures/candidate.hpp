@@ -119,6 +119,13 @@ std::vector<Candidate> split_by_rank(Candidate loose);
 /// Moves the files that lie beside PROF folders to the captures of the ranks in their names.
 void hand_out_by_rank(Candidate& loose, std::span<Candidate> below);
 
+// Captures that torch_npu left unanalysed: torch_files.cpp.
+
+bool is_unanalysed_torch(const Candidate& candidate);
+
+/// Gives roles to the tables that only it needs, and names the host files that are not decoded.
+void adopt_torch_files(Candidate& candidate);
+
 // What it has twice, and what it lacks: checks.cpp.
 
 /// Leaves a role only to the newest export of each table or timeline, and reports missing slices.

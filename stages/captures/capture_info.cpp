@@ -4,6 +4,7 @@
 
 #include <re2/re2.h>
 
+#include "stages/captures/torch_files.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/numbers.hpp"
 
@@ -88,6 +89,7 @@ bool supplies(const Capture& capture, Supply supply) {
       return !capture.files_of(role::timeline).empty() ||
              !capture.files_of(role::op_range).empty() ||
              !capture.files_of(role::op_range_v25).empty() ||
+             !capture.files_of(role::torch_op_range).empty() ||
              !capture.files_of(role::cpu_ops).empty();
     case Supply::results:
     case Supply::whole_timeline:

@@ -6,6 +6,7 @@
 
 #include "stages/captures/candidate.hpp"
 #include "stages/captures/layout.hpp"
+#include "stages/captures/torch_files.hpp"
 #include "tracemill/numbers.hpp"
 
 namespace tracemill::captures {
@@ -94,18 +95,21 @@ bool explain_missing_export(Candidate& candidate) {
 }
 
 void check_promised_files(Candidate& candidate) {
+  const bool is_torch = is_unanalysed_torch(candidate);
+  const std::string_view framework = is_torch ? "torch" : "mindspore";
   if (candidate.profiled_host && !candidate.has(role::op_range) &&
-      !candidate.has(role::op_range_v25)) {
+      !candidate.has(role::op_range_v25) && !candidate.has(role::torch_op_range)) {
     const std::string name = candidate.info.mindspore_older_than(2, 6)
                                  ? fmt::format("op_range_{}", candidate.rank.value_or(0))
-                                 : "mindspore.op_range";
+                                 : fmt::format("{}.op_range", framework);
     candidate.report(host_events_missing, {fmt::format("{}/{}", framework_folder, name)},
                      "is missing although CPU activity was profiled; the results have no host "
                      "events, launches or step markers");
   }
-  if (candidate.profiled_memory && !candidate.has(role::memory_usage)) {
+  if (candidate.profiled_memory && !candidate.has(role::memory_usage) &&
+      !candidate.has(role::torch_memory_usage)) {
     candidate.report(allocations_missing,
-                     {fmt::format("{}/mindspore.memory_usage", framework_folder)},
+                     {fmt::format("{}/{}.memory_usage", framework_folder, framework)},
                      "is missing although profile_memory was on; there is no operator_memory.csv");
   }
   if (candidate.profiled_device && !candidate.has(Origin::msprof)) {

@@ -5,6 +5,7 @@
 
 #include <re2/re2.h>
 
+#include "stages/captures/torch_files.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
@@ -41,7 +42,7 @@ struct FixedFile {
   Origin origin = Origin::analysed;
 };
 
-constexpr std::array<FixedFile, 9> fixed_inputs{{
+constexpr auto fixed_inputs = std::to_array<FixedFile>({
     {"profiler_metadata.json", role::profiler_metadata, Origin::metadata},
     {"mindspore.op_range", role::op_range, Origin::framework},
     {"mindspore.memory_usage", role::memory_usage, Origin::framework},
@@ -51,7 +52,13 @@ constexpr std::array<FixedFile, 9> fixed_inputs{{
     {"host_start.log", role::host_start_log, Origin::host},
     {"start_info", role::start_info, Origin::host},
     {"info.json", role::host_info, Origin::host},
-}};
+    {"torch.op_range", role::torch_op_range, Origin::framework},
+    {"torch.op_mark", role::torch_op_mark, Origin::framework},
+    {"torch.memory_usage", role::torch_memory_usage, Origin::framework},
+    {"torch.gc_record", role::torch_gc_record, Origin::framework},
+    {"torch.python_tracer_func", role::torch_python_calls, Origin::framework},
+    {"torch.python_tracer_hash", role::torch_python_names, Origin::framework},
+});
 
 constexpr std::array<FixedFile, 8> fixed_results{{
     {"trace_view.json", role::timeline},
@@ -140,6 +147,15 @@ FileName parse_input_name(std::string_view file_name) {
     if (auto parsed = parse_exported(name, table, ".csv", table)) return *parsed;
   }
   return parse_exported(name, "msprof", ".json", role::timeline).value_or(FileName());
+}
+
+FileName parse_torch_table_name(std::string_view file_name) {
+  const std::string name = to_lower(uncompressed_name(file_name));
+  for (const std::string_view table : {role::task_time, role::soc_pmu}) {
+    if (auto parsed = parse_exported(name, table, ".csv", table)) return *parsed;
+  }
+  return parse_exported(name, "operator_memory", ".csv", role::graph_operator_memory)
+      .value_or(FileName());
 }
 
 FileName parse_result_name(std::string_view file_name) {

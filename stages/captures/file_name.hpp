@@ -28,6 +28,8 @@ struct FileName {
 
 /// Reads the name of a file that a profiler wrote.
 FileName parse_input_name(std::string_view name);
+/// Reads the name of one of the export's tables that only torch_npu's results are made from.
+FileName parse_torch_table_name(std::string_view name);
 /// Reads the name of a file in ASCEND_PROFILER_OUTPUT.
 FileName parse_result_name(std::string_view name);
 

@@ -76,6 +76,8 @@ void take_profiler_info(Candidate& candidate, JsonValue root) {
   fill(candidate.device, number_in(root["ms_profiler_info"]["device_id"]));
   fill(candidate.host, root["hostname"]);
 
+  if (info.profiler_level == "Level_none") info.profiler_level = "LevelNone";
+  if (parameters.error() != simdjson::SUCCESS) parameters = root["config"]["common_config"];
   candidate.profiled_memory |= flag_in(parameters["profile_memory"]).value_or(false);
   simdjson::dom::array activities;
   if (parameters["activities"].get(activities) != simdjson::SUCCESS) return;

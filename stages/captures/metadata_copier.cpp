@@ -30,7 +30,7 @@ class MetadataCopier {
     if (std::ranges::none_of(capture.files, is_info)) write_minimal_info(capture);
     if (is_named_by_torch(capture.path) && !is_analysed(capture)) {
       context_.create_file(fmt::format("{}/{}", results_folder, own_results_marker))
-          .write("These results were made by tracemill from msprof's export, not by torch_npu.\n");
+          .write("These results were made by tracemill, not by torch_npu.\n");
     }
   }
 

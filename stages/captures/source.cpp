@@ -8,6 +8,7 @@
 #include "stages/captures/candidate.hpp"
 #include "stages/captures/jobs.hpp"
 #include "stages/captures/layout.hpp"
+#include "stages/captures/torch_files.hpp"
 #include "tracemill/text.hpp"
 #include "tracemill/value.hpp"
 
@@ -33,6 +34,8 @@ std::string name_under_output(const Candidate& candidate, const Folder& input, b
 }
 
 FoundCapture finish(Candidate candidate, std::string name) {
+  const bool is_torch = captures::is_unanalysed_torch(candidate);
+  if (is_torch) captures::adopt_torch_files(candidate);
   captures::choose_exports(candidate);
   captures::check_contents(candidate);
 
@@ -46,6 +49,7 @@ FoundCapture finish(Candidate candidate, std::string name) {
     capture.files.push_back(std::move(file.input));
   }
   set_info(capture, candidate.info);
+  if (is_torch) capture.attributes.emplace_back(framework_attribute, torch_framework);
   if (candidate.info.kind == CaptureKind::raw) {
     capture.attributes.emplace_back(captures::prof_folder_attribute, candidate.prof->path);
   }

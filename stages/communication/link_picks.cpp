@@ -4,6 +4,7 @@
 #include "stages/communication/ordered_map.hpp"
 #include "stages/communication/record_json.hpp"
 #include "stages/communication/register.hpp"
+#include "stages/timeline/framework.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::communication {
@@ -28,7 +29,7 @@ LinkTransfer as_pick(LinkTransfer link, Pick pick, const Sample& sample) {
   return link;
 }
 
-void add_picks(const LinkTransfer& link, std::vector<Sample> samples,
+void add_picks(const LinkTransfer& link, std::vector<Sample> samples, bool repeats_slowest,
                std::vector<LinkTransfer>& picks) {
   Sample total;
   for (const Sample& sample : samples) {
@@ -46,14 +47,15 @@ void add_picks(const LinkTransfer& link, std::vector<Sample> samples,
   picks.push_back(as_pick(link, Pick::top1, samples.front()));
   picks.push_back(as_pick(link, Pick::middle, samples[count / 2]));
   picks.push_back(as_pick(link, Pick::bottom1, from_bottom(1)));
-  picks.push_back(as_pick(link, Pick::bottom2, from_bottom(2)));
-  picks.push_back(as_pick(link, Pick::bottom3, from_bottom(3)));
+  if (repeats_slowest || count >= 2) picks.push_back(as_pick(link, Pick::bottom2, from_bottom(2)));
+  if (repeats_slowest || count >= 3) picks.push_back(as_pick(link, Pick::bottom3, from_bottom(3)));
   picks.push_back(as_pick(link, Pick::total, total));
 }
 
 class LinkPicks {
  public:
-  explicit LinkPicks(Context& context) : context_(context) {}
+  explicit LinkPicks(Context& context)
+      : context_(context), style_(timeline::framework_of(context.capture()).files) {}
 
   void take(const Batch<LinkTransfer>& links) {
     std::vector<LinkTransfer> picked_already;
@@ -63,9 +65,10 @@ class LinkPicks {
         picked_already.push_back(link);
         continue;
       }
-      Series& series = series_[{link.step, link.point_to_point, link.type, link.group, link.source,
-                                link.target}];
-      if (series.samples.empty()) series.first = link;
+      const Symbol type = type_of(link);
+      Series& series =
+          series_[{link.step, link.point_to_point, type, link.group, link.source, link.target}];
+      if (series.samples.empty()) (series.first = link).type = type;
       series.samples.push_back(
           {link.name, link.transport, link.size_mb, link.transit_ms, link.bandwidth_gb_s});
     }
@@ -75,7 +78,7 @@ class LinkPicks {
   Routine finish() {
     std::vector<LinkTransfer> picks;
     for (auto& [key, series] : series_) {
-      add_picks(series.first, std::move(series.samples), picks);
+      add_picks(series.first, std::move(series.samples), style_.repeats_slowest_pick, picks);
       if (picks.size() * sizeof(LinkTransfer) < context_.piece_size()) continue;
       context_.emit(std::exchange(picks, {}));
       co_yield Pause::until_room;
@@ -91,7 +94,16 @@ class LinkPicks {
     std::vector<Sample> samples;
   };
 
+  Symbol type_of(const LinkTransfer& link) const {
+    if (style_.unknown_type_end.empty()) return link.type;
+    const std::string_view type = link.type.view();
+    const std::size_t end = type.find(style_.unknown_type_end);
+    return end == std::string_view::npos ? link.type
+                                         : context_.symbols().intern(type.substr(0, end));
+  }
+
   Context& context_;
+  const timeline::FileStyle& style_;
   OrderedMap<Key, Series> series_;
 };
 

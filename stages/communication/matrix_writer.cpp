@@ -4,6 +4,7 @@
 #include "stages/communication/nested_file.hpp"
 #include "stages/communication/record_json.hpp"
 #include "stages/communication/register.hpp"
+#include "stages/timeline/framework.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/stage.hpp"
 
@@ -40,8 +41,13 @@ std::string format_section(const std::vector<const LinkTransfer*>& links, bool p
 class MatrixWriter {
  public:
   explicit MatrixWriter(Context& context)
-      : file_(context, std::string(results_folder) + "/communication_matrix.json",
+      : style_(timeline::framework_of(context.capture()).files),
+        file_(context, std::string(results_folder) + "/communication_matrix.json",
               NestedFile::IfEmpty::list) {}
+
+  void take_steps(const Batch<StepWindow>& steps) {
+    for (const StepWindow& window : steps) is_unnumbered_ = style_.leaves_unnumbered(window);
+  }
 
   void take(const Batch<LinkTransfer>& picks) {
     batches_.push_back(picks);
@@ -53,7 +59,7 @@ class MatrixWriter {
   Routine finish() {
     for (const auto& step : steps_) {
       for (const bool point_to_point : classes) {
-        file_.add(step_key(step.first), class_key(point_to_point),
+        file_.add(step_key(step.first, is_unnumbered_), class_key(point_to_point),
                   [&step, point_to_point] { return format_section(step.second, point_to_point); });
       }
       co_yield Pause::until_room;
@@ -65,6 +71,8 @@ class MatrixWriter {
  private:
   static constexpr std::array<bool, 2> classes = {true, false};
 
+  const timeline::FileStyle& style_;
+  bool is_unnumbered_ = false;
   NestedFile file_;
   std::vector<Rows> batches_;  // what steps_ points into
   std::map<std::int64_t, std::vector<const LinkTransfer*>> steps_;
@@ -77,8 +85,10 @@ void register_matrix_writer(Registry& registry) {
       .add<MatrixWriter>("communication_matrix_writer", Scope::capture,
                          "Writes communication_matrix.json: link records by step and class. An "
                          "analysed capture keeps its own.")
+      .input("steps", &MatrixWriter::take_steps,
+             "for torch_npu, whose one key is `step` without markers", Need::optional)
       .input("picks", &MatrixWriter::take, "the picks and totals, from link_picks")
-      .only_if(lacks<Supply::results>);
+      .only_if(needs_communication_files);
 }
 
 }  // namespace tracemill::communication

@@ -1,5 +1,8 @@
 #include "stages/communication/names.hpp"
 
+#include "stages/timeline/framework.hpp"
+#include "tracemill/ascend/capture.hpp"
+
 namespace tracemill::communication {
 
 OperatorKey split_key(std::string_view key) {
@@ -23,6 +26,16 @@ std::string row_name(const LinkTransfer& link) {
 
 std::string step_key(std::int64_t step) {
   return "step" + std::to_string(step);
+}
+
+std::string step_key(std::int64_t step, bool is_unnumbered) {
+  return is_unnumbered && step == 0 ? "step" : step_key(step);
+}
+
+bool needs_communication_files(const Capture& capture) {
+  return lacks<Supply::results>(capture) &&
+         (timeline::framework_of(capture).files.has_communication_at_level_none ||
+          info_of(capture).profiler_level != "LevelNone");
 }
 
 const char* class_key(bool point_to_point) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "tracemill/ascend/communication.hpp"
+#include "tracemill/capture.hpp"
 
 namespace tracemill::communication {
 
@@ -50,6 +51,10 @@ std::string row_name(const LinkTransfer& link);
 
 /// "step7"
 std::string step_key(std::int64_t step);
+/// Just "step", if that is how the framework calls the one step of a capture without markers.
+std::string step_key(std::int64_t step, bool is_unnumbered);
+/// For Declaration::only_if.
+bool needs_communication_files(const Capture& capture);
 /// "p2p" or "collective"
 const char* class_key(bool point_to_point);
 

@@ -5,6 +5,7 @@
 #include "stages/communication/nested_file.hpp"
 #include "stages/communication/record_json.hpp"
 #include "stages/communication/register.hpp"
+#include "stages/timeline/framework.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/timeline.hpp"
 #include "tracemill/stage.hpp"
@@ -33,7 +34,9 @@ class OperatorWriter {
               NestedFile::IfEmpty::list) {}
 
   void take_steps(const Batch<StepWindow>& steps) {
+    const timeline::FileStyle& style = timeline::framework_of(context_.capture()).files;
     for (const StepWindow& window : steps) {
+      is_unnumbered_ = style.leaves_unnumbered(window);
       if (window.marked && window.splits_tables && window.selected) steps_[window.step];
     }
   }
@@ -52,9 +55,10 @@ class OperatorWriter {
   Routine finish() {
     if (batches_.empty()) co_return;
     for (const auto& [number, step] : steps_) {
-      Routine point_to_point = write(step_key(number), class_key(true), step.point_to_point);
+      const std::string key = step_key(number, is_unnumbered_);
+      Routine point_to_point = write(key, class_key(true), step.point_to_point);
       co_yield point_to_point;
-      Routine collective = write(step_key(number), class_key(false), step.collective);
+      Routine collective = write(key, class_key(false), step.collective);
       co_yield collective;
     }
     co_yield Pause::until_settled;
@@ -89,6 +93,7 @@ class OperatorWriter {
 
   Context& context_;
   NestedFile file_;
+  bool is_unnumbered_ = false;
   std::map<std::int64_t, Step> steps_;
   std::vector<Rows> batches_;  // what steps_ points into
 };
@@ -103,7 +108,7 @@ void register_operator_writer(Registry& registry) {
       .input("steps", &OperatorWriter::take_steps, "the steps to list even if they are empty",
              Need::optional)
       .input("operators", &OperatorWriter::take, "the operators")
-      .only_if(lacks<Supply::results>);
+      .only_if(needs_communication_files);
 }
 
 }  // namespace tracemill::communication

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "stages/captures/torch_files.hpp"
 #include "stages/cluster/records.hpp"
 #include "stages/diagnosis/analysis_record.hpp"
 #include "stages/diagnosis/diagnosis.hpp"
@@ -20,7 +21,7 @@ bool lost_timing_data(const CaptureOutcome& outcome) {
   constexpr std::string_view timing_roles[] = {
       role::timeline,   role::op_summary,   role::kernel_details,  role::communication,
       role::op_range,   role::op_range_v25, role::step_trace_time, role::host_start_log,
-      role::start_info, role::host_info};
+      role::start_info, role::host_info,    role::torch_op_range,  role::torch_op_mark};
   const auto is_timing_file = [&](const std::string& name) {
     const auto& files = outcome.capture->files;
     const auto file = std::ranges::find(files, name, &InputFile::name);

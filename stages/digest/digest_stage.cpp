@@ -4,6 +4,7 @@
 #include "stages/digest/memory_summary.hpp"
 #include "stages/digest/register.hpp"
 #include "stages/digest/step_summary.hpp"
+#include "stages/timeline/framework.hpp"
 #include "tracemill/ascend/hccl.hpp"
 #include "tracemill/ascend/minddata.hpp"
 #include "tracemill/stage.hpp"
@@ -103,6 +104,9 @@ class DigestStage {
   void finish() {
     digest_->set_format(digest_format);
     write_identity();
+    if (timeline::framework_of(context_.capture()).window_start != timeline::WindowStart::marker) {
+      timeline::open_at_markers(steps_.windows);
+    }
     steps_.host_fetches = merged(std::move(steps_.host_fetches));
     steps_.device_fetches = merged(std::move(steps_.device_fetches));
     steps_.computing = without(merged(computing_times()), steps_.device_fetches);

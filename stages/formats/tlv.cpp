@@ -60,7 +60,7 @@ std::optional<TlvPiece> TlvSplitter::next(std::size_t size) {
   return piece;
 }
 
-bool TlvRecord::next() {
+bool TlvRecord::next(Measure measure) {
   if (rest_.size() < Header::size) return false;
   offset_ = piece_->offset + (piece_->bytes.size() - rest_.size());
   const std::string_view body = rest_.substr(Header::size, Header(rest_.data()).length);
@@ -69,6 +69,7 @@ bool TlvRecord::next() {
   flaw_ = {};
   present_ = 0;
   repaired_.clear();
+  if (measure != nullptr) fixed_size_ = measure(body);
   fixed_ = body.substr(0, fixed_size_);
   if (body.empty()) {
     flaw_ = "is empty";
@@ -84,10 +85,10 @@ void TlvRecord::index_fields(std::string_view fields) {
   while (fields.size() >= Header::size) {
     const Header header(fields.data());
     if (header.whole_size() > fields.size()) break;
-    if (header.type < fields_.size()) {
-      fields_[header.type] = fields.substr(Header::size, header.length);
-      present_ |= std::uint32_t{1} << header.type;
-    }
+    // No layout names a type this high, but `only_text` must find it.
+    const std::size_t place = std::min<std::size_t>(header.type, fields_.size() - 1);
+    fields_[place] = fields.substr(Header::size, header.length);
+    present_ |= std::uint32_t{1} << place;
     fields.remove_prefix(header.whole_size());
   }
   if (!fields.empty()) flaw_ = "has a field that runs past its end";

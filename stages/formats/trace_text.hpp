@@ -36,6 +36,8 @@ enum class Spelling {
   /// What is unchanged is copied from the source. New times and flow ids are strings, since a
   /// reader that takes them for doubles would round them.
   original,
+  /// The same, but new durations are numbers.
+  plain_durations,
   /// All times and ids are numbers, for events whose times and ids have been made small.
   numeric,
 };

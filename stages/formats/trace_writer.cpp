@@ -82,6 +82,9 @@ class Scrap {
     end_ = write_microseconds(end_, time);
     return quote(spelling);
   }
+  Scrap& duration(Nanoseconds length, Spelling spelling) {
+    return time(length, spelling == Spelling::original ? spelling : Spelling::numeric);
+  }
   Scrap& id(std::uint64_t id, Spelling spelling) {
     quote(spelling);
     end_ = std::to_chars(end_, end_ + max_number_length, id).ptr;
@@ -90,7 +93,7 @@ class Scrap {
   std::string_view view() const { return {buffer_.data(), end_}; }
 
  private:
-  Scrap& quote(Spelling spelling) { return spelling == Spelling::original ? text("\"") : *this; }
+  Scrap& quote(Spelling spelling) { return spelling != Spelling::numeric ? text("\"") : *this; }
 
   std::array<char, 8 * max_number_length> buffer_;
   char* end_ = buffer_.data();
@@ -105,7 +108,7 @@ class Writer {
     if (event.source.empty()) return write_new(event);
     const std::string_view text = read_(event.source);
     if (event.args_tail == only_args) return write_with_args(event, text);
-    const bool unchanged = spelling_ == Spelling::original && event.seal == event.fingerprint();
+    const bool unchanged = spelling_ != Spelling::numeric && event.seal == event.fingerprint();
     if (unchanged && adds_no_args(event, text)) {
       out_ += text;
     } else if (!unchanged || !splice_args(event, text, event.args_tail)) {
@@ -151,7 +154,7 @@ class Writer {
     scrap.text(R"(,"ph":")").text(letter_of(event));
     scrap.text(R"(","pid":)").integer(event.pid).text(R"(,"tid":)").integer(event.tid);
     if (governs(event, Key::ts)) scrap.text(R"(,"ts":)").time(event.start, spelling_);
-    if (governs(event, Key::dur)) scrap.text(R"(,"dur":)").time(event.duration, spelling_);
+    if (governs(event, Key::dur)) scrap.text(R"(,"dur":)").duration(event.duration, spelling_);
     if (event.is_flow() && event.flow_id != no_flow) {
       scrap.text(R"(,"id":)").id(event.flow_id, spelling_).text(R"(,"bp":"e")");
     }
@@ -229,7 +232,7 @@ class Writer {
     if (key == Key::pid) scrap.integer(event.pid);
     if (key == Key::tid) scrap.integer(event.tid);
     if (key == Key::ts) scrap.time(event.start, spelling_);
-    if (key == Key::dur) scrap.time(event.duration, spelling_);
+    if (key == Key::dur) scrap.duration(event.duration, spelling_);
     if (key == Key::id) scrap.id(event.flow_id, spelling_);
     out_ += scrap.view();
   }

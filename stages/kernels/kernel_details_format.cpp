@@ -57,9 +57,18 @@ const DetailsField* field_named(std::string_view name) {
   return found == details_fields.end() ? nullptr : &*found;
 }
 
-bool is_dropped(std::string_view column, bool is_level0) {
-  return column == device_id_column ||
-         (is_level0 && std::ranges::count(op_summary::level1_columns, column) > 0);
+/// The renamed columns, the number of blocks, and the inputs and outputs.
+bool is_basic(std::string_view column) {
+  const DetailsField* const field = field_named(column);
+  return field != nullptr && (!field->column.alias.empty() || field->list != nullptr ||
+                              field->number == &Kernel::block_dim);
+}
+
+bool is_dropped(std::string_view column, const timeline::FileStyle& style, bool is_level0) {
+  if (column == device_id_column) return !style.has_device_column;
+  if (!is_level0) return false;
+  return style.level0_has_only_basics ? !is_basic(column)
+                                      : std::ranges::count(op_summary::level1_columns, column) > 0;
 }
 
 void append_field(std::string& out, const DetailsField& field, const Kernel& kernel) {
@@ -78,7 +87,8 @@ void append_field(std::string& out, const DetailsField& field, const Kernel& ker
 
 }  // namespace
 
-KernelDetailsFormat::KernelDetailsFormat(Symbol source_header, bool is_level0) {
+KernelDetailsFormat::KernelDetailsFormat(Symbol source_header, const timeline::FileStyle& style,
+                                         bool is_level0) {
   std::vector<std::string_view> source;
   csv::split_cells(source_header.view(), source);
   if (std::ranges::count(source, op_summary::name.name) > 0) {
@@ -93,7 +103,7 @@ KernelDetailsFormat::KernelDetailsFormat(Symbol source_header, bool is_level0) {
 
   CsvWriter writer(header_);
   for (const std::string_view name : names_) {
-    const bool dropped = is_dropped(name, is_level0);
+    const bool dropped = is_dropped(name, style, is_level0);
     const Field* const field = dropped ? nullptr : field_named(name);
     treatments_.push_back({dropped, field});
     const bool is_renamed = field != nullptr && !field->column.alias.empty();

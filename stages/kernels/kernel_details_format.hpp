@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "stages/timeline/framework.hpp"
 #include "tracemill/ascend/kernels.hpp"
 
 namespace tracemill {
@@ -15,7 +16,7 @@ class KernelDetailsFormat {
   struct Field;
 
   /// `source_header` is Kernel::header. Unless it names the kernel, every field comes before it.
-  KernelDetailsFormat(Symbol source_header, bool is_level0);
+  KernelDetailsFormat(Symbol source_header, const timeline::FileStyle& style, bool is_level0);
 
   const std::string& header() const { return header_; }
 

@@ -107,10 +107,12 @@ class KernelDetailsWriter {
     origins_.index(context_);
     const auto first =
         std::ranges::find_if(kernels, [](const Kernel& one) { return !one.header.empty(); });
-    format_.emplace(first == kernels.end() ? Symbol() : first->header,
+    format_.emplace(first == kernels.end() ? Symbol() : first->header, style_,
                     info_of(context_.capture()).profiler_level == "Level0");
-    output_ = result_table(context_, "kernel_details.csv",
-                           (origins_.steps().is_split() ? "Step ID," : "") + format_->header());
+    output_ =
+        result_table(context_, "kernel_details.csv",
+                     (origins_.steps().is_split() ? std::string(style_.step_column) + ',' : "") +
+                         format_->header());
   }
 
   std::string format(const Batch<Kernel>& kernels) const {
@@ -128,13 +130,14 @@ class KernelDetailsWriter {
           append_integer(rows, step != nullptr ? step->step : *kernel.step);
         rows += ',';
       }
-      writer.append(rows, kernel, launch_name);
+      writer.append(rows, kernel, style_.prefixes_kernel_with_launch ? launch_name : Symbol());
       rows += '\n';
     }
     return rows;
   }
 
   Context& context_;
+  const timeline::FileStyle& style_ = timeline::framework_of(context_.capture()).files;
   bool has_table_;
   KernelOrigins origins_;
   std::vector<Batch<Kernel>> held_;  // from the first kernel without its row

@@ -2,6 +2,7 @@
 
 #include "stages/memory/register.hpp"
 #include "stages/memory/sizes.hpp"
+#include "stages/timeline/framework.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/memory.hpp"
 #include "tracemill/ascend/tables.hpp"
@@ -140,8 +141,12 @@ class MemoryRecordReader {
     co_yield steps;
     context_.sort(merged,
                   [](const MemorySample& a, const MemorySample& b) { return a.time < b.time; });
-    steps = emit_with_sums(std::move(merged));
-    co_yield steps;
+    if (context_.capture().files_of(role::torch_memory_usage).empty()) {
+      steps = emit_with_sums(std::move(merged));
+      co_yield steps;
+    } else {
+      context_.emit(std::move(merged));  // sums without torch_npu's pool would be false dips
+    }
     steps = read(process_samples, [this](Samples samples) {
       std::erase_if(samples, [](const MemorySample& sample) { return sample.component != "APP"; });
       context_.emit(std::move(samples));
@@ -151,7 +156,8 @@ class MemoryRecordReader {
 
   /// Follows each sample by the sum of the graph engine's latest and the latest other.
   Routine emit_with_sums(Samples samples) {
-    const Symbol both = context_.symbols().intern("MindSpore+GE");
+    const Symbol both =
+        context_.symbols().intern(timeline::framework_of(context_.capture()).files.memory_sum);
     MemorySample engine;
     MemorySample other;
     Samples batch;

@@ -4,10 +4,13 @@
 #include <stdexcept>
 
 #include "stages/formats/csv_numbers.hpp"
+#include "stages/formats/csv_standard.hpp"
 #include "stages/tables/register.hpp"
+#include "stages/timeline/framework.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/tables.hpp"
 #include "tracemill/csv_reader.hpp"
+#include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
 #include "tracemill/text.hpp"
 
@@ -36,6 +39,8 @@ constexpr auto carried_tables = std::to_array<CarriedTable>({
     {role::pcie, "pcie.csv"},
     {role::hccs, "hccs.csv"},
     {role::aicpu, "data_preprocess.csv"},
+    {role::task_time, "task_time.csv"},
+    {role::soc_pmu, "soc_pmu.csv"},
 });
 
 std::vector<CsvColumn> columns_of(const CarriedTable& table) {
@@ -66,6 +71,47 @@ std::string copy_rows(CsvRows& rows, const std::vector<std::size_t>& timestamps)
   return text;
 }
 
+/// Gives npu_module_mem's total in MB, if the framework does. Any other table passes unchanged.
+class Units {
+ public:
+  Units(const Capture& capture, std::string_view table, std::string_view header) : header_(header) {
+    if (table != role::npu_module_mem ||
+        !timeline::framework_of(capture).files.has_module_memory_in_megabytes) {
+      return;
+    }
+    std::vector<std::string_view> names;
+    csv::split_cells(header, names);
+    const auto total = std::ranges::find(names, "Total Reserved(KB)");
+    if (total == names.end()) return;
+    column_ = total - names.begin();
+    header_.replace(total->data() - header.data(), total->size(), "Total Reserved(MB)");
+  }
+
+  const std::string& header() const { return header_; }
+
+  std::string convert(std::string rows) const {
+    if (column_ == absent_column) return rows;
+    constexpr double kilobytes_per_megabyte = 1024;
+    std::string converted;
+    std::size_t column = 0;
+    for (std::string_view left = rows; !left.empty();) {
+      std::string_view cell = csv::first_cell(left);
+      if (!cell.starts_with('"')) cell = cell.substr(0, cell.find('\n'));
+      const std::optional<double> size = column == column_ ? parse_real(trim(cell)) : std::nullopt;
+      size ? append_real(converted, *size / kilobytes_per_megabyte) : void(converted += cell);
+      const std::string_view separator = left.substr(cell.size(), 1);
+      converted += separator;
+      column = separator == "\n" ? 0 : column + 1;
+      left.remove_prefix(cell.size() + separator.size());
+    }
+    return converted;
+  }
+
+ private:
+  std::string header_;
+  std::size_t column_ = absent_column;
+};
+
 class CarriedTables {
  public:
   explicit CarriedTables(Context& context) : context_(context) {}
@@ -77,15 +123,16 @@ class CarriedTables {
         throw std::invalid_argument("'" + supplied.role + "' is not a table that is carried over");
       }
       if (!context_.capture().files_of(carried->role).empty()) continue;
+      const Units units(context_.capture(), carried->role, supplied.header);
       auto& [header, output] =
           supplied_
               .try_emplace(carried->role, supplied.header,
-                           result_table(context_, carried->file, supplied.header))
+                           result_table(context_, carried->file, units.header()))
               .first->second;
       if (header != supplied.header) {
         throw std::invalid_argument("was given '" + supplied.role + "' with two different headers");
       }
-      output.write(supplied.rows);
+      output.write(units.convert(supplied.rows));
     }
   }
 
@@ -94,10 +141,12 @@ class CarriedTables {
     for (const CarriedTable& carried : carried_tables) {
       CsvTable table(context_, capture.files_of(carried.role),
                      export_spec(capture, columns_of(carried)));
-      CsvOutput output = result_table(context_, carried.file, table.header_row());
+      const Units units(capture, carried.role, table.header_row());
+      CsvOutput output = result_table(context_, carried.file, units.header());
       const std::vector<std::size_t> timestamps = timestamp_columns(table.header());
-      Routine copying = table.read([&](CsvRows& rows) { return copy_rows(rows, timestamps); },
-                                   [&](const std::string& rows) { output.write(rows); });
+      Routine copying =
+          table.read([&](CsvRows& rows) { return units.convert(copy_rows(rows, timestamps)); },
+                     [&](const std::string& rows) { output.write(rows); });
       co_yield copying;
     }
   }
@@ -133,7 +182,8 @@ void register_carried_tables(Registry& registry) {
       .add<CarriedTables>(
           "carried_tables", Scope::capture,
           "Carries msprof's op_statistic, api_statistic, npu_module_mem, l2_cache, static_op_mem, "
-          "hbm, nic, roce, pcie, hccs and aicpu tables over, with their slices joined.")
+          "hbm, nic, roce, pcie, hccs and aicpu tables over, with their slices joined; for "
+          "torch_npu also task_time and soc_pmu.")
       .input("tables", &CarriedTables::take,
              "the same tables from other readers; a file of the capture takes precedence",
              Need::optional)

@@ -12,6 +12,10 @@ Symbol sort_args(std::int64_t index, SymbolPool& symbols) {
   return symbols.intern(args);
 }
 
+Event metadata_event(std::int64_t pid, std::int64_t tid, Symbol name, Symbol args) {
+  return {.pid = pid, .tid = tid, .name = name, .extra_args = args, .phase = phase::metadata};
+}
+
 }  // namespace
 
 Symbol text_args(std::string_view key, std::string_view text, SymbolPool& symbols) {
@@ -20,26 +24,31 @@ Symbol text_args(std::string_view key, std::string_view text, SymbolPool& symbol
   return symbols.intern(args);
 }
 
+void describe_layer(const LayerStyle& layer, SymbolPool& symbols, std::vector<Event>& out) {
+  const auto add = [&](std::string_view name, Symbol args) {
+    out.push_back(metadata_event(layer.pid, 0, symbols.intern(name), args));
+  };
+  add("process_name", text_args("name", layer.name, symbols));
+  add("process_sort_index", sort_args(layer.sort_index, symbols));
+  if (!layer.label.empty()) add("process_labels", text_args("labels", layer.label, symbols));
+}
+
+void describe_thread(const ThreadStyle& thread, SymbolPool& symbols, std::vector<Event>& out) {
+  const auto add = [&](std::string_view name, Symbol args) {
+    out.push_back(metadata_event(thread.pid, thread.tid, symbols.intern(name), args));
+  };
+  add("thread_name", text_args("name", thread.name, symbols));
+  add("thread_sort_index", sort_args(thread.sort_index, symbols));
+}
+
 void AddedLayer::reserve(std::size_t count) {
   constexpr std::size_t room_for_metadata = 256;
   events_.reserve(count + room_for_metadata);
 }
 
 void AddedLayer::introduce(std::int64_t tid) {
-  if (threads_.size() == 1) {
-    add_metadata("process_name", 0, text_args("name", style_.name, *symbols_));
-    add_metadata("process_sort_index", 0, sort_args(style_.sort_index, *symbols_));
-    if (!style_.label.empty()) {
-      add_metadata("process_labels", 0, text_args("labels", style_.label, *symbols_));
-    }
-  }
-  add_metadata("thread_name", tid, text_args("name", "Thread " + std::to_string(tid), *symbols_));
-  add_metadata("thread_sort_index", tid, sort_args(tid, *symbols_));
-}
-
-void AddedLayer::add_metadata(std::string_view name, std::int64_t tid, Symbol args) {
-  add_undeclared(
-      {.tid = tid, .name = symbols_->intern(name), .extra_args = args, .phase = phase::metadata});
+  if (threads_.size() == 1) describe_layer(style_, *symbols_, events_);
+  describe_thread({style_.pid, tid, "Thread " + std::to_string(tid), tid}, *symbols_, events_);
 }
 
 LayerPids::LayerPids(const Capture& capture)
@@ -54,9 +63,11 @@ void LayerPids::set_producer(const std::string& stage) {
 
 bool LayerPids::is_built_in(std::int64_t pid, std::string_view name) const {
   return !is_whole_ &&
-         std::ranges::any_of(
-             std::array{framework_->layer, cpu_operator_layer, scope_layer},
-             [&](const LayerStyle& style) { return style.pid == pid && style.name == name; });
+         std::ranges::any_of(std::array{framework_->layer, cpu_operator_layer, scope_layer},
+                             [&](const LayerStyle& style) {
+                               return (style.pid == pid || style.pid == pid_of_process) &&
+                                      style.name == name;
+                             });
 }
 
 bool LayerPids::opens_built_in_layer(const Event& event) const {
@@ -73,6 +84,7 @@ bool LayerPids::observe(const Event& event) {
     added_names_.learn(event);
     if (event.phase == phase::metadata && event.name == "process_name") {
       given_.emplace(event.pid, event.pid);
+      if (built_in_pid_ && host_pid_ == pid_of_process) host_pid_ = event.pid;
     }
     return true;
   }

@@ -19,6 +19,18 @@ constexpr LayerStyle scope_layer{"Scope Layer", 3, 12, ""};
 /// The object {key: text}.
 Symbol text_args(std::string_view key, std::string_view text, SymbolPool& symbols);
 
+struct ThreadStyle {
+  std::int64_t pid;
+  std::int64_t tid;
+  std::string name;
+  std::int64_t sort_index;
+};
+
+// Each appends the metadata events.
+
+void describe_layer(const LayerStyle& layer, SymbolPool& symbols, std::vector<Event>& out);
+void describe_thread(const ThreadStyle& thread, SymbolPool& symbols, std::vector<Event>& out);
+
 /// Collects a layer's events, putting metadata before the first of the layer and of each thread.
 class AddedLayer {
  public:
@@ -40,7 +52,6 @@ class AddedLayer {
 
  private:
   void introduce(std::int64_t tid);
-  void add_metadata(std::string_view name, std::int64_t tid, Symbol args);
 
   LayerStyle style_;
   SymbolPool* symbols_;
@@ -60,13 +71,15 @@ class LayerPids {
   bool observe(const Event& event);
   /// Whether the event starts a flow that the framework's layer leaves to the assembler.
   bool starts_host_flow(const Event& event) const {
-    return event.phase == phase::flow_start && !is_whole_ &&
+    return event.phase == phase::flow_start && !is_whole_ && !event.category.empty() &&
            event.category == framework_->to_self.category;
   }
 
   /// Returns whether any layer moves.
   bool settle();
   std::int64_t given_for(std::int64_t wanted) const;
+  /// The pid that the framework's layer came with.
+  std::int64_t host_pid() const { return host_pid_; }
 
  private:
   bool is_built_in(std::int64_t pid, std::string_view name) const;
@@ -74,6 +87,7 @@ class LayerPids {
 
   const Framework* framework_;
   bool is_whole_;  // the capture's own timeline has such layers
+  std::int64_t host_pid_ = framework_->layer.pid;
   std::string producer_;
   bool has_export_ = false;
   bool from_export_ = false;

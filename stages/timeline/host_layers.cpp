@@ -10,11 +10,12 @@ class FrameworkTimeline {
  public:
   explicit FrameworkTimeline(Context& context)
       : context_(context),
-        framework_(framework_of(context.capture())),
         layer_(framework_.layer, context.symbols()),
         python_function_(context.symbols().intern(framework_.stack_category)),
         flow_name_(context.symbols().intern(framework_.to_self.name)),
         flow_category_(context.symbols().intern(framework_.to_self.category)) {}
+
+  void take_events(const Batch<Event>& events) { context_.emit(events); }
 
   void take(const Batch<HostRange>& ranges) {
     layer_.reserve(ranges.size());
@@ -51,7 +52,7 @@ class FrameworkTimeline {
   }
 
   Context& context_;
-  const Framework& framework_;
+  const Framework& framework_ = mindspore;  // only it records ranges
   AddedLayer layer_;
   Symbol python_function_;
   Symbol flow_name_;
@@ -90,8 +91,11 @@ class CpuOpTimeline {
 
 void register_host_layers(Registry& registry) {
   registry
-      .add<FrameworkTimeline>("framework_timeline", Scope::capture,
-                              "Makes the MindSpore layer of the timeline.")
+      .add<FrameworkTimeline>(
+          "framework_timeline", Scope::capture,
+          "Makes the framework's layer of the timeline, from MindSpore's ranges.")
+      .input("events", &FrameworkTimeline::take_events,
+             "another framework's layers, which pass through", Need::optional)
       .input("ranges", &FrameworkTimeline::take, "the host events")
       .output<Event>("the layer, and the starts of its flows, which the assembler completes");
   registry

@@ -2,6 +2,7 @@
 
 #include "stages/timeline/framework.hpp"
 #include "stages/timeline/host_spans.hpp"
+#include "stages/timeline/launch_finder.hpp"
 #include "stages/timeline/register.hpp"
 #include "stages/timeline/slice_store.hpp"
 #include "tracemill/ascend/capture.hpp"
@@ -25,9 +26,7 @@ struct FlowEnd {
 /// A slice, by its place in the sorted slices, and where it came from.
 struct Link {
   std::size_t slice = 0;
-  Symbol source_name;
-  Nanoseconds source_start = 0;
-  std::uint32_t source_lane = 0;
+  Launcher source;
   bool is_mstx = false;
 };
 
@@ -45,17 +44,15 @@ class LaunchLinker {
 
   void take_host(const Batch<Event>& events) {
     has_host_events_ = true;
+    launches_->add(events);
     for (const Event& event : events) {
-      if (event.phase != phase::slice) continue;
-      const std::string_view name = event.name.view();
-      if (framework_.is_launch(name)) launches_.add(event);
-      if (contains(name, framework_.mstx_word)) marks_.add(event);
+      if (event.phase == phase::slice && framework_.is_mstx(event.name.view())) marks_.add(event);
     }
   }
 
   void take_device(const Batch<Event>& events) {
     has_timeline_ = true;
-    const bool keeps_flows = links_device_ && (is_whole_ || !launches_.empty());
+    const bool keeps_flows = links_device_ && (is_whole_ || !launches_->empty());
     const bool keeps_slices = keeps_flows || !marks_.empty();
     for (const Event& event : events) {
       if (!event.is_flow()) {
@@ -69,7 +66,7 @@ class LaunchLinker {
 
   Routine finish() {
     report_absences();
-    launches_.index(context_);
+    launches_->index(context_);
     marks_.index(context_);
     sort_slices();
     link_flows();
@@ -90,7 +87,7 @@ class LaunchLinker {
 
   void report_absences() const {
     if (is_whole_ || !links_device_ || info_.jit_level == "O2" || !has_timeline_) return;
-    if (has_host_events_ && launches_.empty()) {
+    if (has_host_events_ && launches_->empty()) {
       context_.report(no_launches, {},
                       "no host event is a launch, so kernels are not tied to their operators");
     }
@@ -122,12 +119,10 @@ class LaunchLinker {
   }
 
   /// A whole timeline has flows from the launches themselves; an export's start inside them.
-  std::optional<HostSpans::Entry> source_of(const FlowEnd& start) const {
-    if (is_whole_) {
-      if (const Slice* slice = slice_at(start)) return {{slice->start, slice->end(), slice->name}};
-    } else if (const auto* launch = launches_.find(store_.lanes()[start.lane].tid, start.time)) {
-      return *launch;
-    }
+  std::optional<Launcher> source_of(const FlowEnd& start) const {
+    const std::int64_t thread = store_.lanes()[start.lane].tid;
+    if (!is_whole_) return launches_->find(thread, start.time);
+    if (const Slice* slice = slice_at(start)) return Launcher{slice->name, slice->start, thread};
     return std::nullopt;
   }
 
@@ -138,12 +133,9 @@ class LaunchLinker {
       const auto start = starts_.extract(id);  // so only the first end of an id finds it
       if (start.empty()) continue;
       const Slice* const target = slice_at(end);
-      const std::optional<HostSpans::Entry> source = source_of(start.mapped());
+      const std::optional<Launcher> source = source_of(start.mapped());
       if (target == nullptr || !source) continue;
-      links_.push_back({.slice = static_cast<std::size_t>(target - slices_.data()),
-                        .source_name = source->name,
-                        .source_start = source->start,
-                        .source_lane = start.mapped().lane});
+      links_.push_back({static_cast<std::size_t>(target - slices_.data()), *source});
     }
     if (links_.size() < flow_count) {
       context_.report(unmatched_flow, {},
@@ -159,8 +151,9 @@ class LaunchLinker {
     for (std::size_t index = 0; index < slices_.size(); ++index) {
       const Slice& slice = slices_[index];
       if (lane_layers_[slice.lane] != Layer::mstx) continue;
-      if (const auto* mark = marks_.claim(store_.lanes()[slice.lane].tid, slice.start)) {
-        links_.push_back({index, mark->name, mark->start, slice.lane, true});
+      const std::int64_t thread = store_.lanes()[slice.lane].tid;
+      if (const auto* mark = marks_.claim(thread, slice.start)) {
+        links_.push_back({index, {mark->name, mark->start, thread}, true});
       }
     }
   }
@@ -177,9 +170,9 @@ class LaunchLinker {
                           .tid = store_.lanes()[slice.lane].tid,
                           .layer = lane_layers_[slice.lane],
                           .is_mstx = link.is_mstx,
-                          .launch_name = link.source_name,
-                          .launch_start = link.source_start,
-                          .launch_tid = store_.lanes()[link.source_lane].tid});
+                          .launch_name = link.source.name,
+                          .launch_start = link.source.start,
+                          .launch_tid = link.source.thread});
     }
     context_.emit(std::move(launches));
   }
@@ -194,7 +187,7 @@ class LaunchLinker {
   bool has_timeline_ = false;
   bool has_flows_ = false;
 
-  HostSpans launches_;
+  std::unique_ptr<LaunchFinder> launches_ = LaunchFinder::of(framework_);
   HostSpans marks_;
   SliceStore store_;
   absl::flat_hash_map<std::uint64_t, FlowEnd> starts_;
@@ -214,7 +207,7 @@ void register_launch_linker(Registry& registry) {
           "Finds the host event that launched each device slice, by following HostToDevice flows, "
           "and the one that marked each mstx range. In an analysed capture it follows the "
           "framework's own async_npu flows.")
-      .input("host", &LaunchLinker::take_host, "the MindSpore layer", Need::optional)
+      .input("host", &LaunchLinker::take_host, "the framework's layer", Need::optional)
       .input("device", &LaunchLinker::take_device, "msprof's layers, or an analysed trace")
       .output<Launch>("each slice that has a launch, by its start");
 }

@@ -4,7 +4,6 @@
 #include "stages/timeline/host_clock.hpp"
 #include "stages/timeline/register.hpp"
 #include "tracemill/ascend/capture.hpp"
-#include "tracemill/ascend/events.hpp"
 #include "tracemill/ascend/timeline.hpp"
 #include "tracemill/stage.hpp"
 #include "tracemill/tlv_reader.hpp"
@@ -13,9 +12,6 @@ namespace tracemill::timeline {
 namespace {
 
 using op_range::Layout;
-
-constexpr ProblemKind never_started{"host_event_never_started", Severity::note};
-constexpr ProblemKind impossible_time{"host_event_impossible_time", Severity::damage};
 
 class OpRangeReader {
  public:
@@ -57,23 +53,13 @@ class OpRangeReader {
 
   std::optional<HostRange> in_time(op_range::Decoded decoded, const InputFile& file,
                                    std::uint64_t offset) const {
-    if (decoded.start_tick == 0) {
-      context_.report(never_started, {.file = file.name, .byte = offset},
-                      "dropped a host event that has no start time");
-      return std::nullopt;
-    }
     // Only the start of a flow is used, so its end may be anything.
     if (decoded.range.name == mindspore.flow_range) decoded.end_tick = decoded.start_tick;
-    const std::optional<Nanoseconds> start = clock_.time_of(decoded.start_tick);
-    const std::optional<Nanoseconds> end = clock_.time_of(decoded.end_tick);
-    if (!start || !end || *end < *start || !is_plausible_event(*start, *end - *start)) {
-      context_.report(impossible_time, {.file = file.name, .byte = offset},
-                      "skipped a host event that ends before it starts, or is out of range");
-      return std::nullopt;
-    }
-    decoded.range.start = *start;
-    decoded.range.duration = *end - *start;
-    if (offset == 0) context_.observe_time(*start);
+    const std::optional<Interval> time =
+        clock_.span_of(decoded.start_tick, decoded.end_tick, context_, file, offset);
+    if (!time) return std::nullopt;
+    decoded.range.start = time->start;
+    decoded.range.duration = time->length();
     return decoded.range;
   }
 

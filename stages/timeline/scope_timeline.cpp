@@ -142,6 +142,10 @@ class ScopeTimeline {
   std::vector<Event> open_;  // by depth
 };
 
+bool needs_scope_layer(const Capture& capture) {
+  return lacks<Supply::whole_timeline>(capture) && framework_of(capture).has_scope_layer;
+}
+
 }  // namespace
 
 void register_scope_timeline(Registry& registry) {
@@ -153,7 +157,7 @@ void register_scope_timeline(Registry& registry) {
              Need::optional)
       .input("cpu", &ScopeTimeline::take_cpu, "the CPU OP layer", Need::optional)
       .input("device", &ScopeTimeline::take_device, "msprof's layers", Need::optional)
-      .only_if(lacks<Supply::whole_timeline>)
+      .only_if(needs_scope_layer)
       .output<Event>("the layer, with a thread for each depth");
 }
 

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "stages/timeline/framework.hpp"
 #include "stages/timeline/register.hpp"
 #include "stages/timeline/slice_store.hpp"
 #include "tracemill/ascend/capture.hpp"
@@ -95,6 +96,44 @@ bool is_possible_step(const StepTime& time) {
              is_possible_length);
 }
 
+void add_activity(StepTime& time, Activity activity, Nanoseconds duration) {
+  if (activity == Activity::computing) add_time(time.computing, duration);
+  if (activity == Activity::communication) add_time(time.communication, duration);
+  if (activity == Activity::not_overlapped) add_time(time.not_overlapped, duration);
+}
+
+void add_differences(StepTime& time) {
+  time.overlapped = time.communication - time.not_overlapped;
+  time.not_overlapped_excluding_receive =
+      std::max<Nanoseconds>(time.not_overlapped - time.bubble, 0);
+}
+
+bool has_host_events(const StepWindow& step) {
+  return step.marked || step.start < step.end;
+}
+
+StepTime time_of_whole_slices(const StepWindow& step, const Slices& slices) {
+  StepTime time{.step = step.step};
+  std::optional<Interval> counted;
+  for (const Slice& slice : slices.starting_in(step)) {
+    const Activity activity = slices.activity_of(slice);
+    const bool is_bubble =
+        activity == Activity::transfer && slice.name.view().starts_with("hcom_receive");
+    if (activity == Activity::none || (activity == Activity::transfer && !is_bubble)) continue;
+    add_activity(time, activity, slice.duration);
+    if (activity == Activity::free) add_time(time.free, slice.duration);
+    if (is_bubble) add_time(time.bubble, slice.duration);
+    if (!counted) counted = Interval{slice.start, slice.end()};
+    counted->end = std::max(counted->end, slice.end());
+    const bool is_work = activity == Activity::computing || activity == Activity::communication;
+    if (is_work && !time.preparing) time.preparing = slice.start - step.marker_start;
+  }
+  if (counted) time.stage = counted->length() - time.bubble;
+  if (!time.preparing || !has_host_events(step)) time.preparing = 0;
+  add_differences(time);
+  return time;
+}
+
 /// Everything but `free`.
 StepTime time_of(const StepWindow& step, const Slices& slices) {
   StepTime time{.step = step.step};
@@ -102,9 +141,7 @@ StepTime time_of(const StepWindow& step, const Slices& slices) {
   const Slice* last_transfer = nullptr;
   for (const Slice& slice : slices.starting_in(step)) {
     const Activity activity = slices.activity_of(slice);
-    if (activity == Activity::computing) add_time(time.computing, slice.duration);
-    if (activity == Activity::communication) add_time(time.communication, slice.duration);
-    if (activity == Activity::not_overlapped) add_time(time.not_overlapped, slice.duration);
+    add_activity(time, activity, slice.duration);
     if (activity != Activity::transfer) continue;
     if (first_transfer == nullptr) first_transfer = last_transfer = &slice;
     if (slice.start > last_transfer->start) last_transfer = &slice;
@@ -115,11 +152,8 @@ StepTime time_of(const StepWindow& step, const Slices& slices) {
   if (first_transfer != nullptr) {
     time.stage = last_transfer->end() - first_transfer->start - time.bubble;
   }
-  time.overlapped = time.communication - time.not_overlapped;
-  time.not_overlapped_excluding_receive =
-      std::max<Nanoseconds>(time.not_overlapped - time.bubble, 0);
-  const bool has_host_events = step.marked || step.start < step.end;
-  time.preparing = has_host_events ? slices.wait_for_work(step.start) : 0;
+  add_differences(time);
+  time.preparing = has_host_events(step) ? slices.wait_for_work(step.start) : 0;
   return time;
 }
 
@@ -134,6 +168,21 @@ void add_free_time(const Slice& slice, std::span<const StepWindow> steps,
     add_time(times[step - steps.begin()].free,
              std::min(slice.end(), step->end) - std::max(slice.start, step->start));
   }
+}
+
+std::vector<StepTime> times_of(std::span<const StepWindow> steps, const Slices& slices,
+                               BreakdownRule rule) {
+  const bool clips = rule == BreakdownRule::clipped_to_window;
+  std::vector<StepTime> times;
+  times.reserve(steps.size());
+  for (const StepWindow& step : steps) {
+    times.push_back(clips ? time_of(step, slices) : time_of_whole_slices(step, slices));
+  }
+  if (!clips) return times;
+  for (const Slice& slice : slices.all()) {
+    if (slices.activity_of(slice) == Activity::free) add_free_time(slice, steps, times);
+  }
+  return times;
 }
 
 class StepBreakdown {
@@ -165,13 +214,8 @@ class StepBreakdown {
                              "the timeline has no Overlap Analysis layer, so steps are not broken "
                              "down");
     }
-    const Slices slices(store_);
-    std::vector<StepTime> times;
-    times.reserve(steps_.size());
-    for (const StepWindow& step : steps_) times.push_back(time_of(step, slices));
-    for (const Slice& slice : slices.all()) {
-      if (slices.activity_of(slice) == Activity::free) add_free_time(slice, steps_, times);
-    }
+    std::vector<StepTime> times =
+        times_of(steps_, Slices(store_), framework_of(context_.capture()).breakdown_rule);
     for (const StepTime& time : times) {
       if (is_possible_step(time)) continue;
       context_.report(impossible_sum, {},
@@ -199,6 +243,39 @@ class StepBreakdown {
   std::vector<StepWindow> steps_;
 };
 
+/// It reports nothing, since StepBreakdown meets the same faults.
+class ClippedBreakdown {
+ public:
+  explicit ClippedBreakdown(Context& context) : context_(context), store_(context, is_read) {}
+
+  void take_device(const Batch<Event>& events) {
+    for (const Event& event : events) store_.add(event);
+  }
+  void take_steps(const Batch<StepWindow>& steps) {
+    steps_.insert(steps_.end(), steps.begin(), steps.end());
+  }
+
+  void finish() {
+    open_at_markers(steps_);
+    std::erase_if(steps_, std::not_fn(&StepWindow::selected));
+    if (steps_.empty() || !store_.layers().has(Layer::overlap)) return;
+    std::vector<StepTime> times =
+        times_of(steps_, Slices(store_), BreakdownRule::clipped_to_window);
+    std::erase_if(times, std::not_fn(is_possible_step));
+    context_.emit(std::move(times));
+  }
+
+ private:
+  Context& context_;
+  SliceStore store_;
+  std::vector<StepWindow> steps_;
+};
+
+bool needs_clipped_breakdown(const Capture& capture) {
+  return framework_of(capture).breakdown_rule != BreakdownRule::clipped_to_window &&
+         info_of(capture).profiler_level != "LevelNone";
+}
+
 }  // namespace
 
 void register_step_breakdown(Registry& registry) {
@@ -215,6 +292,15 @@ void register_step_breakdown(Registry& registry) {
       .option(steps_option("The steps, such as 3-5, to keep of the recorded rows."))
       .check(check_steps_option)
       .output<StepTime>("a row for each step");
+  registry
+      .add<ClippedBreakdown>("clipped_step_breakdown", Scope::capture,
+                             "Divides torch_npu's steps by the rule for MindSpore's, for the "
+                             "diagnosis. torch_npu's own rule loses the wait before a step's first "
+                             "kernel, or books it to the step before.")
+      .input("device", &ClippedBreakdown::take_device, "msprof's layers")
+      .input("steps", &ClippedBreakdown::take_steps, "the windows; only selected ones get a row")
+      .output<StepTime>("a row for each step")
+      .only_if(needs_clipped_breakdown);
 }
 
 }  // namespace tracemill::timeline

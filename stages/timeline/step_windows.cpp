@@ -81,13 +81,14 @@ class StepWindows {
       : context_(context),
         info_(info_of(context.capture())),
         is_whole_(supplies(context.capture(), Supply::whole_timeline)),
-        step_word_(framework_of(context.capture()).step_word),
+        framework_(framework_of(context.capture())),
         chosen_(chosen_steps(context)) {}
 
   void take_host(const Batch<Event>& events) {
     for (const Event& event : events) {
       if (event.phase != phase::slice && event.phase != phase::instant) continue;
-      const auto step = marked_step(event.name.view(), step_word_);
+      if (!framework_.is_operator(event)) continue;
+      const auto step = marked_step(event.name.view(), framework_.step_word);
       if (step) markers_.push_back({*step, event, true});
       if (step || event.phase == phase::slice) era_.add(event);
       has_host_slices_ |= event.phase == phase::slice;
@@ -95,11 +96,12 @@ class StepWindows {
   }
 
   void take_device(const Batch<Event>& events) {
+    has_device_ = true;
     if (!is_whole_) return;
     for (const Event& event : events) {
       layers_.learn(event);
       if (event.phase != phase::slice) continue;
-      const auto step = marked_step(event.name.view(), step_word_);
+      const auto step = marked_step(event.name.view(), framework_.step_word);
       if (step) markers_.push_back({*step, event, false});
       era_.add(event);
     }
@@ -112,13 +114,17 @@ class StepWindows {
       if (!launch.on_device()) continue;
       const StepWindow* const step = index_.by_marker(launch.launch_start);
       if (step == nullptr || !is_in_era(launch.name, launch.start)) continue;
-      Nanoseconds& end = steps_[step - index_.steps().data()].end;
-      end = std::max(end, launch.end());
+      StepWindow& window = steps_[step - index_.steps().data()];
+      window.end = std::max(window.end, launch.end());
+      if (framework_.window_start == WindowStart::marker) continue;
+      Nanoseconds& first = first_launched_.try_emplace(step->step, launch.start).first->second;
+      first = std::min(first, launch.start);
     }
   }
 
   void finish() {
     index_markers();
+    if (framework_.window_start == WindowStart::first_launched_slice) open_at_first_slices();
     if (steps_.empty()) return context_.emit(std::vector{whole_capture()});
     for (std::size_t index = 1; index < steps_.size(); ++index) {
       StepWindow& step = steps_[index];
@@ -171,11 +177,21 @@ class StepWindows {
     index_.add(steps_);
   }
 
+  void open_at_first_slices() {
+    // Where launches are not recorded, the markers are all that there is to go by.
+    if (!has_device_ || info_.profiler_level == "LevelNone") return;
+    std::erase_if(steps_,
+                  [&](const StepWindow& step) { return !first_launched_.contains(step.step); });
+    for (StepWindow& step : steps_) step.start = first_launched_.at(step.step);
+  }
+
   StepWindow whole_capture() const {
     if (!chosen_.is_everything() && lacks<Supply::results>(context_.capture())) {
       // Carried results may have steps of their own.
-      context_.report(steps_unknown, {},
-                      "there are no ProfilerStep markers to choose steps by; kept everything");
+      context_.report(
+          steps_unknown, {},
+          fmt::format("there are no ProfilerStep markers {}to choose steps by; kept everything",
+                      markers_.empty() ? "" : "with launches "));
     }
     StepWindow step{.marked = false, .splits_tables = false};
     if (has_host_slices_) {
@@ -188,17 +204,19 @@ class StepWindows {
   Context& context_;
   CaptureInfo info_;
   bool is_whole_;
-  std::string_view step_word_;
+  const Framework& framework_;
   NumberSet chosen_;
 
   Era era_;
   bool has_host_slices_ = false;
+  bool has_device_ = false;
   std::vector<Marker> markers_;
   Layers layers_;
 
   bool is_indexed_ = false;
   StepIndex index_;
   std::vector<StepWindow> steps_;
+  std::map<std::int64_t, Nanoseconds> first_launched_;  // by step
 };
 
 }  // namespace
@@ -208,7 +226,7 @@ void register_step_windows(Registry& registry) {
       .add<StepWindows>("step_windows", Scope::capture,
                         "Finds the steps from their ProfilerStep markers, and for each the window "
                         "in which the device did its work.")
-      .input("host", &StepWindows::take_host, "the MindSpore layer", Need::optional)
+      .input("host", &StepWindows::take_host, "the framework's layer", Need::optional)
       .input("device", &StepWindows::take_device,
              "read only if it is a whole timeline, such as an analysed capture's, which holds the "
              "markers",

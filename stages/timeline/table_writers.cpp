@@ -2,6 +2,7 @@
 #include <map>
 
 #include "stages/formats/op_range.hpp"
+#include "stages/timeline/framework.hpp"
 #include "stages/timeline/register.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/timeline.hpp"
@@ -15,16 +16,25 @@ namespace {
 class StepTraceTimeWriter {
  public:
   explicit StepTraceTimeWriter(Context& context)
-      : table_(context, CsvOutput::Folder::capture,
-               std::string(results_folder) + "/step_trace_time.csv",
-               "Step,Computing,Communication(Not Overlapped),Overlapped,Communication,Free,Stage,"
-               "Bubble,Communication(Not Overlapped and Exclude Receive),Preparing") {}
+      : style_(framework_of(context.capture()).files),
+        device_(context.capture().device),
+        table_(
+            context, CsvOutput::Folder::capture,
+            std::string(results_folder) + "/step_trace_time.csv",
+            std::string(style_.has_device_column ? "Device_id," : "") +
+                "Step,Computing,Communication(Not Overlapped),Overlapped,Communication,Free,Stage,"
+                "Bubble,Communication(Not Overlapped and Exclude Receive),Preparing") {}
+
+  void take_steps(const Batch<StepWindow>& steps) {
+    for (const StepWindow& step : steps) is_unnumbered_ = style_.leaves_unnumbered(step);
+  }
 
   void take(const Batch<StepTime>& times) {
     std::string rows;
     CsvWriter csv(rows);
     for (const StepTime& time : times) {
-      csv.integer(time.step);
+      if (style_.has_device_column) device_ < 0 ? csv.text("") : csv.integer(device_);
+      is_unnumbered_&& time.step == 0 ? csv.text("") : csv.integer(time.step);
       for (const Nanoseconds cell :
            {time.computing, time.not_overlapped, time.overlapped, time.communication, time.free,
             time.stage, time.bubble, time.not_overlapped_excluding_receive}) {
@@ -36,6 +46,9 @@ class StepTraceTimeWriter {
   }
 
  private:
+  const FileStyle& style_;
+  int device_;
+  bool is_unnumbered_ = false;
   CsvOutput table_;
 };
 
@@ -147,6 +160,8 @@ void register_table_writers(Registry& registry) {
   registry
       .add<StepTraceTimeWriter>("step_trace_time_writer", Scope::capture,
                                 "Writes step_trace_time.csv. An analysed capture keeps its own.")
+      .input("steps", &StepTraceTimeWriter::take_steps,
+             "for torch_npu, which leaves Step empty without markers", Need::optional)
       .input("times", &StepTraceTimeWriter::take, "the breakdown of each step")
       .only_if(lacks<Supply::results>);
   registry

@@ -68,7 +68,7 @@ class TimelineAssembler {
  private:
   /// Notes the event's part in flows, and returns whether it is shown as it is.
   bool admit(const Event& event) {
-    if (event.flow_id != no_flow && !event.is_flow()) host_flows_.add(event);
+    if (event.flow_id != no_flow && !event.is_flow() && pairs_host_flows_) host_flows_.add(event);
     if (event.is_flow()) {
       if (pids_.starts_host_flow(event)) {
         host_flows_.add(event);
@@ -81,7 +81,7 @@ class TimelineAssembler {
 
   void name_launch(Event& event) {
     const LaunchIndex::Entry* const launch = launches_.claim(event);
-    if (launch == nullptr) return;
+    if (launch == nullptr || framework_.launch_arg.empty()) return;
     Symbol& args = launch_args_[launch->launch_name];
     if (args.empty()) {
       args = text_args(framework_.launch_arg, launch->launch_name.view(), context_.symbols());
@@ -108,7 +108,7 @@ class TimelineAssembler {
 
   bool add_flow(const LaunchIndex::Entry& launch) {
     return add_flow(launch.is_mstx ? framework_.to_mstx : framework_.to_npu,
-                    on_host({framework_.layer.pid, launch.launch_tid, launch.launch_start}),
+                    on_host({pids_.host_pid(), launch.launch_tid, launch.launch_start}),
                     {launch.pid, launch.tid, launch.start});
   }
 
@@ -124,6 +124,7 @@ class TimelineAssembler {
 
   Context& context_;
   const Framework& framework_;
+  bool pairs_host_flows_ = !framework_.to_self.name.empty();
   ChosenTimes times_;
   LaunchIndex launches_;
   absl::flat_hash_map<Symbol, Symbol, std::hash<Symbol>> launch_args_;
@@ -141,7 +142,8 @@ void register_timeline_assembler(Registry& registry) {
       .add<TimelineAssembler>(
           "timeline_assembler", Scope::capture,
           "Joins layers into one timeline, and adds the flows mindspore_to_self, mindspore_to_npu "
-          "and mindspore_to_mstx. An added layer moves to a free pid if the export uses its own.")
+          "and mindspore_to_mstx, or torch_to_npu. An added layer moves to a free pid if the "
+          "export uses its own.")
       .input("steps", &TimelineAssembler::take_steps,
              "limits the timeline to the time of the selected steps", Need::optional)
       .input("launches", &TimelineAssembler::take_launches,

@@ -2,6 +2,7 @@
 
 #include "stages/formats/gzip_file.hpp"
 #include "stages/formats/trace_text.hpp"
+#include "stages/timeline/framework.hpp"
 #include "stages/timeline/register.hpp"
 #include "stages/timeline/stash.hpp"
 #include "tracemill/ascend/capture.hpp"
@@ -73,7 +74,11 @@ class TraceWriter {
 
  private:
   void defer_writing(const Batch<Event>& events) {
-    const auto spelling = relative_ ? trace::Spelling::numeric : trace::Spelling::original;
+    using enum trace::Spelling;
+    const bool quotes_durations = framework_of(context_.capture()).files.quotes_durations;
+    const trace::Spelling spelling = relative_          ? numeric
+                                     : quotes_durations ? original
+                                                        : plain_durations;
     context_.defer(
         [events, spelling] { return trace::format_events(events, spelling); },
         [this](const std::string& text) {

@@ -1,4 +1,5 @@
-// MindSpore's type-length-value files: a run of records, each a fixed part and then text fields.
+// The frameworks' type-length-value files: a run of records, each a fixed part and then text
+// fields.
 //
 // The body of every reader of a TLV file:
 //
@@ -58,7 +59,11 @@ class TlvRecord {
       : piece_(&piece), rest_(piece.bytes), fixed_size_(fixed_size) {}
 
   /// Moves to the next record, or at first to the first. False at the end.
-  bool next();
+  bool next() { return next(nullptr); }
+  /// Says from a record's body how long its fixed part is, where that varies.
+  using Measure = std::size_t (*)(std::string_view body);
+  bool next(Measure measure);
+  std::size_t fixed_size() const { return fixed_size_; }
   /// Why the record cannot be read, or nothing if it can.
   std::string_view flaw() const { return flaw_; }
   std::uint64_t offset() const { return offset_; }
@@ -75,8 +80,10 @@ class TlvRecord {
   }
 
   bool has(std::size_t field) const { return ((present_ >> field) & 1U) != 0; }
-  /// A field below 32 as valid UTF-8, until `next`. Empty if absent.
+  /// A field below 31 as valid UTF-8, until `next`. Empty if absent.
   std::string_view text(std::size_t field);
+  /// For a record that has one field, whatever its type.
+  std::string_view only_text() { return present_ == 0 ? "" : text(std::countr_zero(present_)); }
 
   /// How many bytes `text` has replaced in this piece, and in which record it first did.
   std::uint64_t replaced_bytes() const { return replaced_bytes_; }
@@ -102,6 +109,8 @@ class TlvRecord {
 
 /// Moves to the next record that can be read, reporting those that cannot. False at the end.
 bool next_sound_record(const Context& context, const InputFile& file, TlvRecord& record);
+bool next_sound_record(const Context& context, const InputFile& file, TlvRecord& record,
+                       TlvRecord::Measure measure);
 
 /// Emits what `decode` makes of each piece, and reports a file that is empty or cut short.
 Routine read_tlv_pieces(Context& context, const InputFile& file,
