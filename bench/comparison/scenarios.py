@@ -63,6 +63,18 @@ def real(bench: Bench) -> Iterator[Row]:
     yield from against_baselines(bench, job, statuses=(0, 3))
 
 
+def torch(bench: Bench) -> Iterator[Row]:
+    """the four ranks as torch_npu leaves them, against MindSpore's form"""
+    jobs = {"torch_npu": workloads.four_ranks(bench, "--framework torch"),
+            "MindSpore": workloads.four_ranks(bench)}
+    for pipeline in ("mindspore", "full"):
+        ours, theirs = bench.measure(*(Command(bench.tracemill(job, pipeline))
+                                       for job in jobs.values()))
+        for (name, job), measured in zip(jobs.items(), (ours, theirs)):
+            yield timing(f"`-p {pipeline}`, {name} ({megabytes(total_bytes(job))})", measured)
+        yield at_most(f"`-p {pipeline}`, torch_npu / MindSpore", ours.seconds / theirs.seconds, 1.5)
+
+
 def threads(bench: Bench) -> Iterator[Row]:
     """two threads against one, on many ranks and on a single large one"""
     count = bench.size(96, 4)
@@ -146,6 +158,6 @@ def rerun(bench: Bench) -> Iterator[Row]:
 
 SCENARIOS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     scenario.__name__.replace("_", "-"): scenario
-    for scenario in (four_ranks, real, threads, events, ranks, rank_memory, huge_timeline,
-                     thousand_ranks, analysed, rerun)
+    for scenario in (four_ranks, real, torch, threads, events, ranks, rank_memory,
+                     huge_timeline, thousand_ranks, analysed, rerun)
 }

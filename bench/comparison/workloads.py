@@ -21,8 +21,8 @@ def benchmark_job(bench: Bench, options: str = "") -> Path:
     return synthesize(bench, f"--preset benchmark {options} {'--layers 1' if bench.smoke else ''}")
 
 
-def four_ranks(bench: Bench) -> Path:
-    return benchmark_job(bench, "--steps 2" if bench.smoke else "")
+def four_ranks(bench: Bench, options: str = "") -> Path:
+    return benchmark_job(bench, f"{options} {'--steps 2' if bench.smoke else ''}")
 
 
 def one_rank(bench: Bench, scale: int) -> Path:

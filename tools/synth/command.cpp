@@ -1,5 +1,6 @@
 #include "tools/synth/command.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
@@ -32,7 +33,8 @@ void remove_earlier_captures(const fs::path& out) {
         "{} holds files that synth did not write; name a new or empty folder", out.string()));
   }
   for (std::string name; std::getline(inventory, name);) {
-    if (name.ends_with(Capture::suffix) && name.find('/') == std::string::npos) {
+    const auto ends_name = [&](std::string_view suffix) { return name.ends_with(suffix); };
+    if (std::ranges::any_of(Capture::suffixes, ends_name) && name.find('/') == std::string::npos) {
       fs::remove_all(out / name);
     }
   }

@@ -21,7 +21,7 @@ constexpr int default_pipeline_microbatches = 4;
 
 constexpr const char* usage = R"(Usage: tracemill synth OUT [options]
 
-Simulates a job and writes the captures that MindSpore's profiler would leave.
+Simulates a job and writes the captures that its framework's profiler would leave.
 
 )";
 
@@ -179,6 +179,8 @@ po::options_description describe(Options& options) {
       word("TIME", "2025-10-09T02:00:00",
            [&](const std::string& text) { options.start_time = parse_start_time(text); }),
       "when the capture begins, in UTC");
+  one_of("framework", options.framework, {"mindspore", "torch"},
+         "or torch: whose captures to write");
   add("mindspore-version",
       word("V", "2.7", [&](const std::string& text) { options.version = parse_version(text); }),
       "2.5, 2.6 or 2.7");
@@ -228,6 +230,14 @@ void check_chip_and_plants(const Options& options) {
               "--plant exposed_communication and small_messages need data-parallel training");
     }
   }
+}
+
+void settle_framework(Options& options, const po::variables_map& given) {
+  if (options.framework != Framework::torch) return;
+  require(given["mindspore-version"].defaulted() && (options.eager || given["mode"].defaulted()) &&
+              !options.analysed,
+          "--framework torch goes with none of --mindspore-version, --mode graph and --analysed");
+  options.eager = true;
 }
 
 void check_together(const Options& options) {
@@ -293,6 +303,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments) 
   if (options.chip == nullptr && (options.inference || !options.plants.empty())) {
     options.chip = &ascend_910b2;
   }
+  settle_framework(options, given);
   check_together(options);
   check_chip_and_plants(options);
   return options;

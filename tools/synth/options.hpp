@@ -18,6 +18,7 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+enum class Framework { mindspore, torch };
 enum class Version { v2_5, v2_6, v2_7 };
 enum class TensorFusion { none, all_reduce, sequence };
 // The groups and operators through which a pipeline's stages exchange tensors.
@@ -50,6 +51,7 @@ struct Options {
   std::vector<int> profiled;  // Sorted; empty for all ranks.
   bool metadata = false;
   bool run_ahead = false;
+  Framework framework = Framework::mindspore;
   Version version = Version::v2_7;
   bool eager = false;
   double memory_scale = 1;

@@ -11,7 +11,8 @@ Capture::Capture(const Job& job, int rank)
       started_(compact_utc(job.options().start_time)) {}
 
 std::string Capture::name() const {
-  return fmt::format("{}_{}_{}000{}", job_.layout().host_name(rank_), process(), started_, suffix);
+  return fmt::format("{}_{}_{}000{}", job_.layout().host_name(rank_), process(), started_,
+                     suffixes.at(static_cast<std::size_t>(options().framework)));
 }
 
 std::string Capture::path(std::string_view file) const {

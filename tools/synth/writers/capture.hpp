@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -19,7 +20,8 @@ constexpr std::uint32_t no_id = 4294967295;
 // What the files of one rank must agree on: paths, clocks, threads and names.
 class Capture {
  public:
-  static constexpr std::string_view suffix = "_ascend_ms";
+  // By Framework.
+  static constexpr std::array<std::string_view, 2> suffixes = {"_ascend_ms", "_ascend_pt"};
 
   Capture(const Job& job, int rank);
 
@@ -46,7 +48,12 @@ class Capture {
   int main_thread() const { return process(); }
   int launch_thread() const { return process() + 3; }
   int dataset_thread() const { return process() + 5; }
+  // PyTorch runs the backward pass on a thread of its own.
+  int caller_of(const Operation& operation) const {
+    return process() + (is_torch() && operation.phase == Phase::backward ? 1 : 0);
+  }
 
+  bool is_torch() const { return options().framework == Framework::torch; }
   // Whether CANN says "Communication" where it used to say "HCCL".
   bool recent_cann() const { return options().version == Version::v2_7; }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <limits>
+#include <optional>
 
 #include "tools/synth/writers/tlv_record.hpp"
 #include "tools/synth/writers/writers.hpp"
@@ -15,20 +16,25 @@ constexpr std::uint64_t stream_pointer = 0x357c'95f0;
 constexpr std::uint64_t free_marker = std::numeric_limits<std::uint64_t>::max();
 constexpr int pool_sampling_period = 16;
 
+enum class TorchAction { allocate, release, end_use };
+
 // The device's pool as a stack: forward kernels keep their outputs until a backward kernel is done
 // with them, and everything else is given back at once.
 class MemoryWriter final : public Writer {
  public:
   explicit MemoryWriter(const Capture& capture)
       : capture_(capture),
-        usage_(capture.framework_path("mindspore.memory_usage")),
-        pool_(capture.framework_path("cpu_ms_memory_record", "txt")),
+        usage_(capture.framework_path(capture.is_torch() ? "torch.memory_usage"
+                                                         : "mindspore.memory_usage")),
         components_(capture.export_path("memory_record")),
         device_(capture.export_path("npu_mem")),
         modules_(capture.export_path("npu_module_mem")),
         in_use_(aligned(weight_bytes)),
         peak_(in_use_) {
-    pool_.write("Timestamp(ns),Total Allocated(Byte),Total Reserved(Byte),Total Active(Byte)\n");
+    if (!capture.is_torch()) {
+      pool_.emplace(capture.framework_path("cpu_ms_memory_record", "txt"));
+      pool_->write("Timestamp(ns),Total Allocated(Byte),Total Reserved(Byte),Total Active(Byte)\n");
+    }
     components_.write(
         "Device_id,Component,Timestamp(us),Total Allocated(KB),Total Reserved(KB),Device\n");
     device_.write("Device_id,event,ddr(KB),hbm(KB),memory(KB),timestamp(us)\n");
@@ -46,7 +52,8 @@ class MemoryWriter final : public Writer {
   }
 
   void finish() override {
-    for (OutputFile* file : {&usage_, &pool_, &components_, &device_, &modules_}) file->close();
+    for (OutputFile* file : {&usage_, &components_, &device_, &modules_}) file->close();
+    if (pool_) pool_->close();
   }
 
  private:
@@ -58,14 +65,15 @@ class MemoryWriter final : public Writer {
 
   void run_kernel(const Execution& execution) {
     const Operation& operation = *execution.operation;
+    caller_ = capture_.caller_of(operation);
     const bool workspace = operation.kernel->uses_cube() && operation.phase == Phase::forward;
     const std::int64_t bytes = (operation.kernel->uses_cube() ? 48 : 16) * mebibyte;
     allocate(execution.prepare.start + 101, aligned(bytes), operation.device_name);
     if (workspace)
       allocate(execution.prepare.start + 703, aligned(bytes / 4), operation.device_name);
-    if (execution.serial % pool_sampling_period == 0) {
-      pool_.print("{0},{1},{2},{1}\n", capture_.epoch_time(execution.launch.start), in_use_,
-                  reserved());
+    if (pool_ && execution.serial % pool_sampling_period == 0) {
+      pool_->print("{0},{1},{2},{1}\n", capture_.epoch_time(execution.launch.start), in_use_,
+                   reserved());
     }
     if (workspace || operation.phase != Phase::forward) release(execution.launch.end - 307);
     if (operation.phase == Phase::backward && !blocks_.empty()) release(execution.launch.end - 109);
@@ -76,13 +84,35 @@ class MemoryWriter final : public Writer {
     blocks_.push_back(bytes);
     in_use_ += bytes;
     peak_ = std::max(peak_, in_use_);
-    usage_.write(record(time, address, bytes, owner));
+    usage_.write(capture_.is_torch() ? torch_record(time, address, bytes, TorchAction::allocate)
+                                     : record(time, address, bytes, owner));
   }
 
   void release(Nanoseconds time) {
-    in_use_ -= blocks_.back();
+    const std::int64_t bytes = blocks_.back();
     blocks_.pop_back();
-    frees_ += record(time, pool_address + in_use_, free_marker, "");
+    in_use_ -= bytes;
+    const std::uint64_t address = pool_address + in_use_;
+    if (!capture_.is_torch()) {
+      frees_ += record(time, address, free_marker, "");
+      return;
+    }
+    for (const TorchAction action : {TorchAction::release, TorchAction::end_use}) {
+      frees_ += torch_record(time, address, -bytes, action);
+    }
+  }
+
+  std::string torch_record(Nanoseconds time, std::uint64_t address, std::int64_t size,
+                           TorchAction action) const {
+    constexpr int npu = 20;
+    constexpr int caching_component = 0;
+    constexpr int own_allocator = 0;
+    return TlvRecord()
+        .put<std::int64_t>(address, capture_.ticks(time), size, in_use_, reserved(), in_use_,
+                           stream_pointer)
+        .put<std::uint8_t>(npu, capture_.device(), caching_component, action, own_allocator)
+        .put<std::uint64_t>(caller_, capture_.process())
+        .bytes();
   }
 
   std::string record(Nanoseconds time, std::uint64_t address, std::uint64_t size,
@@ -118,12 +148,13 @@ class MemoryWriter final : public Writer {
 
   const Capture& capture_;
   OutputFile usage_;
-  OutputFile pool_;
+  std::optional<OutputFile> pool_;
   OutputFile components_;
   OutputFile device_;
   OutputFile modules_;
   std::vector<std::int64_t> blocks_;
   std::string frees_;
+  int caller_ = 0;
   std::int64_t in_use_;
   std::int64_t peak_;
 };

@@ -42,6 +42,25 @@ void write_profiler_info(const Capture& capture) {
                          version_text(options.version), capture.recent_cann() ? "8.2.0" : "8.0.0"));
 }
 
+void write_torch_profiler_info(const Capture& capture) {
+  write_file(capture.path(fmt::format("profiler_info_{}.json", capture.rank())),
+             fmt::format(R"({{
+    "config": {{
+        "common_config": {{
+            "activities": ["ProfilerActivity.CPU", "ProfilerActivity.NPU"],
+            "record_shapes": true,
+            "profile_memory": true,
+            "with_stack": true
+        }},
+        "experimental_config": {{"_profiler_level": "Level1", "_data_simplification": false}}
+    }},
+    "start_info": {{"syscnt_enable": true, "freq": 100, "start_cnt": {}, "start_monotonic": 0}},
+    "end_info": {{"collectionTimeEnd": {}, "MonotonicTimeEnd": 0}},
+    "rank_id": {}
+}})",
+                         capture.ticks(0), capture.epoch_time(0), capture.rank()));
+}
+
 void write_profiler_metadata(const Capture& capture) {
   const Options& options = capture.options();
   const Layout& layout = capture.job().layout();

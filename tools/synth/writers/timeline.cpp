@@ -201,7 +201,7 @@ class TimelineWriter final : public Writer {
           R"("Thread Id": {}, "Mode": "ACL_RTS", "level": "acl", "id": "{}", "item_id": "0")",
           caller.thread, name);
     }
-    if (activity.hindrance != Hindrance::collection) return;
+    if (activity.hindrance != Hindrance::collection || capture_.is_torch()) return;
     const Track collector{TraceLayer::collector, capture_.main_thread()};
     if (!std::exchange(collected_, true)) trace_.name_layer(collector.layer, "Python GC", "CPU");
     trace_.slice(collector, name, activity.time);

@@ -7,7 +7,7 @@
 
 namespace tracemill::synth {
 
-// One type-length-value record of MindSpore's binary files: numbers first, then text fields.
+// One type-length-value record of a framework's binary files: numbers first, then text fields.
 class TlvRecord {
  public:
   template <typename Integer, typename... Values>
@@ -20,6 +20,9 @@ class TlvRecord {
     append_framed(body_, type, text);
     return *this;
   }
+
+  // For a file whose records have no type or length.
+  const std::string& body() const { return body_; }
 
   std::string bytes() const {
     std::string record;

@@ -7,14 +7,14 @@ std::vector<std::unique_ptr<Writer>> open_writers(const Capture& capture) {
   std::vector<std::unique_ptr<Writer>> writers;
   const auto add = [&](auto... open) { (writers.push_back(open(capture)), ...); };
 
-  write_profiler_info(capture);
+  capture.is_torch() ? write_torch_profiler_info(capture) : write_profiler_info(capture);
   if (options.metadata) write_profiler_metadata(capture);
   if (options.analysed) {
     add(open_analysed_steps);
   } else {
     write_msprof_info(capture);
-    add(open_timeline, open_host_events, open_memory);
-    if (!options.inference) add(open_minddata);
+    add(open_timeline, capture.is_torch() ? open_torch_host : open_host_events, open_memory);
+    if (!options.inference && !capture.is_torch()) add(open_minddata);
   }
   if (options.ranks > 1) add(options.analysed ? open_analysed_communication : open_communication);
   if (!options.no_kernel_details) add(open_kernel_table);

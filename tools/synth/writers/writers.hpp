@@ -19,12 +19,14 @@ class Writer {
 std::vector<std::unique_ptr<Writer>> open_writers(const Capture& capture);
 
 void write_profiler_info(const Capture& capture);
+void write_torch_profiler_info(const Capture& capture);
 // The sizes and groups that a training framework can declare.
 void write_profiler_metadata(const Capture& capture);
 void write_msprof_info(const Capture& capture);
 
 std::unique_ptr<Writer> open_timeline(const Capture& capture);
 std::unique_ptr<Writer> open_host_events(const Capture& capture);
+std::unique_ptr<Writer> open_torch_host(const Capture& capture);
 std::unique_ptr<Writer> open_memory(const Capture& capture);
 std::unique_ptr<Writer> open_minddata(const Capture& capture);
 std::unique_ptr<Writer> open_communication(const Capture& capture);
