@@ -84,7 +84,10 @@ CommunicationOperator operator_of(const CommunicationRun& run, Interner& intern)
 void add_links(const CommunicationRun& run, Interner& intern, std::vector<LinkTransfer>& links) {
   const auto first = std::ssize(links);
   const LinkTransfer blank = LinkTransfer::in_row(run.name.view(), run.group.view(), intern);
-  for (const Plane& plane : planes_of(run)) {
+  // A link is named after its last transfer, and the export takes the planes as they start.
+  std::vector<Plane> planes = planes_of(run);
+  std::ranges::stable_sort(planes, {}, [](const Plane& plane) { return plane.span.start; });
+  for (const Plane& plane : planes) {
     for (const Transfer& transfer : plane.transfers) {
       const CommunicationTask& task = *transfer.first;
       if (!task.source) continue;

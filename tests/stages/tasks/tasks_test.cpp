@@ -194,5 +194,14 @@ TEST_CASE("an operator's transfers are summed by link") {
   CHECK(text == "0-1 HCCS 3 1.5; 0-0 LOCAL 5 5; ");
 }
 
+TEST_CASE("a link is named after its last transfer, taking the planes as they start") {
+  StageTest test(register_tasks_stages, "run_links");
+  RunBuilder built(test, "hcom_allReduce__077_0_1");
+  built.add(1, "Notify_Wait");
+  built.add(0, "Memcpy", "PCIE", 1'000'000);
+  built.add(1, "Memcpy", "HCCS", 1'000'000);
+  CHECK(built.result().records<LinkTransfer>().at(0).transport == "PCIE");
+}
+
 }  // namespace
 }  // namespace tracemill::tasks
