@@ -9,7 +9,7 @@ replaceable: [export, ranges, shapes, cpu_ops, msprof, kernels, op_statistics, i
   comm_links, comm_picks, digest, diagnosis, findings]
 
 readers:
-  export:               {type: msprof_export}
+  export:               {type: msprof_export, decodes_raw: true}
 
   ranges:               {type: op_range_reader}
   shapes:               {type: record_shapes_reader}
@@ -36,7 +36,23 @@ readers:
 
   minddata:             {type: minddata_reader}
 
+  raw_calls:            {type: raw_call_reader}
+
 transforms:
+  # Raw captures
+  raw_runs:          {type: raw_run_reader, inputs: [raw_calls]}
+  raw_events:        {type: raw_timeline, inputs: {runs: raw_runs, calls: raw_calls}}
+  raw_rows:          {type: raw_kernels, inputs: [raw_runs]}
+  raw_kernels:       {type: kernel_waits, inputs: [raw_rows]}
+  raw_tasks:         {type: raw_tasks, inputs: [raw_runs]}
+  raw_overlap:       {type: overlap_analysis, inputs: [raw_tasks]}
+  raw_statistics:    {type: operator_statistics, inputs: {tasks: raw_tasks}}
+  raw_op_table:      {type: op_statistic_table, inputs: [raw_tasks]}
+  raw_api_table:     {type: raw_api_statistic, inputs: [raw_calls]}
+  raw_communication: {type: raw_communication, inputs: [raw_runs]}
+  raw_operators:     {type: run_operators, inputs: [raw_communication]}
+  raw_links:         {type: run_links, inputs: [raw_communication]}
+
   # The timeline and its steps
   torch_layers:
     type: torch_timeline
@@ -47,7 +63,7 @@ transforms:
       collections: torch_collections
   host:     {type: framework_timeline, inputs: {events: torch_layers, ranges: ranges}}
   cpu:      {type: cpu_op_timeline, inputs: [cpu_ops]}
-  device:   {type: msprof_timeline, inputs: [msprof]}
+  device:   {type: msprof_timeline, inputs: {events: [msprof, raw_events, raw_overlap]}}
   launches: {type: launch_linker, inputs: {host: host, device: device}}
   scopes:   {type: scope_timeline, inputs: {cpu: cpu, device: device, launches: launches}}
   steps:    {type: step_windows, inputs: {host: host, device: device, launches: launches}}
@@ -61,7 +77,7 @@ transforms:
 
   kernels:
     type: kernel_steps
-    inputs: {steps: steps, launches: launches, kernels: [kernel_rows]}
+    inputs: {steps: steps, launches: launches, kernels: [kernel_rows, raw_kernels]}
 
   # Memory and the input pipeline
   torch_blocks:
@@ -78,10 +94,10 @@ transforms:
   # Communication
   comm_ops:
     type: communication_steps
-    inputs: {operators: [comm_json], times: recorded_steps, steps: steps}
+    inputs: {operators: [comm_json, raw_operators], times: recorded_steps, steps: steps}
   comm_links:
     type: link_steps
-    inputs: {links: [comm_matrix_json], times: recorded_steps, steps: steps, operators: comm_ops}
+    inputs: {links: [comm_matrix_json, raw_links], times: recorded_steps, steps: steps, operators: comm_ops}
   comm_picks: {type: link_picks, inputs: [comm_links]}
   comm_groups: {type: communication_groups, inputs: {operators: comm_ops, links: comm_links}}
 

@@ -27,6 +27,6 @@ sinks:
     inputs: {operators: torch_operators, launches: launches, device: device}
   minddata_raw:         {type: minddata_raw_writer, inputs: [minddata]}
   minddata_files:       {type: minddata_summary_writer, inputs: [minddata_summary]}
-  tables:               {type: carried_tables}
+  tables:               {type: carried_tables, inputs: {tables: [raw_op_table, raw_api_table]}}
   metadata:             {type: metadata_copier}
   analysed_files:       {type: analysed_copier}

@@ -11,6 +11,7 @@
 #include "stages/memory/register.hpp"
 #include "stages/minddata/register.hpp"
 #include "stages/perfetto/register.hpp"
+#include "stages/raw/register.hpp"
 #include "stages/report/register.hpp"
 #include "stages/tables/register.hpp"
 #include "stages/tasks/register.hpp"
@@ -51,6 +52,7 @@ void register_viewer_aliases(Registry& registry) {
 
 void register_builtin_stages(Registry& registry) {
   register_captures_stages(registry);
+  register_raw_stages(registry);
   register_timeline_stages(registry);
   register_torch_stages(registry);
   register_kernels_stages(registry);

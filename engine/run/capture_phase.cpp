@@ -6,7 +6,7 @@ namespace tracemill::engine {
 namespace {
 
 bool is_ready(const CaptureRun& run) {
-  return run.found->state == FoundCapture::State::ready;
+  return run.found->is_ready();
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ std::vector<Problem> mark_unfinished(std::span<const CaptureRun> captures, const
                                      std::span<CaptureOutcome> outcomes) {
   std::map<int, std::vector<int>> ranks_by_shard;
   for (const CaptureRun& run : captures) {
-    if (run.results || run.found->state != FoundCapture::State::ready) continue;
+    if (run.results || !run.found->is_ready()) continue;
     const Capture& capture = run.found->capture;
 
     std::string message = "this capture arrived after the shards had started; run them again";

@@ -179,7 +179,8 @@ class Run {
   void prepare_captures() {
     std::vector<const Capture*> unprepared;
     for (const CaptureRun& run : captures_) {
-      if (run.found->state == FoundCapture::State::needs_preparing)
+      using enum FoundCapture::State;
+      if (run.found->state == needs_preparing || run.found->state == may_be_prepared)
         unprepared.push_back(&run.found->capture);
     }
     if (unprepared.empty() || !plan_.has_phase(preparing_phase)) return;

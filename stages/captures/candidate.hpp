@@ -10,6 +10,7 @@
 
 #include "stages/captures/file_name.hpp"
 #include "stages/captures/tree.hpp"
+#include "stages/raw/file_names.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/discovery.hpp"
 
@@ -39,6 +40,8 @@ struct Candidate {
   bool profiled_host = false;
   bool profiled_device = false;
   bool profiled_memory = false;
+  /// Why its raw data is left to msprof.
+  std::string raw_obstacle;
 
   FoundCapture::State state = FoundCapture::State::ready;
   std::vector<Problem> problems;
@@ -54,7 +57,7 @@ struct Candidate {
   /// Whether there is anything to read besides metadata.
   bool has_data() const {
     return has(Origin::msprof) || has(Origin::msprof_analysis) || has(Origin::framework) ||
-           has(Origin::analysed);
+           has(Origin::analysed) || has(role::raw_data);
   }
   void report(const ProblemKind& kind, Place place, std::string message);
 };
@@ -83,6 +86,14 @@ void add_prof_folder(Candidate& candidate);
 
 /// Of a file that is there both plain and compressed, leaves the role to the plain one.
 void prefer_plain_files(Candidate& candidate);
+
+// Raw data: msprof_raw.cpp.
+
+/// Why only msprof can read the raw data in `candidate.prof`; empty if tracemill can.
+std::string obstacle_to_decoding(const Candidate& candidate);
+
+/// Where there is nothing better to read, gives the data files their role or sets `raw_obstacle`.
+void claim_raw_data(Candidate& candidate);
 
 // The small files in which it says whose it is and how it was recorded: metadata.cpp.
 

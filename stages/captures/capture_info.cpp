@@ -5,6 +5,7 @@
 #include <re2/re2.h>
 
 #include "stages/captures/torch_files.hpp"
+#include "stages/raw/file_names.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/numbers.hpp"
 
@@ -86,7 +87,7 @@ bool is_analysed(const Capture& capture) {
 bool supplies(const Capture& capture, Supply supply) {
   switch (supply) {
     case Supply::events:
-      return !capture.files_of(role::timeline).empty() ||
+      return !capture.files_of(role::timeline).empty() || raw::is_decoded(capture) ||
              !capture.files_of(role::op_range).empty() ||
              !capture.files_of(role::op_range_v25).empty() ||
              !capture.files_of(role::torch_op_range).empty() ||

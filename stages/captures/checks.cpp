@@ -80,9 +80,10 @@ bool explain_missing_export(Candidate& candidate) {
     candidate.state = FoundCapture::State::needs_preparing;
     candidate.report(
         capture_raw, {},
-        fmt::format("holds {}, which only CANN's msprof can read. To export text, run: {}",
-                    database == nullptr ? "only raw data" : "only a database export and raw data",
-                    export_commands(candidate.prof->path)));
+        fmt::format(
+            "holds {}, which only CANN's msprof can read, since {}. To export text, run: {}",
+            database == nullptr ? "only raw data" : "only a database export and raw data",
+            candidate.raw_obstacle, export_commands(candidate.prof->path)));
     return true;
   }
   if (database == nullptr || (candidate.prof == nullptr && candidate.has_data())) return false;
@@ -112,7 +113,8 @@ void check_promised_files(Candidate& candidate) {
                      {fmt::format("{}/{}.memory_usage", framework_folder, framework)},
                      "is missing although profile_memory was on; there is no operator_memory.csv");
   }
-  if (candidate.profiled_device && !candidate.has(Origin::msprof)) {
+  if (candidate.profiled_device && !candidate.has(Origin::msprof) &&
+      !candidate.has(role::raw_data)) {
     candidate.report(export_missing, {},
                      "has no msprof export although NPU activity was profiled; the results cover "
                      "only the host");
@@ -142,6 +144,11 @@ void choose_exports(Candidate& candidate) {
 
 void check_contents(Candidate& candidate) {
   if (candidate.info.kind == CaptureKind::analysed) return;
+  if (candidate.has(role::raw_data)) {
+    if (candidate.info.kind == CaptureKind::mindspore) check_promised_files(candidate);
+    candidate.info.kind = CaptureKind::raw;
+    return;
+  }
   if (!candidate.has(Origin::msprof) && explain_missing_export(candidate)) return;
   if (!candidate.has_data()) {
     candidate.state = FoundCapture::State::unusable;

@@ -7,6 +7,7 @@
 
 #include "stages/captures/candidate.hpp"
 #include "stages/captures/jobs.hpp"
+#include "stages/raw/settings.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
 
@@ -77,7 +78,16 @@ std::string table_end(const InputFile& table) {
   return header + std::string(tail.substr(std::min(tail.size(), tail.find('\n'))));
 }
 
+void read_raw_period(Recording& recording) {
+  const std::optional<raw::ProfiledTime> time = raw::read_profiled_time(recording.capture().files);
+  if (!time) return;
+  recording.when = time->begin;
+  recording.end_is_guessed = !time->end;
+  recording.period = Extent{time->begin, time->end.value_or(time->begin + clock_slack)};
+}
+
 void read_period(Recording& recording) {
+  if (info_of(recording.capture()).kind == CaptureKind::raw) return read_raw_period(recording);
   auto tables = recording.capture().files_of(role::op_summary);
   if (tables.empty()) tables = recording.capture().files_of(role::kernel_details);
   if (tables.empty()) return;
@@ -131,7 +141,8 @@ Recording examine_one(FoundCapture& found) {
                       .stamp = stamp_of(capture)};
   recording.communicates = std::ranges::any_of(capture.files, [](const InputFile& file) {
     const std::string_view name = base_name(file.name);
-    return name.starts_with("communication") || name.starts_with("hccl_statistic");
+    return name.starts_with("communication") || name.starts_with("hccl_statistic") ||
+           raw::is_about_communication(name);
   });
   read_period(recording);
   read_names(recording);

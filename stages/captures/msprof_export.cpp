@@ -7,6 +7,7 @@
 
 #include "stages/captures/layout.hpp"
 #include "stages/captures/register.hpp"
+#include "stages/raw/file_names.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/stage.hpp"
 #include "tracemill/text.hpp"
@@ -114,6 +115,9 @@ class MsprofExport {
   bool start() {
     prof_folder_ = context_.capture().attribute(prof_folder_attribute);
     if (prof_folder_.empty()) return false;
+    const bool is_needed =
+        !context_.options().flag("decodes_raw") || !raw::is_decoded(context_.capture());
+    if (!is_needed && !context_.options().flag("allow")) return false;
     const std::string& name = context_.options().text("program");
     const std::string program = find_program(name);
     const std::string obstacle = obstacle_to_running(name, !program.empty());
@@ -195,6 +199,9 @@ void register_msprof_export(Registry& registry) {
       .option({.name = "allow",
                .kind = OptionKind::flag,
                .help = "consent to run msprof, which writes into the capture's PROF folder"})
+      .option({.name = "decodes_raw",
+               .kind = OptionKind::flag,
+               .help = "the pipeline has the raw_ stages, so only what they refuse needs msprof"})
       .option({.name = "program", .fallback = "msprof", .help = "a path, or a name on PATH"})
       .option({.name = "at_once",
                .kind = OptionKind::integer,

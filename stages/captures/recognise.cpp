@@ -41,9 +41,10 @@ bool takes_results(const Candidate& candidate, const Folder& results) {
       std::count(results.files.begin(), results.files.end(), own_results_marker) > 0;
   if (is_named_by_torch(candidate.folder->name) && !are_ours) return true;
   if (candidate.has(Origin::msprof)) return false;
-  if (!candidate.has_data() || (candidate.prof != nullptr && has_raw_data(*candidate.prof))) {
-    return true;
+  if (candidate.prof != nullptr && has_raw_data(*candidate.prof)) {
+    return !are_ours || !obstacle_to_decoding(candidate).empty();
   }
+  if (!candidate.has_data()) return true;
   return std::any_of(results.files.begin(), results.files.end(), [](const std::string& file) {
     const std::string_view found = parse_result_name(file).role;
     return found == role::kernel_details || found == role::step_trace_time ||
@@ -73,6 +74,7 @@ void add_results(Candidate& candidate) {
 /// Once all its files are listed.
 std::vector<Candidate> complete(Candidate candidate) {
   prefer_plain_files(candidate);
+  claim_raw_data(candidate);
   std::vector<Candidate> parts = split_by_device(std::move(candidate));
   for (Candidate& part : parts) read_metadata(part);
   separate_device_ranks(parts);

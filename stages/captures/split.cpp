@@ -42,6 +42,8 @@ std::set<int> find_devices(Candidate& whole) {
 Candidate device_part(const Candidate& whole, int device, bool is_owner) {
   Candidate part = part_of(whole, fmt::format("device_{}", device));
   part.device = device;
+  // One run of msprof exports them all.
+  if (!is_owner) part.state = FoundCapture::State::ready;
   for (CandidateFile file : whole.files) {
     if (file.device && file.device != device) continue;
     if (!file.device) {
@@ -82,7 +84,7 @@ std::optional<int> likely_rank(const Candidate& capture, const std::set<int>& na
 std::vector<Candidate> split_by_device(Candidate whole) {
   const std::set<int> devices = find_devices(whole);
   std::vector<Candidate> parts;
-  if (devices.size() < 2 || !whole.has(Origin::msprof)) {
+  if (devices.size() < 2 || !(whole.has(Origin::msprof) || whole.has(role::raw_data))) {
     if (devices.size() == 1) whole.device = *devices.begin();
     parts.push_back(std::move(whole));
     return parts;

@@ -29,9 +29,9 @@ bool lost_timing_data(const CaptureOutcome& outcome) {
   };
   return std::ranges::any_of(outcome.problems, [&](const Problem& problem) {
     // These name no file that the capture has.
-    const bool lost_steps = problem.code == "host_events_missing" ||
-                            problem.code == "impossible_step_time" ||
-                            problem.place.file.starts_with("host/");
+    const bool lost_steps =
+        problem.code == "host_events_missing" || problem.code == "impossible_step_time" ||
+        problem.code.starts_with("raw_") || problem.place.file.starts_with("host/");
     return problem.severity == Severity::damage &&
            (lost_steps || is_timing_file(problem.place.file));
   });

@@ -53,6 +53,7 @@ bool has_partial_kernels(const CaptureOutcome& outcome) {
   const std::vector<InputFile>& files = outcome.capture->files;
   return std::ranges::any_of(outcome.problems, [&](const Problem& problem) {
     if (problem.severity != Severity::damage) return false;
+    if (problem.code.starts_with("raw_")) return true;
     const auto file = std::ranges::find(files, problem.place.file, &InputFile::name);
     return file != files.end() &&
            (file->role == role::op_summary || file->role == role::kernel_details);

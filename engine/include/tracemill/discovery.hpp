@@ -27,12 +27,15 @@ struct FoundCapture {
     ready,
     needs_preparing,  // fails, as if unusable, unless a preparing stage makes it ready
     unusable,         // fails; its problems say why
+    may_be_prepared,  // ready as it is, though preparing stages get their turn first
   };
 
   Capture capture;
   State state = State::ready;
   std::vector<Problem> problems;
   std::size_t job = 0;  // among Discovery::jobs
+
+  bool is_ready() const { return state == State::ready || state == State::may_be_prepared; }
 };
 
 /// Captures that are peers. The engine runs the job phases for each such set by itself.

@@ -188,8 +188,8 @@ TEST_CASE("a raw capture says which commands export it") {
   CHECK(found.state == State::needs_preparing);
   const std::string output = "'--output=" + inputs.path("in/it") + R"('\''s_ascend_ms/PROF_1')";
   CHECK(lines_of(found.problems) ==
-        "damage holds only raw data, which only CANN's msprof can read. To export text, run: "
-        "msprof --export=on " +
+        "damage holds only raw data, which only CANN's msprof can read, since no device's folder "
+        "names the chip. To export text, run: msprof --export=on " +
             output + " && msprof --analyze=on --rule=communication,communication_matrix " + output +
             "\n");
 }
