@@ -117,5 +117,18 @@ transforms:
       links: comm_links
       minddata: minddata_summary
   diagnosis:  {type: diagnosis, inputs: {groups: comm_groups, digests: digest}}
-  assessment: {type: assessment, inputs: {analysis: diagnosis}}
+  efficiency: {type: efficiency, inputs: {analysis: diagnosis, digests: digest}}
+  operator_efficiency: {type: operator_efficiency, inputs: {analysis: efficiency, digests: digest}}
+
+  # The rules on kernels
+  memory_bound: {type: memory_bound, inputs: {analysis: efficiency, digests: digest}}
+  slow_matrix:  {type: slow_matrix, inputs: {analysis: efficiency, operators: operator_efficiency}}
+  conversion:   {type: conversion, inputs: {analysis: efficiency, operators: operator_efficiency}}
+  aicpu_rule:   {type: aicpu, inputs: {analysis: efficiency, operators: operator_efficiency}}
+
+  assessment:
+    type: assessment
+    inputs:
+      analysis: efficiency
+      opportunities: [memory_bound, slow_matrix, conversion, aicpu_rule]
   findings:   {type: findings, inputs: [assessment]}

@@ -12,6 +12,8 @@ sinks:
   verdict:        {type: verdict, inputs: [assessment]}
   report:         {type: report, inputs: {digests: digest, analysis: assessment}}
   profile_file:   {type: run_profile_writer, inputs: [profile]}
+  efficiency_table:
+    {type: csv, inputs: [operator_efficiency], scope: job, file: operator_efficiency.csv}
   cluster_groups: {type: communication_group_writer, inputs: [comm_groups]}
   cluster_step_times:
     type: cluster_step_trace_time_writer

@@ -1,10 +1,12 @@
 #include "stages/builtin.hpp"
 
+#include "stages/advice/kernel_rules.hpp"
 #include "stages/captures/register.hpp"
 #include "stages/cluster/register.hpp"
 #include "stages/communication/register.hpp"
 #include "stages/diagnosis/register.hpp"
 #include "stages/digest/register.hpp"
+#include "stages/efficiency/register.hpp"
 #include "stages/generic/register.hpp"
 #include "stages/history/register.hpp"
 #include "stages/kernels/register.hpp"
@@ -63,6 +65,8 @@ void register_builtin_stages(Registry& registry) {
   register_communication_stages(registry);
   register_digest_stages(registry);
   register_diagnosis_stages(registry);
+  register_efficiency_stages(registry);
+  register_kernel_rules(registry);
   register_cluster_stages(registry);
   register_report_stages(registry);
   register_perfetto_stages(registry);

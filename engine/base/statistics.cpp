@@ -43,6 +43,17 @@ double percentile(std::vector<double> values, double percent) {
   return std::lerp(*below, *std::min_element(below + 1, values.end()), fraction);
 }
 
+double weighted_percentile(std::vector<Weighted> values, double percent) {
+  std::ranges::sort(values, {}, &Weighted::value);
+  double left = 0;
+  for (const Weighted& one : values) left += one.weight * percent / 100;
+  for (const Weighted& one : values) {
+    left -= one.weight;
+    if (left <= 0) return one.value;
+  }
+  return values.empty() ? 0 : values.back().value;
+}
+
 double median(std::vector<double> values) {
   return percentile(std::move(values), 50);
 }

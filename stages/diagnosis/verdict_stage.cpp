@@ -122,6 +122,22 @@ void write(JsonWriter& json, const analysis::Breakdown& breakdown) {
   json.end_object();
 }
 
+void write(JsonWriter& json, const analysis::Efficiency& efficiency) {
+  const auto figure = [&](const char* name, bool is_known, double value) {
+    is_known ? write(json.key(name), value) : void(json.key(name).null());
+  };
+  json.begin_object();
+  figure("peak_tflops", efficiency.has_peak_tflops(), efficiency.peak_tflops());
+  figure("tflop_per_step", efficiency.has_tflop_per_step(), efficiency.tflop_per_step());
+  figure("mfu_pct", efficiency.has_mfu_pct(), efficiency.mfu_pct());
+  figure("memory_gb_s", efficiency.has_memory_gb_s(), efficiency.memory_gb_s());
+  json.key("peak_from");
+  efficiency.peak_from().empty() ? json.null() : json.text(efficiency.peak_from());
+  write(json.key("unpriced"), efficiency.unpriced());
+  write(json.key("notes"), efficiency.notes());
+  json.end_object();
+}
+
 template <class Item>
 std::string as_json(const Item& item) {
   std::string text;
@@ -152,6 +168,7 @@ class VerdictStage {
     job_.summarize("coverage", as_json(analysis.coverage()));
     job_.summarize("account", as_json(analysis.account()));
     job_.summarize("opportunities", as_json(analysis.opportunities()));
+    job_.summarize("efficiency", as_json(analysis.efficiency()));
     job_.summarize("findings", as_json(analysis.findings()));
     job_.summarize("not_judged", as_json(analysis.limits()));
 
@@ -177,6 +194,8 @@ class VerdictStage {
                               milliseconds(parts.compute_ms()), milliseconds(parts.transfer_ms()),
                               milliseconds(parts.waiting_ms()), milliseconds(parts.idle_ms())));
 
+    announce_efficiency(analysis.efficiency());
+
     std::map<int, bool> judged;
     for (const CaptureOutcome& outcome : job_.captures()) judged[outcome.rank] = false;
     for (const analysis::Rank& rank : analysis.ranks()) judged[rank.rank()] = rank.steps_size() > 0;
@@ -191,6 +210,13 @@ class VerdictStage {
                     left_out.empty() ? "" : "; without " + diagnosis::name_ranks(left_out)));
     for (const analysis::Limit& limit : analysis.limits())
       job_.announce("Limit: " + limit.message());
+  }
+
+  void announce_efficiency(const analysis::Efficiency& efficiency) {
+    if (!efficiency.has_mfu_pct()) return;
+    job_.announce(fmt::format("MFU: {:.1f}% of {:.0f} TFLOP/s{}", efficiency.mfu_pct(),
+                              efficiency.peak_tflops(),
+                              efficiency.notes().empty() ? "" : "; see the notes in summary.json"));
   }
 
   void announce_verdict(const JobAnalysis& analysis) {

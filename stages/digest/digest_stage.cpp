@@ -5,6 +5,7 @@
 #include "stages/digest/register.hpp"
 #include "stages/digest/step_summary.hpp"
 #include "stages/timeline/framework.hpp"
+#include "stages/digest/work_summary.hpp"
 #include "tracemill/ascend/hccl.hpp"
 #include "tracemill/ascend/minddata.hpp"
 #include "tracemill/stage.hpp"
@@ -36,6 +37,7 @@ class DigestStage {
         communication_.add(kernel);
       } else if (!hccl::communicates(kernel)) {
         kernels_.add(kernel);
+        work_.add(kernel);
         if (meets_its_group(kernel)) communication_.add_fused(kernel);
         // In data-sink mode the device fetches each batch itself.
         if (kernel.type == "GetNext" && kernel.start != 0) steps_.device_fetches.push_back(time);
@@ -116,6 +118,7 @@ class DigestStage {
     steps_.fused = communication_.fused_times();
     write_steps(steps_, *digest_);
     kernels_.write(*digest_);
+    work_.write(context_.capture(), *digest_);
     communication_.write(steps_.launches, *digest_);
     memory_.write(*digest_);
     context_.emit(std::vector<DigestRecord>{{std::move(digest_)}});
@@ -152,6 +155,7 @@ class DigestStage {
   std::map<std::int64_t, Intervals> computing_by_pid_;
   digest::StepEvidence steps_;
   digest::KernelSummary kernels_;
+  digest::WorkSummary work_;
   digest::CommunicationSummary communication_;
   digest::MemorySummary memory_;
 };

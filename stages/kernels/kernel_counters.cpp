@@ -81,14 +81,18 @@ std::string_view KernelCounters::cell(const Kernel& kernel, std::size_t column) 
   return column < cells_.size() ? trim(cells_[column]) : std::string_view();
 }
 
-std::optional<double> KernelCounters::read(const Kernel& kernel, const KernelCounter& counter) {
+std::string_view KernelCounters::text(const Kernel& kernel, const KernelCounter& counter) {
   learn(kernel.header);
   const std::size_t column =
       counter.listed_
           ? listed_columns_[*counter.listed_]
           : static_cast<std::size_t>(std::ranges::find(names_, counter.name_) - names_.begin());
-  const std::string_view text = cell(kernel, column);
-  return text.empty() ? std::nullopt : parse_real(text);
+  return cell(kernel, column);
+}
+
+std::optional<double> KernelCounters::read(const Kernel& kernel, const KernelCounter& counter) {
+  const std::string_view number = text(kernel, counter);
+  return number.empty() ? std::nullopt : parse_real(number);
 }
 
 std::string KernelCounters::unlisted(const Kernel& kernel) {

@@ -9,6 +9,7 @@
 #include "stages/formats/member_codec.hpp"
 #include "stages/kernels/op_summary_columns.hpp"
 #include "tracemill/ascend/kernel_counters.hpp"
+#include "tracemill/ascend/kernel_work.hpp"
 #include "tracemill/ascend/kernels.hpp"
 #include "tracemill/csv_writer.hpp"
 #include "tracemill/span_store.hpp"
@@ -23,6 +24,16 @@ KernelCounters& counters_of_thread() {
   const std::uint64_t current = source_generation();
   if (std::exchange(generation, current) != current) counters = {};
   return counters;
+}
+
+Value flops_column(const Kernel& kernel) {
+  const KernelWork work = work_of(kernel, counters_of_thread());
+  return work.basis == FlopsBasis::none ? Value() : Value::of_real(work.flops);
+}
+
+Value bytes_column(const Kernel& kernel) {
+  const std::optional<double> bytes = work_by_shapes(kernel, counters_of_thread()).bytes;
+  return bytes ? Value::of_real(*bytes) : Value();
 }
 
 void add_counter_columns(RecordType& type) {
@@ -145,6 +156,10 @@ RecordType Kernel::describe() {
           .column("output_formats", &Kernel::output_formats)
           .column("cube_fops", &Kernel::cube_fops, "where the profiler counted them")
           .column("vector_fops", &Kernel::vector_fops, "where the profiler counted them")
+          .computed("flops", ValueKind::real, flops_column,
+                    "of the cube units, from the shapes or else the counters")
+          .computed("bytes", ValueKind::real, bytes_column,
+                    "if each tensor is read or written once")
           .codec(encode, decode);
   type.fields[*find_column(type.columns, "start_us")].get = [](const void* record) {
     const Nanoseconds start = static_cast<const Kernel*>(record)->start;

@@ -31,6 +31,14 @@ double variance(std::span<const double> values);
 /// from 0 to 100.
 double percentile(std::vector<double> values, double percent);
 
+struct Weighted {
+  double value = 0;
+  double weight = 0;
+};
+
+/// The least of the values that has, with those below it, `percent` of all the weight.
+double weighted_percentile(std::vector<Weighted> values, double percent);
+
 /// The 50th percentile, which for an even count is halfway between the two middle values.
 double median(std::vector<double> values);
 

@@ -37,6 +37,8 @@ class KernelCounters {
  public:
   /// Empty if the profiler did not count it for this kernel.
   std::optional<double> read(const Kernel& kernel, const KernelCounter& counter);
+  /// The cell as it stands, such as that of "HF32 Eligible". Valid until the next call.
+  std::string_view text(const Kernel& kernel, const KernelCounter& counter);
   /// Those that `kernels` has no column for, as "a=1;b=2".
   std::string unlisted(const Kernel& kernel);
   /// The text of Kernel::row, valid until the next call.
