@@ -101,6 +101,20 @@ transforms:
   comm_picks: {type: link_picks, inputs: [comm_links]}
   comm_groups: {type: communication_groups, inputs: {operators: comm_ops, links: comm_links}}
 
+  # For the verdict alone: the compatible files keep the profiler's steps
+  passes:
+    type: step_inference
+    inputs:
+      events: [host, device]
+      launches: launches
+      steps: steps
+      kernels: kernels
+      step_times: step_times
+      iterations: iterations
+  idle:
+    type: idle_attribution
+    inputs: {events: [host, cpu, device], launches: launches, kernels: kernels}
+
   # The job
   digest:
     type: digest
@@ -116,6 +130,8 @@ transforms:
       communication: comm_ops
       links: comm_links
       minddata: minddata_summary
+      passes: passes
+      idle: idle
   diagnosis:  {type: diagnosis, inputs: {groups: comm_groups, digests: digest}}
   efficiency: {type: efficiency, inputs: {analysis: diagnosis, digests: digest}}
   operator_efficiency: {type: operator_efficiency, inputs: {analysis: efficiency, digests: digest}}
@@ -126,9 +142,16 @@ transforms:
   conversion:   {type: conversion, inputs: {analysis: efficiency, operators: operator_efficiency}}
   aicpu_rule:   {type: aicpu, inputs: {analysis: efficiency, operators: operator_efficiency}}
 
+  # The rules on the host, communication and the pipeline
+  host_gaps:             {type: host_gaps, inputs: [diagnosis]}
+  exposed_communication: {type: exposed_communication, inputs: [diagnosis]}
+  small_messages:        {type: small_messages, inputs: [diagnosis]}
+  pipeline_bubble:       {type: pipeline_bubble, inputs: [diagnosis]}
+
   assessment:
     type: assessment
     inputs:
       analysis: efficiency
-      opportunities: [memory_bound, slow_matrix, conversion, aicpu_rule]
+      opportunities: [memory_bound, slow_matrix, conversion, aicpu_rule, host_gaps,
+                      exposed_communication, small_messages, pipeline_bubble]
   findings:   {type: findings, inputs: [assessment]}

@@ -1,6 +1,7 @@
 #include "stages/builtin.hpp"
 
 #include "stages/advice/kernel_rules.hpp"
+#include "stages/advice/register.hpp"
 #include "stages/captures/register.hpp"
 #include "stages/cluster/register.hpp"
 #include "stages/communication/register.hpp"
@@ -9,9 +10,11 @@
 #include "stages/efficiency/register.hpp"
 #include "stages/generic/register.hpp"
 #include "stages/history/register.hpp"
+#include "stages/host/register.hpp"
 #include "stages/kernels/register.hpp"
 #include "stages/memory/register.hpp"
 #include "stages/minddata/register.hpp"
+#include "stages/passes/register.hpp"
 #include "stages/perfetto/register.hpp"
 #include "stages/raw/register.hpp"
 #include "stages/report/register.hpp"
@@ -63,10 +66,13 @@ void register_builtin_stages(Registry& registry) {
   register_minddata_stages(registry);
   register_tasks_stages(registry);
   register_communication_stages(registry);
+  register_host_stages(registry);
+  register_passes_stages(registry);
   register_digest_stages(registry);
   register_diagnosis_stages(registry);
   register_efficiency_stages(registry);
   register_kernel_rules(registry);
+  register_advice_stages(registry);
   register_cluster_stages(registry);
   register_report_stages(registry);
   register_perfetto_stages(registry);

@@ -109,6 +109,11 @@ Shares waiting_shares(const ObservedJob& job, std::span<const Cause> causes, std
 Shares idle_shares(const JobModel& job) {
   Shares shares;
   for (const Rank& rank : job.ranks) {
+    const std::vector<HostGapTotal> gaps = host_gaps_of(*rank.digest);
+    for (const HostGapTotal& gap : gaps) {
+      shares[gap.kind] += gap.ms * ns_per_ms * rank.digest->steps_size();
+    }
+    if (!gaps.empty()) continue;
     for (const digest::Step& step : rank.digest->steps()) {
       const Nanoseconds data = std::min(step.idle_in_fetch_ns(), step.idle_ns());
       Nanoseconds pause = std::min(step.longest_pause_ns(), step.idle_ns() - data);

@@ -78,12 +78,9 @@ std::vector<AccountEntry> AnalysisView::account() const {
   return entries;
 }
 
-std::vector<HostGapTotal> AnalysisView::host_gaps() const {
-  std::vector<HostGapTotal> gaps;
-  for (const analysis::HostGap& gap : record_.analysis->host_gaps()) {
-    gaps.push_back({gap.kind(), gap.name(), gap.ms()});
-  }
-  return gaps;
+std::vector<HostGapTotal> AnalysisView::host_gaps(const std::vector<int>& ranks) const {
+  if (!record_.job) return {};
+  return diagnosis::mean_host_gaps(record_.job->seen->job, ranks);
 }
 
 std::map<int, double> AnalysisView::queued_idle_ms() const {
@@ -121,6 +118,13 @@ std::vector<Collective> AnalysisView::collectives() const {
 
 void AnalysisView::for_each_call(const std::function<void(const Call&)>& visit) const {
   if (record_.job) visit_calls(*record_.job->seen, [&](Index, const Call& call) { visit(call); });
+}
+
+std::vector<int> AnalysisView::ranks_with_limit(std::string_view code) const {
+  for (const analysis::Limit& limit : record_.analysis->limits()) {
+    if (limit.code() == code) return {limit.ranks().begin(), limit.ranks().end()};
+  }
+  return {};
 }
 
 std::vector<Finding> AnalysisView::findings() const {

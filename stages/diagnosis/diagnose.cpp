@@ -43,6 +43,8 @@ analysis::JobAnalysis diagnose(const ObservedJob& job) {
   write_description(seen, analysis);
   write_not_judged(job, analysis);
   if (!(seen.job.step_time_ns > 0)) return analysis;
+  write_host_gaps(seen.job, analysis);
+  write_pass_kinds(seen.job, analysis);
 
   std::vector<Cause> causes = find_causes(seen);
   std::ranges::move(worst_links(seen, analysis), std::back_inserter(causes));

@@ -7,6 +7,7 @@
 
 #include "proto/analysis.pb.h"
 #include "stages/diagnosis/replay/what_if.hpp"
+#include "tracemill/ascend/analysis.hpp"
 
 namespace tracemill::diagnosis {
 
@@ -28,11 +29,19 @@ analysis::JobAnalysis diagnose(const ObservedJob& job);
 
 /// The step time, the coverage, the layout, the ranks, the collectives and the links.
 void write_description(const Observation& seen, analysis::JobAnalysis& analysis);
+/// `analysis` must have its description.
+void write_host_gaps(const JobModel& job, analysis::JobAnalysis& analysis);
+void write_pass_kinds(const JobModel& job, analysis::JobAnalysis& analysis);
 /// Says what could not be judged, and why.
 void write_not_judged(const ObservedJob& job, analysis::JobAnalysis& analysis);
 /// Of `causes`, the first `findings` are reported. `analysis` must have its description.
 void write_account(const ObservedJob& job, std::span<const Cause> causes, std::size_t findings,
                    analysis::JobAnalysis& analysis);
+
+/// In its mean step. Empty if the capture has no host events.
+std::vector<HostGapTotal> host_gaps_of(const digest::Digest& digest);
+/// Over the steps of the ranks with these numbers, which are rising. Longest first.
+std::vector<HostGapTotal> mean_host_gaps(const JobModel& job, std::span<const int> ranks);
 
 /// For each rank, whether one of `causes` accuses it.
 std::vector<bool> accused_ranks(const Observation& seen, std::span<const Cause> causes);

@@ -28,6 +28,14 @@ class Limits {
               "No timeline or kernel table for {}: compute is taken to be spread evenly over each "
               "step, so costs are rougher.",
               [&](Index rank) { return seen_.schedule.ranks[rank].estimated; });
+    add_where("no_host_gaps",
+              "The digest was made without host gaps for {}: idle time there is not charged to "
+              "host operators. Analyse the captures again with a built-in pipeline.",
+              [&](Index rank) {
+                const digest::Digest& digest = digest_of(rank);
+                return has_steps(rank) && !digest.has_host_gaps() &&
+                       (digest.has_launches() || digest.has_host_events());
+              });
     add_where("no_data_wait",
               "Data loading is not timed for {}: a wait for data would show as a slow host.",
               [&](Index rank) {

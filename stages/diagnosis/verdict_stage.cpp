@@ -35,6 +35,8 @@ void write(JsonWriter& json, const analysis::Limit& limit);
 void write(JsonWriter& json, const analysis::AccountEntry& entry);
 void write(JsonWriter& json, const analysis::OperatorCost& cost);
 void write(JsonWriter& json, const analysis::Opportunity& opportunity);
+void write(JsonWriter& json, const analysis::HostGap& gap);
+void write(JsonWriter& json, const analysis::PassKind& kind);
 
 template <class List>
   requires requires(const List& list) { list.Get(0); }
@@ -99,6 +101,21 @@ void write(JsonWriter& json, const analysis::Opportunity& opportunity) {
   write(json.key("saving_ms"), opportunity.saving_ms());
   json.key("message").text(opportunity.message()).key("advice").text(opportunity.advice());
   write(json.key("operators"), opportunity.operators());
+  json.end_object();
+}
+
+void write(JsonWriter& json, const analysis::HostGap& gap) {
+  json.new_line().begin_object().key("kind").text(gap.kind()).key("name").text(gap.name());
+  write(json.key("ms"), gap.ms());
+  json.end_object();
+}
+
+void write(JsonWriter& json, const analysis::PassKind& kind) {
+  json.new_line().begin_object().key("kind").text(kind.name());
+  json.key("steps").integer(kind.steps_size());
+  write(json.key("median_ms"), kind.median_ms());
+  write(json.key("p99_ms"), kind.p99_ms());
+  write(json.key("mean_ms"), kind.mean_ms());
   json.end_object();
 }
 
@@ -167,6 +184,8 @@ class VerdictStage {
     job_.summarize("assessment", as_json(analysis.assessment()));
     job_.summarize("coverage", as_json(analysis.coverage()));
     job_.summarize("account", as_json(analysis.account()));
+    job_.summarize("passes", as_json(analysis.passes()));
+    job_.summarize("host_gaps", as_json(analysis.host_gaps()));
     job_.summarize("opportunities", as_json(analysis.opportunities()));
     job_.summarize("efficiency", as_json(analysis.efficiency()));
     job_.summarize("findings", as_json(analysis.findings()));
@@ -193,6 +212,7 @@ class VerdictStage {
                               milliseconds(analysis.step_time_ms()),
                               milliseconds(parts.compute_ms()), milliseconds(parts.transfer_ms()),
                               milliseconds(parts.waiting_ms()), milliseconds(parts.idle_ms())));
+    announce_passes(analysis);
 
     announce_efficiency(analysis.efficiency());
 
@@ -217,6 +237,20 @@ class VerdictStage {
     job_.announce(fmt::format("MFU: {:.1f}% of {:.0f} TFLOP/s{}", efficiency.mfu_pct(),
                               efficiency.peak_tflops(),
                               efficiency.notes().empty() ? "" : "; see the notes in summary.json"));
+  }
+
+  /// Where the mean step says too little: for inferred passes, and for unlike ones.
+  void announce_passes(const JobAnalysis& analysis) {
+    const std::string& origin = analysis.coverage().steps_from();
+    if (analysis.passes_size() < 2 && origin != "iterations" && origin != "pattern") return;
+    std::vector<std::string> kinds;
+    for (const analysis::PassKind& kind : analysis.passes()) {
+      kinds.push_back(fmt::format("{}{}, median {}, 99th percentile {}", kind.steps_size(),
+                                  analysis.passes_size() > 1 ? " " + kind.name() : "",
+                                  diagnosis::milliseconds(kind.median_ms()),
+                                  diagnosis::milliseconds(kind.p99_ms())));
+    }
+    job_.announce(fmt::format("Passes, by {}: {}", origin, join(kinds, "; ")));
   }
 
   void announce_verdict(const JobAnalysis& analysis) {

@@ -1,11 +1,13 @@
 #include "stages/digest/communication_summary.hpp"
 #include "stages/digest/digest_record.hpp"
+#include "stages/digest/idle_summary.hpp"
 #include "stages/digest/kernel_summary.hpp"
 #include "stages/digest/memory_summary.hpp"
 #include "stages/digest/register.hpp"
 #include "stages/digest/step_summary.hpp"
-#include "stages/timeline/framework.hpp"
 #include "stages/digest/work_summary.hpp"
+#include "stages/host/activity.hpp"
+#include "stages/timeline/framework.hpp"
 #include "tracemill/ascend/hccl.hpp"
 #include "tracemill/ascend/minddata.hpp"
 #include "tracemill/stage.hpp"
@@ -13,12 +15,6 @@
 
 namespace tracemill {
 namespace {
-
-/// MindSpore's iterators, and PyTorch's.
-bool is_batch_fetch(std::string_view name) {
-  return (name.starts_with("Dataset::") && contains(name, "GetNext")) ||
-         name.starts_with("enumerate(DataLoader)");
-}
 
 std::string valid_utf8(std::string text) {
   repair_utf8(text);
@@ -51,7 +47,7 @@ class DigestStage {
       if (event.phase != phase::slice) continue;
       if (event.name == "Computing") {
         computing_by_pid_[event.pid].push_back({event.start, event.end()});
-      } else if (is_batch_fetch(event.name.view())) {
+      } else if (host::is_batch_fetch(event.name.view())) {
         steps_.host_fetches.push_back({event.start, event.end()});
       }
     }
@@ -69,6 +65,14 @@ class DigestStage {
 
   void take_step_times(const Batch<StepTime>& times) {
     steps_.breakdowns.insert(steps_.breakdowns.end(), times.begin(), times.end());
+  }
+
+  void take_passes(const Batch<InferredStep>& passes) {
+    steps_.inferred.insert(steps_.inferred.end(), passes.begin(), passes.end());
+  }
+
+  void take_idle(const Batch<IdleStretch>& stretches) {
+    idle_.insert(idle_.end(), stretches.begin(), stretches.end());
   }
 
   void take_operators(const Batch<CommunicationOperator>& operators) {
@@ -117,6 +121,7 @@ class DigestStage {
     steps_.communicating = communication_.busy_times();
     steps_.fused = communication_.fused_times();
     write_steps(steps_, *digest_);
+    if (context_.input_columns("idle") != nullptr) write_host_gaps(idle_, *digest_);
     kernels_.write(*digest_);
     work_.write(context_.capture(), *digest_);
     communication_.write(steps_.launches, *digest_);
@@ -154,6 +159,7 @@ class DigestStage {
   absl::flat_hash_map<Symbol, bool> is_fused_type_;
   std::map<std::int64_t, Intervals> computing_by_pid_;
   digest::StepEvidence steps_;
+  std::vector<IdleStretch> idle_;
   digest::KernelSummary kernels_;
   digest::WorkSummary work_;
   digest::CommunicationSummary communication_;
@@ -181,6 +187,9 @@ void register_digest_stages(Registry& registry) {
       .input("communication", &DigestStage::take_operators, "the communication operators", optional)
       .input("links", &DigestStage::take_links, "the traffic on each link", optional)
       .input("minddata", &DigestStage::take_data_pipeline, "the input pipeline's figures", optional)
+      .input("passes", &DigestStage::take_passes, "steps to use in place of the profiler's",
+             optional)
+      .input("idle", &DigestStage::take_idle, "what the host did while the device idled", optional)
       .output<DigestRecord>("one digest");
 }
 

@@ -99,4 +99,19 @@ std::vector<PlacedStep> place_steps(const StepEvidence& evidence) {
   return steps;
 }
 
+std::vector<PlacedStep> place_inferred_steps(const StepEvidence& evidence, const Intervals& busy) {
+  // Communication that nothing places in time would pass for idling.
+  const bool lacks_operators = evidence.communicating.empty() &&
+                               std::ranges::any_of(evidence.breakdowns, [](const StepTime& time) {
+                                 return time.not_overlapped > 0;
+                               });
+  if (evidence.computing.empty() || lacks_operators) return {};
+  std::vector<PlacedStep> steps;
+  for (const InferredStep& step : evidence.inferred) {
+    const Interval window{step.start, step.end};
+    if (coverage(busy, window).total > 0) steps.push_back({step.step, window, window});
+  }
+  return steps;
+}
+
 }  // namespace tracemill::digest

@@ -15,4 +15,8 @@ struct PlacedStep {
 /// operators, and from the lengths in step_trace_time.csv.
 std::vector<PlacedStep> place_steps(const StepEvidence& evidence);
 
+/// Those of the inferred steps in which the device was `busy`. None if their breakdowns cannot be
+/// worked out.
+std::vector<PlacedStep> place_inferred_steps(const StepEvidence& evidence, const Intervals& busy);
+
 }  // namespace tracemill::digest

@@ -1,6 +1,7 @@
 #include "stages/digest/step_summary.hpp"
 
 #include <algorithm>
+#include <string>
 
 #include "stages/digest/step_placement.hpp"
 
@@ -95,9 +96,11 @@ void write_steps(const StepEvidence& evidence, Digest& digest) {
   const Intervals communicating = merged(evidence.communicating);
   const Intervals busy = joined(communicating, evidence.computing);
   const Intervals occupied = joined(joined(busy, evidence.host_fetches), evidence.device_fetches);
-  const bool marked = std::ranges::any_of(evidence.windows, &StepWindow::marked);
+  const std::vector<PlacedStep> inferred = place_inferred_steps(evidence, busy);
+  const bool marked =
+      inferred.empty() && std::ranges::any_of(evidence.windows, &StepWindow::marked);
   const bool knows_compute = !evidence.computing.empty();
-  for (const PlacedStep& placed : place_steps(evidence)) {
+  for (const PlacedStep& placed : inferred.empty() ? place_steps(evidence) : inferred) {
     Step& step = *digest.add_steps();
     step.set_number(placed.number);
     step.set_start_ns(placed.window.start);
@@ -117,7 +120,9 @@ void write_steps(const StepEvidence& evidence, Digest& digest) {
     step.set_idle_in_fetch_ns(covered.total - coverage(busy, placed.window).total);
   }
   const bool is_numbered = digest.steps_size() > 0 && digest.steps().rbegin()->number() != 0;
-  digest.set_has_step_markers(is_numbered || marked);
+  if (!inferred.empty()) digest.set_steps_from(std::string(evidence.inferred.front().from.view()));
+  digest.set_has_step_markers(inferred.empty() ? is_numbered || marked
+                                               : digest.steps_from() == "markers");
   digest.set_has_host_events(!evidence.host_fetches.empty());
   digest.set_has_launches(!evidence.launches.empty());
   write_launch_lags(evidence.launches, digest);

@@ -6,6 +6,7 @@
 
 #include "proto/digest.pb.h"
 #include "tracemill/ascend/intervals.hpp"
+#include "tracemill/ascend/passes.hpp"
 #include "tracemill/ascend/timeline.hpp"
 
 namespace tracemill::digest {
@@ -14,6 +15,7 @@ namespace tracemill::digest {
 struct StepEvidence {
   std::vector<StepWindow> windows;
   std::vector<StepTime> breakdowns;
+  std::vector<InferredStep> inferred;
   /// For each step that kernels or operators say they belong to, the span of those.
   std::map<std::int64_t, Interval> stated_spans;
 

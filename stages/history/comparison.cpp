@@ -19,8 +19,9 @@ constexpr std::size_t creep_nights = 31;
 /// From here on the nights show all the noise there is, that of their steps included.
 constexpr std::size_t nights_that_show_noise = 7;
 
-Change change_since(const Nights& baseline, const TypicalStep& now) {
-  Change change = difference(median_step(baseline), now);
+Change change_since(const Nights& baseline, const TypicalStep& now,
+                    Passes passes = Passes::short_ones) {
+  Change change = difference(median_step(baseline, passes), now);
   change.baseline_labels.reserve(baseline.size());
   for (const Night* night : baseline) change.baseline_labels.push_back(night->label);
   return change;
@@ -99,10 +100,45 @@ class Judge {
     if (change.noise_pct == 0 && step_.times_ms.size() == 1) {
       regression_.notes.emplace_back("One step shows no noise, so the threshold alone decides.");
     }
+    return with_long_passes(verdict_on(change));
+  }
+
+  Verdict verdict_on(const Change& change) const {
     if (std::abs(change.pct()) <= std::max(regression_.threshold_pct, change.noise_pct)) {
       return Verdict::unchanged;
     }
     return change.pct() > 0 ? Verdict::slower : Verdict::faster;
+  }
+
+  /// Unlike passes are judged apart, so that their mix changes nothing. The figures are those of
+  /// the short ones, unless only the long ones became slower.
+  Verdict with_long_passes(Verdict of_short_ones) {
+    const std::string_view name = name_of_long_passes(tonight_.profile);
+    if (name.empty()) return of_short_ones;
+    Nights baseline = levels_.baseline();
+    std::erase_if(baseline,
+                  [](const Night* night) { return name_of_long_passes(night->profile).empty(); });
+    if (baseline.empty()) {
+      regression_.notes.push_back(
+          fmt::format("The {} passes are left out: the baseline has none.", name));
+      return of_short_ones;
+    }
+    const TypicalStep now = typical_step(tonight_.profile, Passes::long_ones);
+    Change change = change_since(baseline, now, Passes::long_ones);
+    const TypicalStep before = typical_step(baseline.back()->profile, Passes::long_ones);
+    change.noise_pct = 100 * step_noise_ms(before.times_ms, now.times_ms) / change.baseline_ms();
+    if (of_short_ones == Verdict::slower || verdict_on(change) != Verdict::slower) {
+      regression_.notes.push_back(
+          fmt::format("The {} passes are judged apart: they went from {} to {}.", name,
+                      milliseconds(change.baseline_ms()), milliseconds(now.time_ms())));
+      return of_short_ones;
+    }
+    regression_.notes.push_back(fmt::format(
+        "These figures are of the {} passes. The others went from {} to {}.", name,
+        milliseconds(regression_.change->baseline_ms()), milliseconds(step_.time_ms())));
+    regression_.step_time_ms = now.time_ms();
+    regression_.change = std::move(change);
+    return Verdict::slower;
   }
 
   void find_levels() {

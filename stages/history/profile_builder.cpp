@@ -163,6 +163,11 @@ void ProfileBuilder::write_steps(RunProfile& profile) const {
     if (sum.ranks.empty()) continue;
     Step& step = *profile.add_steps();
     step.set_number(number);
+    for (const analysis::PassKind& kind : analysis_->passes()) {
+      if (analysis_->passes_size() > 1 && std::ranges::binary_search(kind.steps(), step.number())) {
+        step.set_pass(kind.name());
+      }
+    }
     const auto ranks = static_cast<double>(sum.ranks.size());
     for (const auto& [rank, breakdown] : sum.ranks) {
       step.set_compute_ms(step.compute_ms() + breakdown->compute_ms() / ranks);

@@ -14,22 +14,39 @@ constexpr double odd_fraction = 0.03;
 /// Two steps show no spread, so the first must differ by more to be taken for warm-up.
 constexpr double odd_fraction_of_two = 0.08;
 
-std::vector<int> steps_to_count(const RunProfile& profile) {
+bool is_long_pass(const Step& step) {
+  return step.pass() == "prefill" || step.pass() == "long";
+}
+
+/// Indexes into the run's steps.
+std::vector<int> steps_of(const RunProfile& profile, Passes passes) {
+  const bool is_split = !name_of_long_passes(profile).empty();
+  std::vector<int> chosen;
+  for (int index = 0; index < profile.steps_size(); ++index) {
+    if (!is_split || is_long_pass(profile.steps(index)) == (passes == Passes::long_ones)) {
+      chosen.push_back(index);
+    }
+  }
+  return chosen;
+}
+
+std::vector<int> steps_to_count(const RunProfile& profile, const std::vector<int>& chosen) {
   std::vector<double> times;
-  for (const Step& step : profile.steps()) times.push_back(time_ms(step));
+  times.reserve(chosen.size());
+  for (const int index : chosen) times.push_back(time_ms(profile.steps(index)));
   if (times.size() == 2 && std::abs(times[0] - times[1]) > odd_fraction_of_two * times[1])
-    return {1};
+    return {chosen[1]};
   const double centre = median(times);
   const double reach = std::max(odd_deviations * robust_deviation(times), odd_fraction * centre);
   const auto is_odd = [&](double time) { return std::abs(time - centre) > reach; };
 
   // Odd steps that recur are part of the job's pace.
-  const int last = profile.steps_size() - 1;
+  const int last = static_cast<int>(chosen.size()) - 1;
   const bool recur = last > 0 && std::count_if(times.begin() + 1, times.end() - 1, is_odd) > 1;
   std::vector<int> counted;
   for (int index = 0; index <= last; ++index) {
     const bool at_end = index == 0 || index == last;
-    if (!is_odd(times[index]) || (recur && !at_end)) counted.push_back(index);
+    if (!is_odd(times[index]) || (recur && !at_end)) counted.push_back(chosen[index]);
   }
   return counted;
 }
@@ -37,6 +54,15 @@ std::vector<int> steps_to_count(const RunProfile& profile) {
 Costs costs_of(const google::protobuf::RepeatedPtrField<Cost>& stored) {
   Costs costs;
   for (const Cost& cost : stored) costs[{cost.name(), cost.detail()}] = {cost.calls(), cost.ms()};
+  return costs;
+}
+
+/// Of each type of operator, over all the steps.
+Costs mean_costs(const RunProfile& profile) {
+  Costs costs;
+  for (const OperatorType& type : profile.operator_types()) {
+    costs[{type.name()}] = {mean(as_reals(type.calls())), mean(as_reals(type.total_ms()))};
+  }
   return costs;
 }
 
@@ -92,11 +118,19 @@ Causes shapes_between(const TypicalStep& before, const TypicalStep& after, doubl
 
 }  // namespace
 
-TypicalStep typical_step(const RunProfile& profile) {
-  const std::vector<int> counted = steps_to_count(profile);
+std::string_view name_of_long_passes(const RunProfile& profile) {
+  const auto found = std::ranges::find_if(profile.steps(), is_long_pass);
+  if (found == profile.steps().end() || std::ranges::all_of(profile.steps(), is_long_pass))
+    return {};
+  return found->pass();
+}
+
+TypicalStep typical_step(const RunProfile& profile, Passes passes) {
+  const std::vector<int> chosen = steps_of(profile, passes);
+  const std::vector<int> counted = steps_to_count(profile, chosen);
   const double share = 1.0 / static_cast<double>(counted.size());
   TypicalStep typical;
-  for (int index = 0; index < profile.steps_size(); ++index) {
+  for (const int index : chosen) {
     const Step& step = profile.steps(index);
     if (!std::ranges::binary_search(counted, index)) {
       typical.left_out.push_back(step);
@@ -114,9 +148,12 @@ TypicalStep typical_step(const RunProfile& profile) {
     }
     if (sum.calls > 0) typical.operators[{type.name()}] = {sum.calls * share, sum.ms * share};
   }
+  // A shape has its share of the whole capture, and not of one sort of pass.
+  const Costs types =
+      std::ssize(chosen) == profile.steps_size() ? typical.operators : mean_costs(profile);
   for (const Shape& shape : profile.shapes()) {
-    const auto type = typical.operators.find({shape.type()});
-    if (type == typical.operators.end()) continue;
+    const auto type = types.find({shape.type()});
+    if (type == types.end()) continue;
     typical.shapes[{shape.type(), shape.input_shapes(), shape.input_types()}] = {
         type->second.calls * shape.call_share(), type->second.ms * shape.time_share()};
   }
@@ -125,12 +162,15 @@ TypicalStep typical_step(const RunProfile& profile) {
   return typical;
 }
 
-TypicalStep median_step(std::span<const Night* const> nights) {
+TypicalStep median_step(std::span<const Night* const> nights, Passes passes) {
   std::vector<const Night*> sorted(nights.begin(), nights.end());
-  std::ranges::stable_sort(sorted, {}, [](const Night* night) { return *night->step_time_ms; });
-  TypicalStep upper = typical_step(sorted[sorted.size() / 2]->profile);
+  std::ranges::stable_sort(sorted, {}, [passes](const Night* night) {
+    return passes == Passes::short_ones ? *night->step_time_ms
+                                        : typical_step(night->profile, passes).time_ms();
+  });
+  TypicalStep upper = typical_step(sorted[sorted.size() / 2]->profile, passes);
   if (sorted.size() % 2 == 1) return upper;
-  const TypicalStep lower = typical_step(sorted[sorted.size() / 2 - 1]->profile);
+  const TypicalStep lower = typical_step(sorted[sorted.size() / 2 - 1]->profile, passes);
   TypicalStep middle{.operators = halfway(lower.operators, upper.operators),
                      .shapes = halfway(lower.shapes, upper.shapes),
                      .collectives = halfway(lower.collectives, upper.collectives),

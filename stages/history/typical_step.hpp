@@ -3,6 +3,7 @@
 
 #include <map>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "stages/history/regression.hpp"
@@ -17,7 +18,7 @@ using Costs = std::map<Item, ItemCost>;
 struct TypicalStep {
   Parts parts;
   Costs operators;
-  Costs shapes;
+  Costs shapes;       // means over all the steps, if those are unlike
   Costs collectives;  // these two are means over all the steps
   Costs host_gaps;
   std::vector<double> times_ms;  // of the steps counted, in order
@@ -26,11 +27,18 @@ struct TypicalStep {
   double time_ms() const { return parts.total_ms(); }
 };
 
-/// `profile` must have steps.
-TypicalStep typical_step(const RunProfile& profile);
+/// Of a run whose steps are unlike, the short ones, such as decodes, or the long, such as prefills.
+/// All the steps of any other run are short.
+enum class Passes { short_ones, long_ones };
+
+/// What the run calls its long passes; empty if it has none.
+std::string_view name_of_long_passes(const RunProfile& profile);
+
+/// `profile` must have such steps.
+TypicalStep typical_step(const RunProfile& profile, Passes passes = Passes::short_ones);
 
 /// That of the median night as a whole, since the medians of its parts would not add up.
-TypicalStep median_step(std::span<const Night* const> nights);
+TypicalStep median_step(std::span<const Night* const> nights, Passes passes = Passes::short_ones);
 
 /// Where the time went. A list is empty if either side has nothing of its kind.
 Change difference(const TypicalStep& before, const TypicalStep& after);

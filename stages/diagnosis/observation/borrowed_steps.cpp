@@ -23,6 +23,24 @@ bool has_numbered_steps(const digest::Digest& digest) {
   return digest.steps_size() > 1 && digest.steps_from() != "pattern";
 }
 
+/// Whether a rank has no use for the lender's steps. Two patterns need to agree only where the
+/// ranks work together, which ties their clocks.
+bool keeps_own_steps(const JobModel& job, const Clocks& clocks, Index lender, Index rank) {
+  const digest::Digest& own = *job.ranks[rank].digest;
+  const digest::Digest& lent = *job.ranks[lender].digest;
+  if (own.steps_from() == "iterations") return !lent.has_step_markers();
+  if (own.steps_from() != "pattern" || lent.steps_from() != "pattern")
+    return has_numbered_steps(own);
+  if (clocks[rank].root != clocks[lender].root) return true;
+  const auto first_window = [&](Index index) {
+    const digest::Step& step = job.ranks[index].digest->steps(0);
+    return Interval{clocks[index].common(step.start_ns()), clocks[index].common(step.end_ns())};
+  };
+  return own.steps_size() == lent.steps_size() &&
+         shared_time(first_window(rank), first_window(lender)) >=
+             least_covered_share * first_window(lender).length();
+}
+
 /// Cuts the activity at the windows' ends too, sharing out the compute of a piece that is cut.
 digest::Activity cut_anew(const digest::Activity& old, const Intervals& windows) {
   digest::Activity cut;
@@ -154,7 +172,8 @@ std::vector<std::pair<Index, digest::Digest>> borrow_steps(const JobModel& job,
   std::vector<std::pair<Index, digest::Digest>> borrowers;
   for (Index index = 0; index < job.ranks.size(); ++index) {
     const digest::Digest& old = *job.ranks[index].digest;
-    if (&old == lender->digest || old.steps().empty() || has_numbered_steps(old)) continue;
+    if (&old == lender->digest || old.steps().empty()) continue;
+    if (keeps_own_steps(job, clocks, lender - job.ranks.begin(), index)) continue;
     std::vector<digest::Step> steps =
         steps_to_borrow(job, clocks, lender - job.ranks.begin(), index);
     const bool gains_numbers = !old.has_step_markers() && lender->digest->has_step_markers();

@@ -96,8 +96,8 @@ class AnalysisView {
   /// Of each rank that has steps.
   std::map<int, StepParts> parts_by_rank() const;
   std::vector<AccountEntry> account() const;
-  /// Longest first. Empty if no rank has host events.
-  std::vector<HostGapTotal> host_gaps() const;
+  /// Of these ranks, which are rising. Longest first; empty if none of them has host events.
+  std::vector<HostGapTotal> host_gaps(const std::vector<int>& ranks) const;
   /// For each rank that has host events, the idle time during which its next kernel was already
   /// queued. No change to the host removes that.
   std::map<int, double> queued_idle_ms() const;
@@ -107,6 +107,8 @@ class AnalysisView {
   std::vector<Collective> collectives() const;
   /// Visits those within the steps, by rank and then by time. Fused kernels are not among them.
   void for_each_call(const std::function<void(const Call&)>& visit) const;
+  /// Those that the entry of `not_judged` with this code names.
+  std::vector<int> ranks_with_limit(std::string_view code) const;
   std::vector<Finding> findings() const;
   std::vector<Opportunity> opportunities() const;
 

@@ -1,0 +1,236 @@
+// Gathers a capture's idle stretches, launches and host events for the Charger.
+
+#include <algorithm>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "stages/host/charger.hpp"
+#include "stages/host/register.hpp"
+#include "stages/timeline/slice_store.hpp"
+#include "tracemill/ascend/kernels.hpp"
+#include "tracemill/stage.hpp"
+
+namespace tracemill {
+namespace host {
+namespace {
+
+using timeline::Slice;
+using timeline::SliceStore;
+
+constexpr std::size_t stretches_per_batch = 16384;
+
+bool may_be_read(Layer layer) {
+  return layer != Layer::hardware && layer != Layer::communication && layer != Layer::scopes;
+}
+
+std::optional<Recorder> recorder_of(const Layers& layers, std::int64_t pid) {
+  const std::string_view name = layers.name(pid);
+  if (name == "Python GC") return Recorder::collector;
+  const Layer layer = layers.kind(pid);
+  if (layer == Layer::framework || layer == Layer::cpu_operators) return Recorder::framework;
+  if (layer == Layer::mstx) return Recorder::user;
+  // Exports of 2023 have a layer for each part of CANN.
+  if (layer == Layer::cann || name == "AscendCL" || name == "Runtime") return Recorder::cann;
+  return std::nullopt;
+}
+
+/// What a thread's events show it to be.
+struct ThreadRole {
+  bool drives = false;
+  bool prefetches = false;
+  bool runs_framework = false;
+
+  /// Watchdogs and data workers are busy whatever the device does.
+  bool matters(Activity activity) const {
+    if (drives || activity >= Activity::compilation) return true;
+    return activity > Activity::range && runs_framework && !prefetches;
+  }
+};
+
+class IdleAttribution {
+ public:
+  explicit IdleAttribution(Context& context) : context_(context) {}
+
+  void take_events(const Batch<Event>& events) {
+    // Producers number their layers apart.
+    if (stores_.empty() || producer_ != context_.input_stage()) {
+      producer_ = context_.input_stage();
+      stores_.emplace_back(context_, may_be_read);
+    }
+    for (const Event& event : events) {
+      if (!event.is_flow()) {
+        stores_.back().add(event);
+      } else if (event.category == "HostToDevice") {
+        const Handover end{.task_start = event.start, .time = event.start, .thread = event.tid};
+        if (event.phase == phase::flow_start) flow_starts_.try_emplace(event.flow_id, end);
+        if (event.phase == phase::flow_end) flow_ends_.emplace_back(event.flow_id, event.start);
+      }
+    }
+  }
+
+  void take_launches(const Batch<Launch>& launches) {
+    // A flow starts at the very call to the device, and so is the better record.
+    if (!flow_starts_.empty()) return;
+    for (const Launch& launch : launches) {
+      if (launch.on_device() && !launch.is_mstx) {
+        handovers_.push_back({launch.start, launch.launch_start, launch.launch_tid});
+      }
+    }
+  }
+
+  void take_kernels(const Batch<Kernel>& kernels) {
+    if (stores_.empty() || has_layer(Layer::overlap)) return;
+    for (const Kernel& kernel : kernels) {
+      if (kernel.start != 0) busy_.push_back({kernel.start, kernel.end()});
+    }
+  }
+
+  Routine finish() {
+    follow_flows();
+    for (SliceStore& store : stores_) read(store);
+    stores_.clear();
+    if (work_.empty()) co_return;
+    const std::vector<Gap> gaps = gaps_between(idle_times(), handovers_);
+    keep_work_that_matters(gaps);
+
+    Charger charger(std::move(work_), sees_framework_, context_.symbols());
+    std::vector<IdleStretch> stretches;
+    for (const Gap& gap : gaps) {
+      charger.charge(gap, stretches);
+      if (stretches.size() < stretches_per_batch) continue;
+      context_.emit(std::exchange(stretches, {}));
+      co_yield Pause::until_room;
+    }
+    context_.emit(std::move(stretches));
+  }
+
+ private:
+  struct Named {
+    Meaning meaning;
+    Symbol name;
+  };
+
+  bool has_layer(Layer layer) const {
+    return std::ranges::any_of(
+        stores_, [layer](const SliceStore& store) { return store.layers().has(layer); });
+  }
+
+  void follow_flows() {
+    for (const auto& [id, task_start] : flow_ends_) {
+      const auto start = flow_starts_.find(id);
+      if (start == flow_starts_.end()) continue;
+      handovers_.push_back({task_start, start->second.time, start->second.thread});
+    }
+    flow_starts_ = decltype(flow_starts_)();
+    flow_ends_ = {};
+    context_.sort(handovers_,
+                  [](const Handover& a, const Handover& b) { return a.task_start < b.task_start; });
+    for (const Handover& handover : handovers_) roles_[handover.thread].drives = true;
+  }
+
+  const Named& named(Symbol name, Recorder recorder) {
+    const auto [entry, is_new] = meanings_.try_emplace({name, recorder});
+    if (is_new) {
+      const Meaning meaning = meaning_of(name.view(), recorder);
+      entry->second = {meaning, context_.symbols().intern(meaning.name)};
+    }
+    return entry->second;
+  }
+
+  void read(SliceStore& store) {
+    std::vector<std::optional<Recorder>> recorders;
+    std::vector<bool> is_overlap;
+    for (const timeline::Lane& lane : store.lanes()) {
+      recorders.push_back(recorder_of(store.layers(), lane.pid));
+      is_overlap.push_back(store.layers().kind(lane.pid) == Layer::overlap);
+    }
+    const auto is_read = [&](std::uint32_t lane) { return recorders[lane] || is_overlap[lane]; };
+    for (const Slice& slice : store.take(is_read)) {
+      const Interval time{slice.start, slice.end()};
+      if (is_overlap[slice.lane]) {
+        if (slice.name == "Free") free_.push_back(time);
+        continue;
+      }
+      const Recorder recorder = *recorders[slice.lane];
+      const auto& [meaning, name] = named(slice.name, recorder);
+      const std::int64_t thread = store.lanes()[slice.lane].tid;
+      ThreadRole& role = roles_[thread];
+      role.drives |= meaning.drives;
+      role.prefetches |= meaning.prefetches;
+      role.runs_framework |= recorder == Recorder::framework;
+      if (meaning.activity == Activity::none) continue;
+      sees_framework_ |= recorder == Recorder::framework;
+      work_.push_back({time, name, thread, meaning.activity});
+    }
+  }
+
+  /// msprof's own account if there is one, and otherwise the time between the kernels.
+  Intervals idle_times() {
+    if (busy_.empty()) return merged(std::move(free_));
+    const Intervals busy = merged(std::move(busy_));
+    if (busy.empty()) return {};
+    Interval whole{busy.front().start, busy.back().end};
+    for (const Work& work : work_) {
+      whole = {std::min(whole.start, work.time.start), std::max(whole.end, work.time.end)};
+    }
+    return without({whole}, busy);
+  }
+
+  /// A host that runs ahead does nearly all its work while the device is busy.
+  void keep_work_that_matters(const std::vector<Gap>& gaps) {
+    Intervals open;
+    for (const Gap& gap : gaps) {
+      if (!gap.is_queued()) open.push_back(gap.time);
+    }
+    std::erase_if(work_, [&](const Work& work) {
+      return !touches(open, work.time) || !roles_[work.thread].matters(work.activity);
+    });
+    context_.sort(work_, [](const Work& a, const Work& b) { return a.time.start < b.time.start; });
+  }
+
+  Context& context_;
+  std::string producer_;
+  std::deque<SliceStore> stores_;
+  absl::flat_hash_map<std::uint64_t, Handover> flow_starts_;
+  std::deque<std::pair<std::uint64_t, Nanoseconds>> flow_ends_;
+  std::vector<Handover> handovers_;
+  Intervals busy_;
+  Intervals free_;
+
+  absl::flat_hash_map<std::pair<Symbol, Recorder>, Named> meanings_;
+  absl::flat_hash_map<std::int64_t, ThreadRole> roles_;
+  std::vector<Work> work_;
+  bool sees_framework_ = false;
+};
+
+}  // namespace
+}  // namespace host
+
+RecordType IdleStretch::describe() {
+  return Describe<IdleStretch>("idle_stretch")
+      .time("start_us", &IdleStretch::start)
+      .time("duration_us", &IdleStretch::duration)
+      .column("kind", &IdleStretch::kind, "data, launch, sync, pause, other or unexplained")
+      .column("name", &IdleStretch::name, "of the host operator, synchronisation or collection");
+}
+
+void register_host_stages(Registry& registry) {
+  using host::IdleAttribution;
+  registry
+      .add<IdleAttribution>("idle_attribution", Scope::capture,
+                            "Charges each idle stretch of the device to what the host was doing "
+                            "before the next launch.")
+      .input("events", &IdleAttribution::take_events,
+             "the host's layers and msprof's, or a whole timeline")
+      .input("launches", &IdleAttribution::take_launches,
+             "for a timeline without HostToDevice flows", Need::optional)
+      .input("kernels", &IdleAttribution::take_kernels, "for a timeline without Overlap Analysis",
+             Need::optional)
+      .output<IdleStretch>("all the idle time, in order; nothing without host events");
+}
+
+}  // namespace tracemill
