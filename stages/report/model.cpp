@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
+#include "stages/digest/digest_record.hpp"
+#include "tracemill/ascend/capture.hpp"
 #include "tracemill/built_in.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
@@ -10,15 +13,14 @@
 namespace tracemill::report {
 namespace {
 
-constexpr std::size_t findings_budget = 600 * kilobyte;
-constexpr std::size_t limits_budget = 50 * kilobyte;
 constexpr std::size_t collectives_budget = 400 * kilobyte;
 constexpr std::size_t links_budget = 800 * kilobyte;
-constexpr std::size_t memory_budget = 1200 * kilobyte;
+constexpr std::size_t memory_budget = 1000 * kilobyte;
 constexpr std::size_t data_pipelines_budget = 400 * kilobyte;
-constexpr std::size_t problems_budget = 1000 * kilobyte;
-constexpr std::size_t most_bars = 64;
+constexpr std::size_t problems_budget = 900 * kilobyte;
 constexpr double bytes_per_mebibyte = 1 << 20;
+/// A device that idles for less of its step while a batch is fetched is not short of data.
+constexpr double least_starved_share = 0.01;
 
 template <class Numbers>
 void write_figures(JsonWriter& json, const Numbers& numbers, double unit, double origin = 0) {
@@ -27,54 +29,11 @@ void write_figures(JsonWriter& json, const Numbers& numbers, double unit, double
   json.end_array();
 }
 
-void write_evidence(JsonWriter& json, const analysis::Evidence& chart) {
-  std::vector<double> gaps(chart.labels_size());
-  for (int bar = 0; bar < chart.labels_size(); ++bar) {
-    gaps[bar] = std::abs(chart.culprit(bar) - chart.peers(bar));
-  }
-  json.begin_object().key("title").raw(quote(chart.title())).key("unit").raw(quote(chart.unit()));
-  json.key("total").integer(chart.labels_size()).key("bars").begin_array();
-  for (const int bar : peaks_of(gaps, most_bars)) {
-    json.begin_array().raw(quote(chart.labels(bar)));
-    json.raw(figure(chart.culprit(bar))).raw(figure(chart.peers(bar))).end_array();
-  }
-  json.end_array().end_object();
-}
-
-void write_finding(JsonWriter& json, const analysis::Finding& finding, const std::string* trace) {
-  json.begin_object().key("kind").raw(quote(finding.kind())).key("ranks").begin_array();
-  for (const int rank : finding.ranks()) json.integer(rank);
-  json.end_array().key("cost_ms").real(finding.cost_ms());
-  json.key("unmasked_cost_ms").real(finding.unmasked_cost_ms());
-  json.key("message").raw(quote(finding.message(), longest_sentence));
-  json.key("advice").raw(quote(finding.advice(), longest_sentence));
-  json.key("worst_rank").integer(finding.worst_rank());
-  if (finding.has_worst_step()) json.key("worst_step").integer(finding.worst_step());
-  if (trace != nullptr) json.key("trace").raw(quote(*trace, longest_sentence));
-  json.key("evidence").begin_array();
-  for (const analysis::Evidence& chart : finding.evidence()) write_evidence(json, chart);
-  json.end_array().end_object();
-}
-
-void write_findings(JsonWriter& json, Cuts& cuts, const Subject& subject) {
-  int index = 0;
-  write_leading(json, cuts, "findings", findings_budget, subject.analysis.findings(),
-                [&](JsonWriter& item, const analysis::Finding& finding) {
-                  const auto trace = subject.traces.find(index++);
-                  write_finding(item, finding,
-                                trace == subject.traces.end() ? nullptr : &trace->second);
-                });
-  write_leading(json, cuts, "limits", limits_budget, subject.analysis.limits(),
-                [](JsonWriter& item, const analysis::Limit& limit) {
-                  item.raw(quote(limit.message(), longest_sentence));
-                });
-}
-
 void write_collectives(JsonWriter& json, Cuts& cuts, const analysis::JobAnalysis& analysis) {
   const auto write = [&](JsonWriter& item, const analysis::CollectiveSummary& summary) {
     const analysis::Group& group = analysis.layout().groups(static_cast<int>(summary.group()));
     item.begin_object().key("type").raw(quote(summary.type()));
-    item.key("group").raw(quote(group.hash()));
+    item.key("group").raw(quote(group.hash())).key("role").raw(quote(group.role()));
     item.key("ranks").text(as_ranges(std::vector(group.ranks().begin(), group.ranks().end())));
     item.key("calls").raw(figure(summary.calls()));
     item.key("waiting_ms").raw(figure(summary.waiting_ms()));
@@ -117,9 +76,38 @@ void write_memory(JsonWriter& json, const digest::Digest* digest) {
   json.end_array().end_object();
 }
 
-void write_data_pipeline(JsonWriter& json, const digest::Digest* digest) {
-  const digest::DataPipeline& pipeline = digest->data_pipeline();
-  json.begin_object().key("rank").integer(digest->identity().rank());
+/// How a rank fares for data.
+struct DataSupply {
+  const digest::Digest* digest = nullptr;
+  double wait_ms = 0;  // 0 if it was not timed
+  bool starved = false;
+};
+
+DataSupply supply_of(const digest::Digest& digest, const analysis::JobAnalysis& analysis) {
+  double waited = 0;
+  double idled = 0;
+  double total = 0;
+  for (const digest::Step& step : digest.steps()) {
+    waited += static_cast<double>(step.data_wait_ns());
+    idled += static_cast<double>(step.idle_in_fetch_ns());
+    total += static_cast<double>(step_time(step));
+  }
+  bool is_anyone_named = false;
+  bool is_named = false;
+  for (const analysis::Finding& finding : analysis.findings()) {
+    if (finding.kind() != "data_wait") continue;
+    is_anyone_named |= !finding.ranks().empty();
+    is_named |= std::ranges::binary_search(finding.ranks(), digest.identity().rank());
+  }
+  return {.digest = &digest,
+          .wait_ms = waited / ns_per_ms / std::max(1, digest.steps_size()),
+          .starved = is_anyone_named ? is_named : idled > least_starved_share * total};
+}
+
+void write_data_pipeline(JsonWriter& json, const DataSupply& supply) {
+  const digest::DataPipeline& pipeline = supply.digest->data_pipeline();
+  json.begin_object().key("rank").integer(supply.digest->identity().rank());
+  json.key("wait_ms").raw(figure(supply.wait_ms)).key("starved").boolean(supply.starved);
   json.key("bottleneck").raw(quote(pipeline.bottleneck())).key("advice").begin_array();
   for (const std::string& advice : pipeline.advice()) json.raw(quote(advice, longest_sentence));
   json.end_array().key("operators").begin_array();
@@ -133,38 +121,52 @@ void write_data_pipeline(JsonWriter& json, const digest::Digest* digest) {
   json.end_array().end_object();
 }
 
-/// The digests that have a part, with the highest priority first.
-template <class Has, class Priority>
-std::vector<const digest::Digest*> digests_with(const Subject& subject, Has has,
-                                                Priority priority) {
-  std::vector<const digest::Digest*> digests;
-  std::ranges::copy_if(subject.digests, std::back_inserter(digests), has);
-  std::ranges::stable_sort(digests, std::greater(), priority);
-  return digests;
-}
-
 void write_rank_details(JsonWriter& json, Cuts& cuts, const Subject& subject) {
-  const auto with_memory = digests_with(
-      subject, [](const auto* digest) { return digest->memory().curve_time_ns_size() > 0; },
-      [](const auto* digest) { return digest->memory().peak_allocated_bytes(); });
+  std::vector<const digest::Digest*> with_memory;
+  std::vector<DataSupply> supplies;
+  for (const digest::Digest* digest : subject.digests) {
+    if (digest->memory().curve_time_ns_size() > 0) with_memory.push_back(digest);
+    if (digest->data_pipeline().operators_size() > 0) {
+      supplies.push_back(supply_of(*digest, subject.analysis));
+    }
+  }
+  std::ranges::stable_sort(with_memory, std::greater(), [](const digest::Digest* digest) {
+    return digest->memory().peak_allocated_bytes();
+  });
   write_leading(json, cuts, "memory", memory_budget, with_memory, write_memory);
 
-  const auto with_pipeline = digests_with(
-      subject, [](const auto* digest) { return digest->data_pipeline().operators_size() > 0; },
-      [](const auto* digest) { return !digest->data_pipeline().bottleneck().empty(); });
-  write_leading(json, cuts, "data_pipelines", data_pipelines_budget, with_pipeline,
-                write_data_pipeline);
+  std::ranges::stable_sort(supplies, std::greater(), [](const DataSupply& supply) {
+    const bool has_bottleneck = !supply.digest->data_pipeline().bottleneck().empty();
+    return std::tuple(supply.starved, supply.wait_ms, has_bottleneck);
+  });
+  write_leading(json, cuts, "data_pipelines", data_pipelines_budget, supplies, write_data_pipeline);
+}
+
+/// What tells why a section is empty.
+void write_inputs(JsonWriter& json, std::span<const CaptureOutcome> outcomes) {
+  bool is_detailed = false;
+  bool has_matrix = false;
+  for (const CaptureOutcome& outcome : outcomes) {
+    if (outcome.capture == nullptr) continue;
+    const std::string level = info_of(*outcome.capture).profiler_level;
+    is_detailed |= level == "Level1" || level == "Level2";
+    has_matrix |= !outcome.capture->files_of(role::communication_matrix).empty();
+  }
+  json.key("is_level1").boolean(is_detailed).key("has_matrix").boolean(has_matrix);
 }
 
 struct RankProblem {
   const Problem* problem;
-  std::optional<int> rank;
+  const CaptureOutcome* outcome;  // null for one of the whole job
 };
 
 void write_problem(JsonWriter& json, const RankProblem& entry) {
   const Problem& problem = *entry.problem;
   json.begin_object();
-  if (entry.rank) json.key("rank").integer(*entry.rank);
+  if (const CaptureOutcome* const outcome = entry.outcome) {
+    json.key("rank").integer(outcome->rank);
+    if (outcome->capture != nullptr) json.key("capture").raw(quote(outcome->capture->name));
+  }
   json.key("damage").boolean(problem.severity == Severity::damage);
   json.key("code").raw(quote(problem.code));
   json.key("text").raw(quote(problem.to_string(), longest_sentence)).end_object();
@@ -172,9 +174,9 @@ void write_problem(JsonWriter& json, const RankProblem& entry) {
 
 void write_problems(JsonWriter& json, Cuts& cuts, const Subject& subject) {
   std::vector<RankProblem> problems;
-  for (const Problem& problem : subject.job_problems) problems.push_back({&problem, {}});
+  for (const Problem& problem : subject.job_problems) problems.push_back({&problem, nullptr});
   for (const CaptureOutcome& outcome : subject.captures) {
-    for (const Problem& problem : outcome.problems) problems.push_back({&problem, outcome.rank});
+    for (const Problem& problem : outcome.problems) problems.push_back({&problem, &outcome});
   }
   std::ranges::stable_partition(problems, [](const RankProblem& entry) {
     return entry.problem->severity == Severity::damage;
@@ -182,19 +184,19 @@ void write_problems(JsonWriter& json, Cuts& cuts, const Subject& subject) {
   write_leading(json, cuts, "problems", problems_budget, problems, write_problem);
 }
 
-void write_night(JsonWriter& json, const NightRecord& night) {
-  json.begin_object().key("job").raw(quote(night.job, longest_sentence));
-  json.key("label").raw(quote(night.label, longest_sentence));
-  json.key("index").raw(quote(night.index, longest_sentence)).key("sentences").begin_array();
-  for (const std::string_view sentence : split(night.sentences, '\n')) {
-    json.raw(quote(sentence, longest_sentence));
-  }
-  std::string regression;
-  for (const char c : night.regression) regression += c == '<' ? "\\u003c" : std::string(1, c);
-  json.end_array().key("regression").raw(regression).end_object();
+}  // namespace
+
+const digest::Digest* digest_of(const Subject& subject, int rank) {
+  const auto number = [](const digest::Digest* digest) { return digest->identity().rank(); };
+  const auto found = std::ranges::lower_bound(subject.digests, rank, {}, number);
+  return found != subject.digests.end() && number(*found) == rank ? *found : nullptr;
 }
 
-}  // namespace
+const analysis::Rank* analysis_of(const Subject& subject, int rank) {
+  const auto& ranks = subject.analysis.ranks();
+  const auto found = std::ranges::lower_bound(ranks, rank, {}, &analysis::Rank::rank);
+  return found != ranks.end() && found->rank() == rank ? &*found : nullptr;
+}
 
 void write_breakdown(JsonWriter& json, const analysis::Breakdown& breakdown) {
   const double parts[] = {breakdown.compute_ms(),    breakdown.transfer_ms(),
@@ -212,10 +214,11 @@ std::string model_of(const Subject& subject) {
     json.key("step_time_ms").real(subject.analysis.step_time_ms());
   }
   write_breakdown(json.key("breakdown"), subject.analysis.breakdown());
-  if (subject.night) write_night(json.key("night"), *subject.night);
-  write_findings(json, cuts, subject);
+  write_inputs(json, subject.captures);
+  write_verdict(json, cuts, subject);
   write_ranks(json, cuts, subject);
   write_collectives(json, cuts, subject.analysis);
+  write_slowest_calls(json, subject);
   write_links(json, cuts, subject.analysis);
   write_rank_details(json, cuts, subject);
   write_problems(json, cuts, subject);

@@ -13,8 +13,14 @@ namespace {
 std::string quote_whole(std::string_view text) {
   std::string plain;
   append_json_string(plain, text);
+  return script_safe(plain);
+}
+
+}  // namespace
+
+std::string script_safe(std::string_view json) {
   std::string safe;
-  for (const char byte : plain) {
+  for (const char byte : json) {
     if (byte == '<') {
       safe += "\\u003c";
     } else {
@@ -23,8 +29,6 @@ std::string quote_whole(std::string_view text) {
   }
   return safe;
 }
-
-}  // namespace
 
 std::string quote(std::string_view text, std::size_t most_bytes) {
   std::string result = quote_whole(text.substr(0, most_bytes));

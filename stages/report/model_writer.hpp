@@ -15,8 +15,10 @@ constexpr std::size_t kilobyte = 1000;
 constexpr std::size_t longest_name = 200;
 constexpr std::size_t longest_sentence = 1000;
 
-/// A JSON string without any '<', so that it can neither end its element nor open a comment. Text
-/// that would take more than `most_bytes` ends in an ellipsis.
+/// The same JSON without any '<', so that it can neither end its element nor open a comment.
+std::string script_safe(std::string_view json);
+
+/// A safe JSON string. Text that would take more than `most_bytes` ends in an ellipsis.
 std::string quote(std::string_view text, std::size_t most_bytes = longest_name);
 
 /// A JSON number with five significant digits, which is more than the page shows.

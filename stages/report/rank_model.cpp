@@ -73,6 +73,7 @@ struct RankParts {
   const CaptureOutcome* outcome = nullptr;
   const analysis::Rank* analysis = nullptr;
   const digest::Digest* digest = nullptr;
+  bool partial = false;  // its times are too low or too high, because input was lost
   std::vector<std::pair<int, Use>> operators;  // with their indexes into operator_types
 };
 
@@ -87,6 +88,13 @@ Ranks gather_ranks(const Subject& subject) {
   }
   for (const analysis::Rank& rank : subject.analysis.ranks()) ranks[rank.rank()].analysis = &rank;
   for (const auto* digest : subject.digests) ranks[digest->identity().rank()].digest = digest;
+  for (auto& [number, rank] : ranks) {
+    rank.partial = rank.outcome != nullptr && has_partial_kernels(*rank.outcome);
+  }
+  for (const analysis::Limit& limit : subject.analysis.limits()) {
+    if (limit.code() != "incomplete") continue;
+    for (const int number : limit.ranks()) ranks[number].partial = true;
+  }
   return ranks;
 }
 
@@ -202,6 +210,7 @@ void write_ranks(JsonWriter& json, Cuts& cuts, const Subject& subject) {
   for (auto& [number, rank] : ranks) {
     json.begin_object().key("rank").integer(number);
     if (rank.outcome != nullptr) write_outcome(json, *rank.outcome);
+    if (rank.partial) json.key("partial").boolean(true);
     if (rank.analysis != nullptr && rank.analysis->steps_size() > 0) {
       write_timing(json, *rank.analysis, steps);
     }

@@ -7,6 +7,7 @@
 #include "stages/report/model.hpp"
 #include "stages/report/register.hpp"
 #include "tracemill/built_in.hpp"
+#include "tracemill/jobs.hpp"
 #include "tracemill/stage.hpp"
 #include "tracemill/text.hpp"
 
@@ -66,7 +67,9 @@ class ReportStage {
                             .captures = context_.job().captures(),
                             .job_problems = context_.job().problems(),
                             .traces = std::move(traces_),
-                            .night = std::move(night_)};
+                            .night = std::move(night_),
+                            .jobs = all_jobs(context_.job()),
+                            .job = this_job(context_.job()).name};
     for (const DigestRecord& record : digests_) subject.digests.push_back(record.digest.get());
     write_page(context_.create_file("report.html"), report::model_of(subject));
   }

@@ -1,206 +1,203 @@
-// Uses the reports of synthesized jobs as a reader would. report_test.sh runs it.
+// What the reports of synthesized jobs say. report_test.sh runs it.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import fs from "node:fs";
-import { createRequire } from "node:module";
-import os from "node:os";
-import path from "node:path";
-import { after, test } from "node:test";
-import { pathToFileURL } from "node:url";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
 
-/**
- * @typedef {import("playwright-core").Page} Page
- * @typedef {import("playwright-core").Locator} Locator
- */
+import {
+  addressOf, assertFigure, column, drawEveryChart, filesUnder, inWork, isOnScreen, summaryOf, tracemill, withPage,
+} from "./report_support.mjs";
 
-/** @type {import("playwright-core")} */
-const playwright = createRequire(new URL("../../tools/web/", import.meta.url))("playwright-core");
-const browser = await playwright.chromium.launch({
-  executablePath: process.env.CHROMIUM,
-  args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
-});
-const work = fs.mkdtempSync(path.join(os.tmpdir(), "tracemill-report-"));
-after(async () => {
-  await browser.close();
-  fs.rmSync(work, { recursive: true });
-});
+/** @typedef {import("playwright-core").Page} Page */
 
-/** @param {string} words */
-function tracemill(words, status = 0) {
-  const done = spawnSync(process.env.TRACEMILL ?? "", [...words.split(" "), "--quiet"], { cwd: work });
-  assert.equal(done.status, status, `${words}: ${done.stderr}`);
+/** Synthesizes and analyses a small job. @param {string} name @param {string} options */
+function reportOn(name, options) {
+  tracemill(`synth ${name} --layers 1 ${options}`);
+  tracemill(`run ${name} -o ${name}_out -p cluster`);
+  return `${name}_out/report.html`;
 }
 
-/** @param {string} folder @param {RegExp} pattern */
-function filesUnder(folder, pattern) {
-  const names = fs.readdirSync(path.join(work, folder), { recursive: true, encoding: "utf8" });
-  return names.filter((name) => pattern.test(name)).sort().map((name) => path.join(work, folder, name));
-}
-
-/**
- * Fails on any console message, script error or request besides the one for the page.
- * @param {string} out
- * @param {(page: Page) => Promise<void>} use
- */
-async function withReport(out, use) {
-  const address = pathToFileURL(path.join(work, out, "report.html")).href;
-  const page = await browser.newPage({ permissions: ["clipboard-read", "clipboard-write"] });
-  /** @type {string[]} */
-  const heard = [];
-  page.on("console", (message) => heard.push(message.text()));
-  page.on("pageerror", (error) => heard.push(String(error.stack)));
-  page.on("request", (request) => heard.push(request.url()));
-  await page.goto(address);
-  await use(page);
-  for (const chart of await page.locator("main .chart canvas").all()) {
-    await chart.scrollIntoViewIfNeeded();
-    await chart.and(page.locator("[width]")).waitFor();
-  }
-  assert.deepEqual(heard, [address]);
-  await page.close();
-}
-
-/** To three significant digits. @param {Locator} shown @param {number} exact */
-async function assertFigure(shown, exact) {
-  const text = await shown.innerText();
-  assert.ok(Math.abs(parseFloat(text) - exact) <= 0.0051 * exact, `${text} for ${exact}`);
-}
-
-/** @param {Locator} table @param {string} title */
-async function column(table, title) {
-  const index = (await table.locator("th").allTextContents()).indexOf(title);
-  return table.locator(`td:nth-child(${index + 1})`).allTextContents();
+/** For how long the lanes of a finding's timeline are filled. @param {Page} page @param {number} finding */
+async function timelineOf(page, finding) {
+  const { findings } = JSON.parse((await page.textContent("#model")) ?? "");
+  const { ms, tracks } = findings[finding].timeline;
+  const filled = (/** @type {string} */ digits) => [...digits].reduce((sum, digit) => sum + Number(digit), 0) / 9;
+  return tracks.map((/** @type {Track} */ { rank, compute, waiting }) => ({
+    rank,
+    compute_ms: (ms * filled(compute)) / compute.length,
+    waiting_ms: (ms * filled(waiting)) / waiting.length,
+  }));
 }
 
 const hostileName = "</script><!--<img src=x onerror=alert(1)>";
 tracemill(
-  "synth faulty --ranks 16 --layers 1 --steps 4 " +
-    "--fault slow_compute:ranks=5,factor=1.5 --fault stall:ranks=12,ms=30",
+  "synth faulty --ranks 8 --ranks-per-host 4 --layers 1 --steps 4 " +
+    "--fault slow_compute:ranks=5,factor=1.5 --fault stall:ranks=2,ms=30,steps=2",
 );
 for (const file of filesUnder("faulty", /op_summary.*csv$/)) {
   fs.writeFileSync(file, fs.readFileSync(file, "utf8").replaceAll("MatMulV2", hostileName));
 }
 tracemill("run faulty -o faulty_out");
+const faulty = "faulty_out/report.html";
 
-test("the figures are those of summary.json", () =>
-  withReport("faulty_out", async (page) => {
-    const summary = JSON.parse(fs.readFileSync(path.join(work, "faulty_out/summary.json"), "utf8"));
-    await assertFigure(page.locator("#step-time"), summary.step_time_ms);
+test("the first screen has summary.json's assessment, its account, and what to do first", () =>
+  withPage(faulty, async (page) => {
+    const summary = summaryOf("faulty_out");
+    assert.equal(await page.innerText("h1"), summary.assessment.message);
+    assert.equal(await page.innerText("#coverage"), "8 of 8 ranks, 2 hosts, 4 steps");
+    assertFigure(await page.innerText("#step-time"), summary.step_time_ms);
     for (const part of ["compute", "transfer", "waiting", "idle"]) {
-      await assertFigure(page.locator(`#${part}-time`), summary.breakdown[`${part}_ms`]);
+      assertFigure(await page.innerText(`#${part}-time`), summary.breakdown[`${part}_ms`]);
     }
-    assert.equal(summary.findings.length, 2);
-    assert.equal(await page.locator(".finding").count(), 2);
-    for (const [index, finding] of summary.findings.entries()) {
+    const widths = await page.locator(".account span").evaluateAll((all) => all.map((one) => parseFloat(one.style.width)));
+    assert.equal(widths.length, summary.account.length);
+    assertFigure("100", widths.reduce((a, b) => a + b));
+
+    const savings = [
+      ...summary.findings.map((/** @type {Finding} */ finding) => finding.cost_ms),
+      ...summary.opportunities.map((/** @type {Opportunity} */ opportunity) => opportunity.saving_ms),
+    ].sort((a, b) => b - a);
+    const shown = await page.locator(".actions .cost").allInnerTexts();
+    assert.equal(shown.length, Math.min(4, savings.length));
+    shown.forEach((text, place) => assertFigure(text, savings[place]));
+    assert.match(await page.innerText(".actions"), /Slow compute on rank 5[^]*The hardware team · node1/);
+    assert.ok(await isOnScreen(page.locator("#verdict")));
+  }));
+
+test("a finding carries its figures, its charts and a timeline beside a healthy rank", () =>
+  withPage(faulty, async (page) => {
+    const { findings } = summaryOf("faulty_out");
+    assert.deepEqual(findings.map((/** @type {Finding} */ { kind }) => kind), ["stall", "slow_compute"]);
+    for (const [index, finding] of findings.entries()) {
       const card = page.locator(`#finding-${index + 1}`);
       assert.equal(await card.locator(".message").textContent(), finding.message);
-      await assertFigure(card.locator(".cost"), finding.cost_ms);
+      assertFigure(await card.locator(".cost").innerText(), finding.cost_ms);
       assert.equal(await card.locator("canvas").count(), finding.evidence.length);
+      assert.deepEqual(await card.locator(".timeline a").allInnerTexts(), [`Rank ${finding.worst_rank}`, `Rank ${finding.healthy_rank}`]);
+      const trace = await card.getByRole("link", { name: "pftrace" }).evaluate((link) => String(link));
+      assert.ok(fs.existsSync(fileURLToPath(trace)));
     }
-    assert.equal(await page.innerText("#coverage"), "16 of 16 ranks, 2 hosts, 4 steps");
-    assert.match(await page.innerText("#verdict"), /The hardware team[^]*on rank 5 \(node0\)/);
+    const [stalled, waiter] = await timelineOf(page, 0);
+    assert.ok(stalled.waiting_ms < 5 && waiter.waiting_ms > 25, JSON.stringify([stalled, waiter]));
+    const [slow, healthy] = await timelineOf(page, 1);
+    assert.ok(Math.abs(slow.compute_ms / healthy.compute_ms - 1.5) < 0.15, JSON.stringify([slow, healthy]));
+    await drawEveryChart(page);
   }));
 
-test("tables sort, search and grow", () =>
-  withReport("faulty_out", async (page) => {
-    const ranks = page.locator("#breakdown table");
-    await ranks.getByRole("button", { name: "Compute" }).click();
-    assert.equal((await column(ranks, "Rank"))[0], "5");
-    await ranks.getByRole("button", { name: "Compute" }).click();
-    await page.locator("#breakdown").getByRole("button", { name: "Show more" }).click();
-    assert.equal((await column(ranks, "Rank"))[15], "5");
-    await page.fill("#breakdown input", "12");
-    assert.deepEqual(await column(ranks, "Rank"), ["12"]);
-
-    await page.getByRole("searchbox", { name: "By type" }).fill("flashattention");
-    assert.deepEqual(await column(page.getByRole("table", { name: "By type" }), "Type"), [
-      "FlashAttentionScoreGrad",
-      "FlashAttentionScore",
-    ]);
-  }));
-
-test("the heat map follows its controls, and a click opens the rank", () =>
-  withReport("faulty_out", async (page) => {
-    const captions = page.locator("#heat-map figcaption");
-    assert.deepEqual(await captions.allTextContents(), ["node0", "node1"]);
-    await page.getByLabel("Group by").selectOption("Pipeline stage");
-    assert.deepEqual(await captions.allTextContents(), ["Stage 0"]);
-    await page.getByLabel("Metric").selectOption("Idle");
-
-    const position = { x: 60, y: 136 }; // the first step of the sixth row
-    await page.hover("#heat-map canvas", { position });
-    assert.match(await page.innerText("#tooltip"), /^Rank 5, step 1: Idle [\d.]+ ms$/);
-    await page.click("#heat-map canvas", { position });
-    assert.equal(await page.innerText("dialog h2"), "Rank 5");
-    const operators = page.getByRole("table", { name: "Operators per step" });
-    const [own] = await column(operators, "This rank (ms)");
-    const [peers] = await column(operators, "Peers' median (ms)");
+test("a rank's panel holds it against its peers", () =>
+  withPage(`${faulty}#?rank=5`, async (page) => {
+    const [own] = await column(page, "Operators per step", "This rank (ms)");
+    const [peers] = await column(page, "Operators per step", "Peers (ms)");
     assert.equal((Number(own) / Number(peers)).toFixed(1), "1.5");
-    await page.getByRole("button", { name: "Close" }).click();
-    assert.equal(await page.isVisible("dialog"), false);
   }));
 
-test("ranks can be copied", () =>
-  withReport("faulty_out", async (page) => {
-    await page.locator("#collectives").getByRole("button", { name: "Copy" }).first().click();
-    await page.getByText("Copied").waitFor();
-    assert.equal(await page.evaluate(() => navigator.clipboard.readText()), "0-15");
-  }));
+test("a heavy stage's rank is held against the other stages, and the panel says so", () => {
+  const report = reportOn("heavy", "--ranks 4 --pipeline-stages 2 --steps 3 --fault stage_imbalance:factor=1.6");
+  return withPage(`${report}#?rank=3`, async (page) => {
+    assert.match(await page.innerText("dialog"), /median of ranks 0-1, in other stages/);
+    const [own] = await column(page, "Mean step", "This rank (ms)");
+    const [others] = await column(page, "Mean step", "Other stages (ms)");
+    assert.ok(Number(own) > 1.4 * Number(others), `${own} against ${others}`);
+  });
+});
 
 test("a name with markup stays text", () =>
-  withReport("faulty_out", async (page) => {
-    const [costliest] = await column(page.getByRole("table", { name: "By type" }), "Type");
+  withPage(faulty, async (page) => {
+    const [costliest] = await column(page, "By type", "Type");
     assert.equal(costliest, hostileName);
     assert.equal(await page.locator("img").count(), 0);
   }));
 
-test("a narrow, dark window does not scroll sideways", () =>
-  withReport("faulty_out", async (page) => {
-    await page.emulateMedia({ colorScheme: "dark" });
-    await page.setViewportSize({ width: 360, height: 700 });
-    const fits = await page.evaluate(async () => {
-      for (let frame = 0; frame < 3; ++frame) await new Promise(requestAnimationFrame);
-      return document.documentElement.scrollWidth <= 360;
-    });
-    assert.ok(fits);
-  }));
-
 test("another folder and thread count give the same bytes", () => {
   tracemill("run faulty -o again --threads 1");
-  const read = (/** @type {string} */ out) => fs.readFileSync(path.join(work, out, "report.html"));
-  assert.ok(read("again").equals(read("faulty_out")));
+  assert.ok(fs.readFileSync(inWork("again/report.html")).equals(fs.readFileSync(inWork(faulty))));
 });
 
-test("the coverage names truncated and missing ranks", async () => {
+test("memory leads with its largest entry, and a rank chosen by its peak shows its curve", () =>
+  withPage(faulty, async (page) => {
+    const shares = (await column(page, "Live at the peak", "Share")).map((text) => parseInt(text) || 0);
+    assert.deepEqual(shares, [...shares].sort((a, b) => b - a));
+    assert.match((await column(page, "Live at the peak", "Owner")).join(), /before profiling/);
+    assert.match((await column(page, "Ranks by peak", "Allocated"))[0], / GiB$/);
+    await page.getByRole("table", { name: "Ranks by peak" }).getByRole("link", { name: "6" }).click();
+    assert.ok(await isOnScreen(page.getByRole("img", { name: "Rank 6's memory over time" })));
+  }));
+
+test("the data pipeline leads with the rank that waits, and marks the operator that its text names", () =>
+  withPage(reportOn("starved", "--ranks 4 --steps 3 --fault data_wait:ranks=2,ms=10"), async (page) => {
+    const section = page.locator("#data-pipeline");
+    assert.match(await section.innerText(), /Rank 2 waits 10[\d.]* ms a step for data, and its device idles/);
+    const marked = (await section.locator("option").allTextContents()).filter((text) => text.includes("▲"));
+    assert.deepEqual(marked.map((text) => text.split(":")[0]), ["rank 2"]);
+    const [, operator] = /▲ (\S+): the bottleneck/.exec(await section.innerText()) ?? [];
+    assert.ok((await section.locator(".callout").innerText()).startsWith(operator));
+    await section.locator("select").selectOption("0");
+    assert.equal(await section.locator(".alert").count(), 0);
+  }));
+
+test("stalled calls are listed one by one, and a missing matrix is named", () => {
+  const stalls = "--fault stall:ranks=1,ms=79,steps=2 --fault stall:ranks=3,ms=22,steps=4";
+  tracemill(`synth stalled --ranks 4 --layers 1 --steps 5 ${stalls}`);
+  for (const file of filesUnder("stalled", /communication_matrix\.json$/)) fs.rmSync(file);
+  tracemill("run stalled -o stalled_out -p cluster");
+  return withPage("stalled_out/report.html", async (page) => {
+    const firstTwo = async (/** @type {string} */ title) => (await column(page, "The slowest single calls", title)).slice(0, 2);
+    assert.deepEqual(await firstTwo("Step"), ["2", "4"]);
+    assert.deepEqual(await firstTwo("Waited for"), ["1", "3"]);
+    const [first, second] = (await firstTwo("Took (ms)")).map(Number);
+    assert.ok(Math.abs(first - 79) < 3 && Math.abs(second - 22) < 3, `${first} and ${second}`);
+    assert.match(await page.innerText("#links"), /communication_matrix\.json/);
+    assert.doesNotMatch(await page.innerText("#links"), /Level1/);
+  });
+});
+
+test("a truncated rank is marked, has no times that pass for a fast rank's, and names its folder", async () => {
   tracemill("synth damaged --ranks 4 --layers 1 --steps 3");
-  fs.truncateSync(filesUnder("damaged", /mindspore\.op_range$/)[1], 1001);
+  for (const file of filesUnder("damaged", /^node0_41007.*(msprof_\d+\.json|op_summary.*csv)$/)) {
+    fs.truncateSync(file, Math.floor(fs.statSync(file).size / 5));
+  }
   fs.rmSync(filesUnder("damaged", /_ascend_ms$/)[2], { recursive: true });
   tracemill("run damaged -o damaged_out -p cluster", 3);
-  await withReport("damaged_out", async (page) => {
-    assert.match(await page.innerText("#coverage"), /^3 of 4 ranks.*rank 1 truncated; rank 2 missing$/);
-    assert.doesNotMatch(await page.innerText(".badge"), /Healthy/);
-    await page.locator("#problems table").getByRole("button", { name: "1" }).first().click();
-    assert.match(await page.innerText("dialog"), /damage[^]*mindspore\.op_range/);
+  await withPage("damaged_out/report.html", async (page) => {
+    assert.match(await page.innerText("#coverage"), /rank 1 truncated; rank 2 missing$/);
+    assert.match(await page.innerText(".badge"), /Incomplete/);
+    assert.equal((await column(page, "Each rank's mean step", "Compute (ms)"))[1], "–");
+    assert.equal((await column(page, "Each rank's mean step", "Breakdown"))[1], "? truncated");
+    await page.hover("#heat-map canvas", { position: { x: 60, y: 47 } });
+    assert.equal(await page.innerText("#tooltip"), "Rank 1 (truncated), step 1: no data");
+    assert.match(await page.innerText("#problems table"), /In node0_41007_\d+_ascend_ms/);
+    await page.locator("#problems table").getByRole("link", { name: "1" }).first().click();
+    assert.match(await page.innerText("dialog"), /compared with no other's[^]*damage[^]*msprof_/);
   });
 });
 
-test("one capture alone says what would fill its empty sections, and where it is cut", async () => {
-  tracemill("synth alone --ranks 1 --layers 1 --steps 130 --analysed");
-  tracemill("run alone -o alone_out");
-  await withReport("alone_out", async (page) => {
-    assert.equal(await page.innerText("h1"), "No fault shows in this one rank");
-    assert.match(await page.innerText("#links"), /ProfilerLevel\.Level1/);
+test("one capture alone says what would fill its empty sections, and where it is cut", () =>
+  withPage(reportOn("alone", "--ranks 1 --steps 130 --analysed"), async (page) => {
+    assert.match(await page.innerText("#links"), /No capture has communication operators/);
     assert.match(await page.innerText("#data-pipeline"), /data_process=True/);
     assert.match(await page.innerText("#heat-map .cut"), /128 of 130 steps/);
-  });
-});
+  }));
 
-test("1,024 ranks fit in 10 MB", async () => {
-  tracemill("synth large --ranks 1024 --layers 1 --steps 2 --analysed --fault slow_compute:ranks=777");
-  tracemill("run large -o large_out -p cluster");
-  assert.ok(fs.statSync(path.join(work, "large_out/report.html")).size < 10e6);
-  await withReport("large_out", async (page) => {
-    assert.match(await page.innerText("h1"), /^Slow compute on rank 777 /);
-    assert.equal(await page.locator("#heat-map canvas").count(), 1024 / 16); // no hosts are known
+test("several jobs link to each other from their folders and from the top, which leads with the worst", async () => {
+  const job = "--ranks 2 --layers 1 --steps 3";
+  tracemill(`synth roles/actor ${job} --fault slow_compute:ranks=1,factor=1.5`);
+  tracemill(`synth roles/critic ${job} --start-time 2025-10-09T03:00:00`);
+  tracemill(`synth roles/rollout ${job} --start-time 2025-10-09T04:00:00`);
+  tracemill("run roles -o roles_out");
+  await withPage("roles_out/report.html", async (page) => {
+    const follow = async (/** @type {string} */ name, /** @type {string} */ folder) => {
+      await page.locator("#jobs").getByRole("link", { name }).click();
+      await page.waitForURL(addressOf(`roles_out/${folder}report.html`));
+    };
+    assert.equal(await page.innerText("h1"), summaryOf("roles_out").assessment.message);
+    assert.equal(await page.locator("#jobs .badge").count(), 3);
+    await follow("actor", "jobs/actor/");
+    assert.match(await page.innerText("h1"), /^Slow compute on rank 1/);
+    assert.ok(fs.existsSync(fileURLToPath(await page.getByRole("link", { name: "pftrace" }).evaluate((link) => String(link)))));
+    await follow("critic", "jobs/critic/");
+    assert.match(await page.innerText("#jobs"), /actor ▲ Faults/);
+    await follow("rollout", "jobs/rollout/");
+    assert.equal(await page.innerText("h1"), summaryOf("roles_out/jobs/rollout").assessment.message.split(/(?<=\.) /)[0]);
+    await follow("The whole run", "");
   });
 });

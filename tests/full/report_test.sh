@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
-# Drives report.html in headless Chromium. Usage: report_test.sh BUILD_FOLDER
+# Drives the report and the nightly index in headless browsers. Usage: report_test.sh BUILD_FOLDER
 set -euo pipefail
 
 tracemill=$(realpath "$1/tracemill")
-if ! command -v chromium >/dev/null || ! command -v npm >/dev/null; then
-  echo "chromium or npm is missing; both are Debian packages"
+for program in chromium firefox-esr npm; do
+  command -v "$program" >/dev/null && continue
+  echo "$program is missing; it is a Debian package"
   [ -n "${CI:-}" ] && exit 1
   exit 77
-fi
+done
 
 # shellcheck source=tools/web/install.sh
 source "$(dirname "$0")/../../tools/web/install.sh"
-TRACEMILL=$tracemill CHROMIUM=$(command -v chromium) node --test tests/full/{report,index}_test.mjs
+TRACEMILL=$tracemill node --test tests/full/*_test.mjs

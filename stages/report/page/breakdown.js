@@ -1,5 +1,5 @@
 // Where the step goes, step by step and rank by rank.
-/* exported breakdownSection, breakdownMeter, stepChart, noSteps */
+/* exported breakdownSection, stepChart, noSteps */
 
 function noSteps() {
   return noData(
@@ -26,13 +26,13 @@ function stepChart(steps) {
 
 /** @param {number} column an index into model.steps */
 function meanOverRanks(column) {
-  const steps = timedRanks.map((rank) => rank.steps[column]).filter((step) => step !== null);
+  const steps = wholeRanks.map((rank) => rank.steps[column]).filter((step) => step !== null);
   return parts.map((_, part) => steps.reduce((sum, step) => sum + step[part], 0) / steps.length);
 }
 
 function breakdownSection() {
   if (!timedRanks.length) return [noSteps()];
-  const longest = Math.max(...timedRanks.map((rank) => stepTime(rank.mean)));
+  const longest = Math.max(...wholeRanks.map((rank) => stepTime(rank.mean)));
   const [overlapped, dataWait] = model.breakdown.slice(parts.length).map(milliseconds);
   return [
     note(
@@ -41,18 +41,19 @@ function breakdownSection() {
       model.breakdown[dataWaitIndex] > 0 && ` Fetching batches takes ${dataWait} a step.`,
     ),
     model.steps.length > 1 && stepChart(model.steps.map((_, column) => meanOverRanks(column))),
-    table("Each rank's mean step", timedRanks, [
+    table("steps", "Each rank's mean step", timedRanks, [
       rankColumn("Rank", (rank) => rank.rank),
       { title: "Host", value: (rank) => rank.host ?? "" },
       stageCount > 1 && { title: "Stage", value: (rank) => rank.stage },
       ...metrics.map(({ name, of }) => ({
         title: `${name} (ms)`,
-        value: (/** @type {TimedRank} */ rank) => of(rank.mean),
+        value: (/** @type {TimedRank} */ rank) => (isLeftOut(rank) ? null : of(rank.mean)),
       })),
       {
         title: "Breakdown",
-        value: (rank) => stepTime(rank.mean),
-        show: (rank) => breakdownMeter(rank.mean, longest),
+        value: (rank) => (isLeftOut(rank) ? null : stepTime(rank.mean)),
+        show: (rank) =>
+          isLeftOut(rank) ? element("b", { class: "unsure" }, `? ${rank.condition}`) : breakdownMeter(rank.mean, longest),
       },
     ]),
   ];

@@ -1,5 +1,5 @@
 // Chart.js in the page's colours.
-/* exported themeColour, barChart, levelChart, dropUnusedCharts */
+/* exported themeColour, barChart, levelChart, rooflineChart */
 
 /** @typedef {{label: string, colour: string, data: (number | null)[]}} Series */
 
@@ -91,4 +91,39 @@ function levelChart(title, unit, times, series) {
     scales: { x: { type: "linear", bounds: "data", title: timeTitle }, y: { beginAtZero: true } },
   };
   return chartFigure(`${title} (${unit})`, { type: "line", data: { datasets }, options });
+}
+
+/** @param {string} text */
+function logarithmicAxis(text) {
+  const powersOfTen = (/** @type {string | number} */ tick) =>
+    /^[0.]*10*$/.test(String(tick)) ? String(tick) : null;
+  const type = /** @type {const} */ ("logarithmic");
+  return { type, title: { display: true, text }, ticks: { callback: powersOfTen, maxRotation: 0 } };
+}
+
+/**
+ * @param {{x: number, y: number, weight: number, label: string[]}[]} points weights are at most 1
+ * @param {{x: number, y: number}[]} roof
+ */
+function rooflineChart(points, roof) {
+  const radii = points.map(({ weight }) => 3 + 9 * Math.sqrt(weight));
+  const [colour, ink] = [themeColour("compute"), themeColour("text")];
+  const datasets = [
+    { data: points, pointRadius: radii, pointHoverRadius: radii, borderColor: colour, backgroundColor: `${colour}80` },
+    { data: roof, showLine: true, pointRadius: 0, pointHitRadius: 0, borderColor: ink, borderWidth: 2 },
+  ];
+  /** @type {import("chart.js").ChartOptions} */
+  const options = {
+    ...commonOptions("TFLOP/s"),
+    interaction: { mode: "nearest", intersect: true },
+    scales: { x: { ...logarithmicAxis("FLOP per byte"), bounds: "data" }, y: logarithmicAxis("TFLOP/s") },
+    plugins: {
+      legend: { display: false },
+      tooltip: {
+        filter: (item) => item.datasetIndex === 0,
+        callbacks: { label: (item) => [...points[item.dataIndex].label, `${rounded(item.parsed.y)} TFLOP/s`] },
+      },
+    },
+  };
+  return chartFigure("Roofline", { type: "scatter", data: { datasets }, options });
 }

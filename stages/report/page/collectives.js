@@ -1,13 +1,25 @@
 // Communication operators, split into waiting and transfer.
 /* exported collectivesSection, noCommunication */
 
-/** @param {string} what */
-function noCommunication(what) {
-  return noData(what, "profiler_level=ProfilerLevel.Level1", ", on a job of several ranks");
+function noCommunication() {
+  return noData("No capture has communication operators.", level1Option, ", on a job of several ranks");
+}
+
+function slowestCalls() {
+  if (!model.slowest_calls.length) return null;
+  return table("calls", "The slowest single calls", model.slowest_calls, [
+    { title: "Type", value: (call) => call.type },
+    rangesColumn((call) => call.ranks),
+    { title: "Step", value: (call) => call.step, show: (call) => String(call.step ?? "–") },
+    { title: "Took (ms)", value: (call) => call.ms },
+    { title: "Best like call (ms)", value: (call) => call.best_ms },
+    rankColumn("Longest on", (call) => call.rank),
+    rankColumn("Waited for", (call) => call.latest_rank),
+  ]);
 }
 
 function collectivesSection() {
-  if (!model.collectives.length) return [noCommunication("No capture has communication operators.")];
+  if (!model.collectives.length) return [noCommunication()];
   const total = (/** @type {Collective} */ row) => row.waiting_ms + row.transfer_ms;
   const longest = Math.max(...model.collectives.map(total));
   return [
@@ -18,15 +30,11 @@ function collectivesSection() {
       swatch("transfer"),
       "Transfer is the rest, and points at the links or the amount of data.",
     ),
-    table("By group and type", model.collectives, [
+    table("collectives", "By group and type", model.collectives, [
       { title: "Type", value: (row) => row.type },
       { title: "Group", value: (row) => row.group },
-      {
-        title: "Ranks",
-        value: (row) => row.ranks,
-        show: ({ ranks }) =>
-          element("div", { class: "ranges" }, element("span", {}, ranks), copyButton(ranks, "Copy")),
-      },
+      { title: "Role", value: (row) => row.role },
+      rangesColumn((row) => row.ranks),
       { title: "Calls", value: (row) => row.calls },
       { title: "Data (MB)", value: (row) => row.megabytes || null },
       { title: "Waiting (ms)", value: (row) => row.waiting_ms },
@@ -39,5 +47,6 @@ function collectivesSection() {
       rankColumn("Most waited for", (row) => row.latest_rank),
     ]),
     cutNote("collectives", "rows: the costliest"),
+    slowestCalls(),
   ];
 }

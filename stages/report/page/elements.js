@@ -1,5 +1,6 @@
 // The page's small parts. Text from captures only ever becomes text nodes.
-/* exported element, button, note, noData, cutNote, choice, rankButton, copyButton, swatch, meter */
+/* exported element, button, note, noData, level1Option, cutNote, swatch, meter */
+/* exported chosenOf, choice, chooser, rankLink, outsideLink, copyButton */
 
 /** @typedef {Node | string | false | null | undefined} Child */
 
@@ -28,10 +29,16 @@ function note(...children) {
   return element("p", { class: "note" }, ...children);
 }
 
-/** Stands in for a section. @param {string} what @param {string} option @param {string} [rest] */
+const level1Option = "profiler_level=ProfilerLevel.Level1";
+
+/**
+ * Stands in for a section, and names the profiler's option that would fill it, unless that was set.
+ * @param {string} what @param {string} option @param {string} [rest]
+ */
 function noData(what, option, rest = "") {
-  const code = element("code", {}, option);
-  return element("p", { class: "no-data" }, `${what} Profile with `, code, `${rest}.`);
+  const isSet = option === level1Option && model.is_level1;
+  const advice = isSet ? [] : [" Profile with ", element("code", {}, option), `${rest}.`];
+  return element("p", { class: "no-data" }, what, ...advice);
 }
 
 /** Says so if a list of the model was cut. @param {string} list @param {string} which */
@@ -42,23 +49,50 @@ function cutNote(list, which) {
   return element("p", { class: "note cut" }, `To stay small, this page has ${counts} ${which}.`);
 }
 
+/** @typedef {{id: string, name: string}} Option */
+
+/** The option that the address has under `key`. @template {Option} T @param {string} key @param {T[]} options */
+function chosenOf(key, options, fallback = options[0]) {
+  return options.find(({ id }) => id === recalled(key)) ?? fallback;
+}
+
 /**
- * @param {string} label
- * @param {string[]} options
- * @param {number} selected
- * @param {(index: number) => void} choose
+ * A list that keeps its choice in the address, under `key`.
+ * @param {string} label @param {string} key @param {Option[]} options @param {Option} chosen
+ * @param {() => void} redraw
  */
-function choice(label, options, selected, choose) {
-  const entries = options.map((option) => element("option", {}, option));
+function choice(label, key, options, chosen, redraw) {
+  const entries = options.map(({ id, name }) => element("option", { value: id }, name));
   const select = element("select", { "aria-label": label }, ...entries);
-  select.selectedIndex = selected;
-  select.addEventListener("change", () => choose(select.selectedIndex));
+  select.value = chosen.id;
+  select.addEventListener("change", () => {
+    remember(key, select.value);
+    redraw();
+  });
   return element("label", {}, label, select);
 }
 
-/** @param {number} rank */
-function rankButton(rank, label = String(rank)) {
-  return button(label, () => showRank(rank), "link");
+/**
+ * A view of one option at a time and, if there are several, the control that chooses it.
+ * @template {Option} T
+ * @param {string} label @param {string} key @param {T[]} options @param {(option: T) => Child[]} show
+ */
+function chooser(label, key, options, show, fallback = options[0]) {
+  const view = element("div");
+  const draw = () => view.replaceChildren(element("div", {}, ...show(chosenOf(key, options, fallback))));
+  draw();
+  const list = choice(label, key, options, chosenOf(key, options, fallback), draw);
+  return { control: options.length > 1 && element("div", { class: "controls" }, list), view };
+}
+
+/** Plain text for a rank that the report knows nothing of. @param {number} rank */
+function rankLink(rank, label = String(rank)) {
+  return rankByNumber.has(rank) ? pageLink(label, "", { rank: String(rank) }) : label;
+}
+
+/** It opens apart, so that the page stays if the target is not there. @param {string} label @param {string} href */
+function outsideLink(label, href) {
+  return element("a", { href, target: "_blank", rel: "noopener noreferrer" }, label);
 }
 
 /** @param {string} ranges */

@@ -1,29 +1,43 @@
 // Each finding with its cost, its evidence and what to try.
-/* exported findingsSection, kindOf, findingTitle, isHidden, costOf */
+/* exported findingsSection, kindOf, findingTitle, hostsOf, gainOf, costOf, whatToTry */
 
-/** `metric` is the one in which the heat map shows the fault. */
+/**
+ * `metric` is the one in which the heat map shows the fault, where the kind settles that.
+ * @type {Map<string, {name: string, owner: string, metric?: string}>}
+ */
 const findingKinds = new Map([
-  ["slow_compute", { name: "Slow compute", owner: "The hardware team", metric: "Compute" }],
-  ["host_bound", { name: "A slow host", owner: "The host's administrator", metric: "Idle" }],
-  ["data_wait", { name: "Slow data loading", owner: "The data's owner", metric: "Data wait" }],
-  ["stall", { name: "A stall", owner: "The training script's owner", metric: "Idle" }],
-  ["slow_link", { name: "A slow link", owner: "The network team", metric: "Transfer" }],
-  ["stage_imbalance", { name: "A heavy stage", owner: "The model's owner", metric: "Compute" }],
+  ["slow_compute", { name: "Slow compute", owner: "The hardware team", metric: "compute" }],
+  ["host_bound", { name: "A slow host", owner: "The host's administrator", metric: "idle" }],
+  ["data_wait", { name: "Slow data loading", owner: "The data's owner", metric: "data-wait" }],
+  ["stall", { name: "A stall", owner: "The training script's owner" }],
+  ["slow_link", { name: "A slow link", owner: "The network team", metric: "transfer" }],
+  ["stage_imbalance", { name: "A heavy stage", owner: "The model's owner", metric: "compute" }],
+  ["load_imbalance", { name: "Unequal work", owner: "The model's owner", metric: "compute" }],
+  ["unseen_rank", { name: "A late rank that was not captured", owner: "Whoever profiles the job", metric: "waiting" }],
 ]);
+const mostHostsNamed = 3;
 const leastTellingShare = 0.01;
 
 /** @param {Finding} finding */
 function kindOf({ kind }) {
-  return findingKinds.get(kind) ?? { name: kind, owner: "The job's owner", metric: "Compute" };
+  return findingKinds.get(kind) ?? { name: inWords(kind), owner: "The job's owner" };
 }
 
 /** @param {Finding} finding */
 function findingTitle(finding) {
-  if (finding.kind === "slow_link" && finding.ranks.length === 2) {
-    return `${kindOf(finding).name} between ranks ${finding.ranks.join(" and ")}`;
-  }
-  const everywhere = finding.ranks.length > 2 && finding.ranks.length === timedRanks.length;
-  return `${kindOf(finding).name} on ${everywhere ? "every rank" : nameRanks(finding.ranks)}`;
+  const { kind, ranks } = finding;
+  const { name } = kindOf(finding);
+  if (kind === "unseen_rank") return ranks.length ? `${name}, among ${nameRanks(ranks)}` : name;
+  if (!ranks.length) return finding.evidence.length ? `${name}, on one rank after another` : name;
+  if (kind === "slow_link" && ranks.length === 2) return `${name} between ranks ${ranks.join(" and ")}`;
+  const everywhere = ranks.length > 2 && ranks.length === model.coverage.job_ranks;
+  return `${name} on ${everywhere ? "every rank" : nameRanks(ranks)}`;
+}
+
+/** @param {Finding} finding */
+function hostsOf({ ranks }) {
+  const hosts = [...new Set(ranks.flatMap((rank) => rankByNumber.get(rank)?.host ?? []))];
+  return hosts.length > mostHostsNamed ? counted(hosts.length, "host") : hosts.join(", ");
 }
 
 /** Whether fixing it alone would gain next to nothing. @param {Finding} finding */
@@ -31,25 +45,38 @@ function isHidden({ cost_ms, unmasked_cost_ms }) {
   return cost_ms < unmasked_cost_ms && cost_ms < leastTellingShare * (model.step_time_ms ?? 0);
 }
 
+/** @param {number} ms */
+function gainOf(ms) {
+  const share = model.step_time_ms ? ` (${percent(ms, model.step_time_ms)})` : "";
+  return element("span", { class: "cost" }, `${milliseconds(ms)} a step${share}`);
+}
+
 /** @param {Finding} finding */
 function costOf(finding) {
-  const text = isHidden(finding)
-    ? `${milliseconds(finding.unmasked_cost_ms)} once the others are fixed`
-    : `${milliseconds(finding.cost_ms)} a step (${percent(finding.cost_ms, model.step_time_ms ?? 0)})`;
+  if (!isHidden(finding)) return finding.cost_ms > 0 && gainOf(finding.cost_ms);
+  const text = `${milliseconds(finding.unmasked_cost_ms)} once the others are fixed`;
   return element("span", { class: "cost" }, text);
+}
+
+/** @param {string} advice */
+function whatToTry(advice) {
+  return advice && element("p", {}, element("b", {}, "What to try: "), advice);
+}
+
+/** What the two series of its charts are. @param {Finding} finding */
+function seriesNames({ kind, ranks }) {
+  if (kind === "slow_link") return ["this link", "like links"];
+  if (kind === "unseen_rank") return ["the ranks that wait", "like groups"];
+  const culprit = ranks.length ? nameRanks(ranks) : "the slowest rank";
+  return [culprit, kind === "stage_imbalance" ? "other stages" : "typical of peers"];
 }
 
 /** @param {Finding} finding @param {Evidence} evidence */
 function evidenceChart(finding, { title, unit, total, bars }) {
-  const isLink = finding.kind === "slow_link";
-  const peers = finding.kind === "stage_imbalance" ? "other stages" : "typical of peers";
+  const [culpritName, peersName] = seriesNames(finding);
   const chart = barChart(title, unit, bars.map(([label]) => label), [
-    {
-      label: isLink ? "this link" : nameRanks(finding.ranks),
-      colour: "culprit",
-      data: bars.map(([, culprit]) => culprit),
-    },
-    { label: isLink ? "like links" : peers, colour: "idle", data: bars.map(([, , peer]) => peer) },
+    { label: culpritName, colour: "culprit", data: bars.map(([, culprit]) => culprit) },
+    { label: peersName, colour: "idle", data: bars.map(([, , peer]) => peer) },
   ]);
   if (bars.length < total) chart.append(note(`The ${bars.length} most telling of ${total}.`));
   return chart;
@@ -57,24 +84,38 @@ function evidenceChart(finding, { title, unit, total, bars }) {
 
 /** @param {string} path */
 function traceLink(path) {
-  const href = path.split("/").map(encodeURIComponent).join("/");
-  const link = element("a", { href: `./${href}`, download: "" }, path);
-  return note("To see it on a timeline, open ", link, ", beside this page, at ui.perfetto.dev.");
+  const trace = outsideLink(path, `./${encodePath(path)}`);
+  trace.download = "";
+  const perfetto = outsideLink("ui.perfetto.dev", "https://ui.perfetto.dev/");
+  return note("For every kernel, open ", trace, " at ", perfetto, ". It is in the output folder, not in this page.");
+}
+
+/** @param {Finding} finding */
+function whereToLook(finding) {
+  const { kind, ranks, worst_rank: rank, worst_step: step } = finding;
+  if (rank === undefined) return null;
+  let lead = ranks.length ? "It shows most on " : "No one rank is to blame. An example is ";
+  if (kind === "unseen_rank") lead = "The wait shows most on ";
+  return note(
+    lead,
+    rankLink(rank, `rank ${rank}`),
+    step === undefined ? ". " : `, in step ${step}. `,
+    heatMapLink(finding),
+    " ",
+    ranks.length > 0 && copyButton(asRanges(ranks)),
+  );
 }
 
 /** @param {Finding} finding @param {number} index */
 function findingCard(finding, index) {
   const title = element("h3", {}, `${index + 1}. ${findingTitle(finding)}`);
-  const when = finding.worst_step === undefined ? "" : `, in step ${finding.worst_step}`;
-  const worst = rankButton(finding.worst_rank, `rank ${finding.worst_rank}`);
   const charts = finding.evidence.map((evidence) => evidenceChart(finding, evidence));
   const words = element(
     "div",
     {},
     element("p", { class: "message" }, finding.message),
-    element("p", {}, element("b", {}, "What to try: "), finding.advice),
-    note("It shows most on ", worst, `${when}. `, copyButton(asRanges(finding.ranks))),
-    finding.trace !== undefined && traceLink(finding.trace),
+    whatToTry(finding.advice),
+    whereToLook(finding),
   );
   const sideBySide = charts.length === 1;
   return element(
@@ -83,6 +124,8 @@ function findingCard(finding, index) {
     element("div", { class: "title" }, title, costOf(finding)),
     !sideBySide && words,
     element("div", { class: "columns" }, sideBySide && words, ...charts),
+    finding.timeline && timelineFigure(finding, finding.timeline),
+    finding.trace !== undefined && traceLink(finding.trace),
   );
 }
 

@@ -1,5 +1,6 @@
 // Numbers and lists for reading.
-/* exported rounded, milliseconds, percent, byteSize, counted, asRanges, nameRanks, median, groupBy */
+/* exported rounded, milliseconds, percent, byteSize, counted, inWords, encodePath */
+/* exported asRanges, fromRanges, nameRanks, median, groupBy */
 
 const wholeFormat = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const smallFormat = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
@@ -34,6 +35,16 @@ function counted(count, noun) {
   return `${wholeFormat.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** "Slow compute" for slow_compute. @param {string} kind */
+function inWords(kind) {
+  return kind.replaceAll("_", " ").replace(/^./, (letter) => letter.toUpperCase());
+}
+
+/** @param {string} path */
+function encodePath(path) {
+  return path.split("/").map(encodeURIComponent).join("/");
+}
+
 /** "0-7,16", as --ranks takes it. @param {number[]} numbers rising */
 function asRanges(numbers) {
   return numbers
@@ -42,6 +53,14 @@ function asRanges(numbers) {
       return numbers[index + 1] === number + 1 ? "" : `-${number}`;
     })
     .join("");
+}
+
+/** @param {string} ranges such as "0-7,16" */
+function fromRanges(ranges) {
+  return ranges.split(",").filter(Boolean).flatMap((range) => {
+    const [first, last = first] = range.split("-").map(Number);
+    return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+  });
 }
 
 /** "rank 5" or "ranks 0-7,16", cut short if long. @param {number[]} numbers rising */

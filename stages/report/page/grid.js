@@ -1,5 +1,5 @@
 // A grid of coloured cells on a canvas, for the heat map and the link matrix.
-/* exported colourScale, grid */
+/* exported colourScale, grid, gutterWidth, headHeight */
 
 /**
  * @typedef {{paint(value: number): {fill: string, ink: string}, legend: HTMLElement}} Scale
@@ -8,7 +8,8 @@
  * @property {string} title
  * @property {number} width
  * @property {number} rowHeight
- * @property {{rank: number, marked?: boolean, absence?: string}[]} rows
+ * @property {{rank: number, isAccused?: boolean, isDoubtful?: boolean, absence?: string}[]} rows
+ * @property {number} [chosenRank] is outlined, and the keyboard starts there
  * @property {number[]} columns
  * @property {Scale} scale
  * @property {(row: number, column: number) => number | undefined} value
@@ -19,6 +20,8 @@
 const gutterWidth = 38;
 const headHeight = 15;
 const widestCell = 72;
+/** A hidden frame has no width at all. */
+const narrowestGrid = 80;
 
 /**
  * Lightness alone carries the value, so that it reads without colour vision.
@@ -44,17 +47,18 @@ function colourScale(low, high, unit) {
 
 /** @param {CanvasRenderingContext2D} pen @param {Grid} spec @param {number} cellWidth */
 function drawLabels(pen, { rows, columns, rowHeight }, cellWidth) {
-  const [muted, alert] = [themeColour("muted"), themeColour("alert")];
+  const [muted, alert, unsure] = ["muted", "alert", "unsure"].map(themeColour);
   const every = Math.ceil((pen.measureText(String(columns.at(-1))).width + 6) / cellWidth);
   pen.fillStyle = muted;
   for (let column = 0; column + every / 2 <= columns.length; column += every) {
     pen.fillText(String(columns[column]), gutterWidth + (column + 0.5) * cellWidth, headHeight / 2);
   }
-  rows.forEach(({ rank, marked, absence }, row) => {
+  rows.forEach(({ rank, isAccused, isDoubtful, absence }, row) => {
     const middle = headHeight + (row + 0.5) * rowHeight;
-    pen.fillStyle = marked ? alert : muted;
+    const [mark, colour] = isAccused ? ["▸", alert] : isDoubtful ? ["?", unsure] : ["", muted];
+    pen.fillStyle = colour;
     pen.textAlign = "right";
-    pen.fillText(`${marked ? "▸" : ""}${rank}`, gutterWidth - 4, middle);
+    pen.fillText(`${mark}${rank}`, gutterWidth - 4, middle);
     pen.textAlign = "left";
     if (absence) pen.fillText(absence, gutterWidth + 2, middle);
   });
@@ -85,32 +89,12 @@ function drawCells(pen, spec, cellWidth) {
   });
 }
 
-/** @param {HTMLCanvasElement} canvas @param {Grid} spec @param {number} cellWidth */
-function followPointer(canvas, spec, cellWidth) {
-  const tooltip = /** @type {HTMLElement} */ (document.getElementById("tooltip"));
-  const rowAt = (/** @type {MouseEvent} */ event) =>
-    Math.floor((event.offsetY - headHeight) / spec.rowHeight);
-  canvas.addEventListener("mousemove", (event) => {
-    const column = Math.floor((event.offsetX - gutterWidth) / cellWidth);
-    const inside = rowAt(event) in spec.rows && column in spec.columns;
-    tooltip.textContent = inside ? spec.describe(rowAt(event), column) : "";
-    tooltip.hidden = !tooltip.textContent;
-    const room = document.documentElement.clientWidth - tooltip.offsetWidth;
-    tooltip.style.translate = `${Math.min(event.clientX + 12, room)}px ${event.clientY + 16}px`;
-  });
-  canvas.addEventListener("mouseleave", () => (tooltip.hidden = true));
-  canvas.addEventListener("click", (event) => {
-    tooltip.hidden = true;
-    if (rowAt(event) in spec.rows) showRank(spec.rows[rowAt(event)].rank);
-  });
-}
-
-/** Clicking a row shows its rank. @param {Grid} spec */
-function grid(spec) {
+/** Choosing a row opens its rank. @param {Grid} wanted */
+function grid(wanted) {
+  const spec = { ...wanted, width: Math.max(wanted.width, narrowestGrid) };
   const cellWidth = Math.min(widestCell, (spec.width - gutterWidth) / spec.columns.length);
   const height = headHeight + spec.rows.length * spec.rowHeight;
-  const style = `width: ${spec.width}px; height: ${height}px`;
-  const canvas = element("canvas", { class: "grid", role: "img", "aria-label": spec.title, style });
+  const canvas = element("canvas", { style: `width: ${spec.width}px; height: ${height}px` });
   canvas.width = Math.round(spec.width * devicePixelRatio);
   canvas.height = Math.round(height * devicePixelRatio);
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
@@ -121,6 +105,16 @@ function grid(spec) {
   pen.lineWidth = 3;
   drawCells(pen, spec, cellWidth);
   drawLabels(pen, spec, cellWidth);
-  followPointer(canvas, spec, cellWidth);
-  return canvas;
+
+  const label = `${spec.title}. Arrow keys move, and Enter opens a rank.`;
+  const frame = element("div", { class: "grid", role: "application", "aria-label": label, tabindex: "0" }, canvas);
+  const chosen = spec.rows.findIndex(({ rank }) => rank === spec.chosenRank);
+  if (chosen >= 0) {
+    const style = `top: ${headHeight + chosen * spec.rowHeight}px; height: ${spec.rowHeight}px`;
+    frame.append(element("div", { class: "outline", style }));
+    frame.classList.add("chosen");
+  }
+  followPointer(frame, spec, cellWidth);
+  followKeys(frame, spec, cellWidth, Math.max(chosen, 0));
+  return frame;
 }

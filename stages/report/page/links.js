@@ -38,30 +38,39 @@ function linkMatrix(senders, scale, room) {
     describe: (row, column) =>
       between(row, column)
         .map((l) => `${l.source} → ${l.target} over ${l.transport}: ${rounded(l.bandwidth)} GB/s`)
-        .join("; "),
+        .join("; ") || `${senders[row]} → ${targets[column]}: no traffic`,
   });
+}
+
+function noLinks() {
+  const what = "No capture has communication_matrix.json.";
+  if (!model.collectives.length) return noCommunication();
+  if (!model.has_matrix && !model.is_level1) return noData(what, level1Option);
+  const command = "msprof --analyze=on --rule=communication,communication_matrix --output=PROF_DIR";
+  const reason = model.has_matrix
+    ? ["No link between two captured ranks could be read from communication_matrix.json."]
+    : [what, " It is written to the capture's analyze folder by ", element("code", {}, command), "."];
+  return element("p", { class: "no-data" }, ...reason);
 }
 
 /** @param {number} room the width to fill */
 function linksSection(room) {
-  if (!links.length) return [noCommunication("No capture has a communication matrix.")];
+  if (!links.length) return [noLinks()];
   const senders = distinct(links.map((link) => link.source));
   const blocks = [...groupBy(senders, (_, index) => Math.floor(index / sendersPerMatrix)).values()];
-  const worst = blocks.findIndex((block) => block.includes(links[0].source));
+  const options = blocks.map((block) => ({ id: String(block[0]), name: nameRanks(block), block }));
+  const worst = options.find(({ block }) => block.includes(links[0].source));
   const scale = colourScale(0, Math.max(...links.map((link) => link.bandwidth)), "GB/s");
-  const matrix = element("div");
-  const draw = (/** @type {number} */ block) =>
-    matrix.replaceChildren(linkMatrix(blocks[block], scale, room));
-  draw(worst);
-  const chooser = blocks.length > 1 && choice("Senders", blocks.map(nameRanks), worst, draw);
+  const matrix = (/** @type {{block: number[]}} */ { block }) => [scale.legend, linkMatrix(block, scale, room)];
+  const { control, view } = chooser("Senders", "senders", options, matrix, worst);
   return [
     note(
       "A row is a sender and a column a receiver. Slow links are outlined. Small messages never ",
       "reach full bandwidth, so a low figure alone is no fault.",
     ),
-    element("div", { class: "controls" }, chooser, scale.legend),
-    matrix,
-    table("Links, worst first", links, [
+    control,
+    view,
+    table("links", "Links, worst first", links, [
       rankColumn("From", (link) => link.source),
       rankColumn("To", (link) => link.target),
       { title: "Data (MB)", value: (link) => link.megabytes },

@@ -3,14 +3,18 @@
 /** @type {{id: string, title: string, build(room: number): Child[], fillsWidth?: boolean}[]} */
 const sections = [
   { id: "verdict", title: "Verdict", build: verdictSection },
+  ...(model.night ? [{ id: "changes", title: "Changes", build: changesSection }] : []),
   { id: "findings", title: "Findings", build: findingsSection },
+  { id: "opportunities", title: "Opportunities", build: opportunitiesSection },
   { id: "heat-map", title: "Heat map", build: heatMapSection, fillsWidth: true },
-  { id: "breakdown", title: "Step breakdown", build: breakdownSection },
+  { id: "breakdown", title: "Steps", build: breakdownSection },
   { id: "operators", title: "Operators", build: operatorsSection },
+  { id: "efficiency", title: "Efficiency", build: efficiencySection },
+  { id: "host-gaps", title: "Host gaps", build: hostGapsSection },
   { id: "collectives", title: "Collectives", build: collectivesSection },
   { id: "links", title: "Links", build: linksSection, fillsWidth: true },
   { id: "memory", title: "Memory", build: memorySection },
-  { id: "data-pipeline", title: "Data pipeline", build: dataPipelineSection },
+  { id: "data-pipeline", title: "Data", build: dataPipelineSection },
   { id: "problems", title: "Problems", build: problemsSection },
 ];
 
@@ -29,13 +33,21 @@ function drawSections(chosen) {
 
 for (const { id, title } of sections) {
   main.append(element("section", { id }));
-  document.querySelector("nav")?.append(element("a", { href: `#${id}` }, title));
+  document.querySelector("nav")?.append(pageLink(title, id));
 }
 document.querySelector("footer")?.append(`Made by tracemill ${model.version}.`);
-drawSections(sections);
+followAddress(() => drawSections(sections));
+const subject = model.night ? `${model.night.job}, ${model.night.label}` : "tracemill";
+document.title = `${document.querySelector("h1")?.textContent} · ${subject}`;
 
 // Canvases follow neither the style sheet nor the layout by themselves.
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawSections(sections));
+function repaint() {
+  drawSections(sections);
+  drawRankPanel();
+}
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);
 addEventListener("resize", () => {
-  if (main.clientWidth !== drawnWidth) drawSections(sections.filter((each) => each.fillsWidth));
+  if (main.clientWidth === drawnWidth) return;
+  if (drawnWidth === 0) repaint(); // a hidden frame may have had no colours either
+  else drawSections(sections.filter((each) => each.fillsWidth));
 });

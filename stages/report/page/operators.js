@@ -1,27 +1,15 @@
 // Device time by operator, and how it differs between ranks.
 /* exported operatorsSection */
 
-/** @param {string} name @param {string} detail @param {Operator[]} operators */
-function operatorTable(name, detail, operators) {
+/** @param {string} id @param {string} name @param {string} detail @param {Operator[]} operators */
+function operatorTable(id, name, detail, operators) {
   const several = operators.some((row) => row.ranks > 1);
-  const longest = Math.max(...operators.map((row) => row.mean_ms));
-  const stepTimeMs = model.step_time_ms ?? 0;
-  return table(name, operators, [
+  return table(id, name, operators, [
     { title: "Type", value: (row) => row.type },
     { title: detail, value: (row) => row.detail, isLong: detail !== "Core" },
     { title: "Calls", value: (row) => row.calls },
     { title: several ? "Mean (ms)" : "Time (ms)", value: (row) => row.mean_ms },
-    {
-      title: "Of the step",
-      value: (row) => row.mean_ms,
-      show: ({ mean_ms }) =>
-        element(
-          "div",
-          { class: "share" },
-          percent(mean_ms, stepTimeMs),
-          meter([["compute", mean_ms]], longest),
-        ),
-    },
+    shareColumn(operators, (row) => row.mean_ms, "compute"),
     several && { title: "Ranks", value: (row) => row.ranks },
     several && { title: "Least (ms)", value: (row) => row.min_ms },
     several && { title: "Median (ms)", value: (row) => row.median_ms },
@@ -45,11 +33,11 @@ function operatorsSection() {
       "Device time per step, communication aside, over the ranks that run each operator.",
       stageCount > 1 && " Pipeline stages may differ by design: a rank's details compare its peers.",
     ),
-    operatorTable("By type", "Core", model.operator_types),
+    operatorTable("types", "By type", "Core", model.operator_types),
     cutNote("operator_types", "types: the costliest"),
     hasShapes
-      ? operatorTable("By input shapes", "Input shapes", model.operator_shapes)
-      : noData("No capture has input shapes.", "profiler_level=ProfilerLevel.Level1"),
+      ? operatorTable("shapes", "By input shapes", "Input shapes", model.operator_shapes)
+      : noData("No capture has input shapes.", level1Option),
     cutNote("operator_shapes", "shapes: the costliest"),
   ];
 }

@@ -1,9 +1,9 @@
 // What was wrong with the input.
 /* exported problemsSection, problemTable, problemsCutNote */
 
-/** @param {Problem[]} problems */
-function problemTable(problems) {
-  return table("Damage and notes", problems, [
+/** @param {string} id @param {Problem[]} problems */
+function problemTable(id, problems) {
+  return table(id, "Damage and notes", problems, [
     rankColumn("Rank", (problem) => problem.rank),
     {
       title: "Severity",
@@ -13,8 +13,8 @@ function problemTable(problems) {
     { title: "Kind", value: (problem) => problem.code },
     {
       title: "What happened",
-      value: (problem) => problem.text,
-      show: (problem) => element("div", { class: "prose" }, problem.text),
+      value: (problem) => `${problem.text} ${problem.capture ?? ""}`,
+      show: ({ text, capture }) => element("div", { class: "prose" }, text, capture && note(`In ${capture}`)),
     },
   ]);
 }
@@ -34,7 +34,7 @@ function problemsSection() {
   return [
     note("Damage means that input was lost or is missing. A note tells of a harmless repair or gap."),
     summaries.some(Boolean) && element("ul", {}, ...summaries),
-    problemTable(model.problems),
+    problemTable("problems", model.problems),
     problemsCutNote(),
   ];
 }

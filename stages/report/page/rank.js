@@ -1,5 +1,9 @@
 // One rank's breakdown, operators and problems, over the page.
-/* exported showRank */
+/* exported drawRankPanel, standardFor */
+
+const rankPanel = /** @type {HTMLDialogElement} */ (document.querySelector("dialog"));
+rankPanel.addEventListener("click", (event) => event.target === rankPanel && rankPanel.close());
+rankPanel.addEventListener("close", () => recalled("rank") && !rankPanel.open && leaveRank());
 
 /** @param {Rank} rank */
 function rankFacts(rank) {
@@ -14,69 +18,95 @@ function rankFacts(rank) {
   return note(facts.filter(Boolean).join(" · "));
 }
 
-/** @param {TimedRank} rank @param {TimedRank[]} peers */
-function rankBreakdown(rank, peers) {
+/** @typedef {{ranks: TimedRank[], title: string, who: string}} Standard */
+
+/**
+ * The ranks to hold one against. Those that share its fault would hide it.
+ * @param {Rank} rank
+ * @returns {Standard}
+ */
+function standardFor(rank) {
+  const findings = model.findings.filter((finding) => finding.ranks.includes(rank.rank));
+  const accused = new Set(findings.flatMap((finding) => finding.ranks));
+  const others = rank.partial ? [] : timedRanks.filter((other) => other !== rank && !other.partial);
+  const clear = others.filter((other) => !accused.has(other.rank));
+  const isPeer = (/** @type {TimedRank} */ other) => other.peers === rank.peers;
+  if (clear.some(isPeer)) return { ranks: clear.filter(isPeer), title: "Peers", who: "doing the same work" };
+  if (clear.length && findings.some(({ kind }) => kind === "stage_imbalance")) {
+    return { ranks: clear, title: "Other stages", who: "in other stages, since its own is the heavy one" };
+  }
+  return { ranks: others.filter(isPeer), title: "Peers", who: "named in the same findings" };
+}
+
+/** @param {TimedRank} rank @param {Standard} standard */
+function rankBreakdown(rank, { ranks, title }) {
   const rows = metrics.map(({ name, of }) => ({
     name,
     own: of(rank.mean),
-    typical: median(peers.map((peer) => of(peer.mean))),
+    typical: median(ranks.map((other) => of(other.mean))),
   }));
   return element(
     "div",
     { class: "columns" },
-    table("Mean step", rows, [
+    table("rank-parts", "Mean step", rows, [
       { title: "Part", value: (row) => row.name },
       { title: "This rank (ms)", value: (row) => row.own },
-      peers.length > 0 && { title: "Peers' median (ms)", value: (row) => row.typical },
+      ranks.length > 0 && { title: `${title} (ms)`, value: (row) => row.typical },
     ]),
     model.steps.length > 1 && stepChart(rank.steps),
   );
 }
 
-/** @param {Rank} rank @param {Rank[]} peers */
-function rankOperators(rank, peers) {
-  const peerUses = groupBy(peers.flatMap((peer) => peer.operators), ([type]) => type);
+/** @param {Rank} rank @param {Standard} standard */
+function rankOperators(rank, { ranks, title }) {
+  const otherUses = groupBy(ranks.flatMap((other) => other.operators), ([type]) => type);
   const rows = rank.operators.flatMap(([type, calls, ms]) => {
-    const times = peerUses.get(type)?.map((use) => use[2]);
+    const times = otherUses.get(type)?.map((use) => use[2]);
     const name = model.operator_types[type]?.type;
     return name === undefined ? [] : { name, calls, ms, typical: times && median(times) };
   });
-  if (!rows.length) return note("This rank has no kernel table, so its operators are unknown.");
-  return table("Operators per step", rows, [
+  if (!rows.length) return note("This rank has no whole kernel table, so its operators are unknown.");
+  return table("rank-operators", "Operators per step", rows, [
     { title: "Type", value: (row) => row.name },
     { title: "Calls", value: (row) => row.calls },
     { title: "This rank (ms)", value: (row) => row.ms },
-    peers.length > 0 && { title: "Peers' median (ms)", value: (row) => row.typical },
-    peers.length > 0 && {
-      title: "Excess (ms)",
-      value: (row) => (row.typical === undefined ? null : row.ms - row.typical),
-    },
+    { title: `${title} (ms)`, value: (row) => row.typical },
+    { title: "Excess (ms)", value: (row) => (row.typical === undefined ? null : row.ms - row.typical) },
   ]);
 }
 
-/** @param {number} number */
-function showRank(number) {
-  const dialog = /** @type {HTMLDialogElement} */ (document.querySelector("dialog"));
-  const rank = rankByNumber.get(number);
-  if (!rank) return;
+/** @param {Rank} rank @returns {Child[]} */
+function rankDetails(rank) {
   const timed = timedRanks.find((other) => other === rank);
-  const peers = timedRanks.filter((other) => other !== rank && other.peers === rank.peers);
-  const problems = model.problems.filter((problem) => problem.rank === number);
-  const findings = model.findings.filter((finding) => finding.ranks.includes(number));
-  const close = button("Close", () => dialog.close());
-  const content = element(
-    "div",
-    { class: "rank-details" },
-    element("div", { class: "title" }, element("h2", {}, `Rank ${number}`), close),
+  const standard = standardFor(rank);
+  const others = standard.ranks.map((other) => other.rank);
+  const problems = model.problems.filter((problem) => problem.rank === rank.rank);
+  const findings = model.findings.filter((finding) => finding.ranks.includes(rank.rank));
+  const partial = "Only a part of this rank was read, so its times are wrong, and are compared with no other's.";
+  return [
     rankFacts(rank),
+    rank.partial && element("p", { class: "callout" }, partial),
     ...findings.map((finding) => element("p", { class: "callout" }, finding.message)),
-    timed && rankBreakdown(timed, peers),
-    timed && rankOperators(rank, peers),
+    timed && others.length > 0 && note(`Compared with the median of ${nameRanks(others)}, ${standard.who}.`),
+    timed && rankBreakdown(timed, standard),
+    timed && rankOperators(rank, standard),
     cutNote("operators", "operator rows over all ranks: each rank's costliest"),
-    problems.length ? problemTable(problems) : !model.cuts.problems && note("No problems."),
+    problems.length ? problemTable("rank-problems", problems) : !model.cuts.problems && note("No problems."),
     problemsCutNote(),
+  ];
+}
+
+/** Opens, changes or closes the panel, as the address says. */
+function drawRankPanel() {
+  const wanted = recalled("rank");
+  if (!wanted) return rankPanel.close();
+  const rank = rankByNumber.get(Number(wanted));
+  const close = button("Close", () => rankPanel.close());
+  const details = rank ? rankDetails(rank) : [note("This report has no such rank.")];
+  rankPanel.replaceChildren(
+    element("div", { class: "title rank-title" }, element("h2", {}, `Rank ${wanted}`), close),
+    element("div", { class: "rank-details" }, ...details),
   );
-  dialog.replaceChildren(content);
-  dialog.onclick = (event) => event.target === dialog && dialog.close();
-  if (!dialog.open) dialog.showModal();
+  if (!rankPanel.open) rankPanel.showModal();
+  close.focus();
 }

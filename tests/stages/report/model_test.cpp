@@ -78,6 +78,40 @@ TEST_CASE("the report's operator table has the spread across ranks") {
   CHECK_CONTAINS(model, R"("cuts":{}})");
 }
 
+TEST_CASE("a slow call is listed once, as its longest member saw it, with the rank it waited for") {
+  test::JobScript job(4);
+  job.data_parallel(3, [&](int rank, int step) { job.compute(rank, rank == 2 && step == 1 ? 90 : 10); });
+  const analysis::JobAnalysis analysis = job.diagnose();
+  simdjson::dom::parser parser;
+  const simdjson::dom::array calls = parser.parse(model_of(
+      {analysis, {&job.digest(0), &job.digest(1), &job.digest(2), &job.digest(3)}}))["slowest_calls"];
+  REQUIRE(calls.size() == 3);
+  const simdjson::dom::element slowest = calls.at(0);
+  CHECK(slowest["ranks"].get_string().value() == "0-3");
+  CHECK(slowest["latest_rank"].get_int64().value() == 2);
+  CHECK(slowest["ms"].get_double().value() - slowest["best_ms"].get_double().value() ==
+        doctest::Approx(80).epsilon(0.001));
+}
+
+TEST_CASE("a finding's timeline has the healthy rank waiting while the culprit still computes") {
+  test::JobScript job = job_with_slow_rank();
+  const analysis::JobAnalysis analysis = job.diagnose();
+  simdjson::dom::parser parser;
+  const simdjson::dom::element root = parser.parse(
+      model_of({analysis, {&job.digest(0), &job.digest(1), &job.digest(2), &job.digest(3)}}));
+  const simdjson::dom::element timeline = root.at_pointer("/findings/0/timeline");
+  const auto share_at = [&](int track, const char* lane, double ms) {
+    const std::string_view digits = timeline["tracks"].at(track)[lane];
+    return digits.at(static_cast<std::size_t>(ms / timeline["ms"].get_double() * digits.size()));
+  };
+  CHECK(timeline.at_pointer("/tracks/0/rank").get_int64().value() == 2);
+  CHECK(share_at(0, "compute", 13) == '9');
+  CHECK(share_at(0, "waiting", 13) == '0');
+  CHECK(share_at(1, "compute", 5) == '9');
+  CHECK(share_at(1, "compute", 13) == '0');
+  CHECK(share_at(1, "waiting", 13) == '9');
+}
+
 TEST_CASE("of too many steps the report keeps the slowest, and says so") {
   analysis::JobAnalysis analysis;
   add_steps(analysis, 1, 512, 1);
@@ -113,6 +147,11 @@ TEST_CASE("1,024 ranks with every list overflowing stay under 9.5 MB, damage inc
     analysis.add_limits()->set_message(name);
     analysis.add_collectives()->set_type(name);
     analysis.add_links()->set_transport(name);
+    analysis.add_account()->set_kind(name);
+    analysis.add_opportunities()->set_message(name);
+    analysis.add_host_gaps()->set_name(name);
+    analysis.mutable_efficiency()->add_operators()->set_type(name);
+    analysis.mutable_efficiency()->add_notes(name);
   }
   const Capture capture{.name = name, .host = name};
   std::vector<digest::Digest> digests;
@@ -129,7 +168,7 @@ TEST_CASE("1,024 ranks with every list overflowing stay under 9.5 MB, damage inc
   CHECK(model.size() < 9500 * kilobyte);
   simdjson::dom::parser parser;
   const simdjson::dom::element root = parser.parse(model);
-  CHECK(root["cuts"].get_object().value().size() == 11);
+  CHECK(root["cuts"].get_object().value().size() == 16);
   CHECK(root["cuts"]["problems"]["total"].get_int64().value() == 3 * ranks + 1);
   CHECK(root["problems"].at(0)["code"].get_string().value() == "the_last");
 }
