@@ -1,6 +1,5 @@
 #include "stages/builtin.hpp"
 
-#include "stages/advice/kernel_rules.hpp"
 #include "stages/advice/register.hpp"
 #include "stages/captures/register.hpp"
 #include "stages/cluster/register.hpp"
@@ -71,7 +70,6 @@ void register_builtin_stages(Registry& registry) {
   register_digest_stages(registry);
   register_diagnosis_stages(registry);
   register_efficiency_stages(registry);
-  register_kernel_rules(registry);
   register_advice_stages(registry);
   register_cluster_stages(registry);
   register_report_stages(registry);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "stages/advice/kernel_rules.hpp"
+#include "stages/advice/register.hpp"
 #include "tracemill/ascend/efficiency.hpp"
 #include "tracemill/ascend/hccl.hpp"
 #include "tracemill/stage.hpp"
@@ -62,7 +62,7 @@ class AicpuRule {
 
 }  // namespace
 
-void register_aicpu(Registry& registry) {
+void register_aicpu_rule(Registry& registry) {
   registry
       .add<AicpuRule>("aicpu", Scope::job, "Prices the operators that fell back to the AI CPU.")
       .input("analysis", &AicpuRule::take_analysis, "from an `efficiency` stage")

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "stages/advice/kernel_rules.hpp"
+#include "stages/advice/register.hpp"
 #include "tracemill/ascend/efficiency.hpp"
 #include "tracemill/stage.hpp"
 #include "tracemill/text.hpp"
@@ -77,7 +77,7 @@ class ConversionRule {
 
 }  // namespace
 
-void register_conversion(Registry& registry) {
+void register_conversion_rule(Registry& registry) {
   registry
       .add<ConversionRule>("conversion", Scope::job,
                            "Prices the casts, changes of format, transpositions and copies.")

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "stages/advice/kernel_rules.hpp"
+#include "stages/advice/register.hpp"
 #include "tracemill/ascend/efficiency.hpp"
 #include "tracemill/stage.hpp"
 
@@ -106,7 +106,7 @@ class MemoryBoundRule {
 
 }  // namespace
 
-void register_memory_bound(Registry& registry) {
+void register_memory_bound_rule(Registry& registry) {
   registry
       .add<MemoryBoundRule>("memory_bound", Scope::job,
                             "Prices the fusing of adjacent vector kernels on tensors of one size.")

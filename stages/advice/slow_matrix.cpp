@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "stages/advice/kernel_rules.hpp"
+#include "stages/advice/register.hpp"
 #include "tracemill/ascend/efficiency.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
@@ -121,7 +121,7 @@ class SlowMatrixRule {
 
 }  // namespace
 
-void register_slow_matrix(Registry& registry) {
+void register_slow_matrix_rule(Registry& registry) {
   registry
       .add<SlowMatrixRule>("slow_matrix", Scope::job,
                            "Prices the matrix kernels that are far below the best shapes' rate.")
