@@ -3,7 +3,9 @@
 #include <simdjson.h>
 
 #include "stages/formats/json_text.hpp"
+#include "stages/formats/json_tokens.hpp"
 #include "stages/formats/trace_scanner.hpp"
+#include "stages/formats/trace_skeletons.hpp"
 #include "stages/formats/trace_text.hpp"
 #include "tracemill/text.hpp"
 
@@ -19,35 +21,6 @@ namespace ondemand = simdjson::ondemand;
 template <std::size_t Size>
 bool starts_with(const char* text, const char (&prefix)[Size]) {
   return std::memcmp(text, prefix, Size - 1) == 0;
-}
-
-/// Skips one digit or more.
-bool skip_digits(const char*& at) {
-  if (!is_digit(*at)) return false;
-  do {
-    ++at;
-  } while (is_digit(*at));
-  return true;
-}
-
-bool skip_number(const char*& at) {
-  if (*at == '-') ++at;
-  if (*at == '0') {
-    ++at;
-  } else if (!skip_digits(at)) {
-    return false;
-  }
-  if (*at == '.' && !skip_digits(++at)) return false;
-  if (*at != 'e' && *at != 'E') return true;
-  ++at;
-  if (*at == '+' || *at == '-') ++at;
-  return skip_digits(at);
-}
-
-inline bool is_number_or_literal(std::string_view token) {
-  const char* at = token.data();
-  if (skip_number(at)) return at == token.data() + token.size();
-  return token == "null" || token == "true" || token == "false";
 }
 
 [[gnu::always_inline]] inline std::string_view token_of(ondemand::value& value) {
@@ -66,7 +39,7 @@ bool check_container(ondemand::value value, char bracket, std::size_t depth);
   const char first = *token.data();
   if (first == '"') return value.get_raw_json_string().error() == simdjson::SUCCESS;
   if (first == '{' || first == '[') return check_container(value, first, depth + 1);
-  return is_number_or_literal(token);
+  return is_json_number_or_literal(token);
 }
 
 bool check_container(ondemand::value value, char bracket, std::size_t depth) {
@@ -125,12 +98,6 @@ const char* consumed_end(ondemand::document& document) {
   return document.current_location().get(next) == simdjson::SUCCESS ? end_before(next) : nullptr;
 }
 
-struct EventText {
-  Fields fields;
-  std::string_view whole;
-  const char* last_arg_end = nullptr;
-};
-
 bool read_event(ondemand::document& document, ondemand::value& value, EventText& text) {
   const char* const begin = value.raw_json_token().data();
   ondemand::object object;
@@ -165,9 +132,42 @@ std::uint16_t args_tail(const EventText& text) {
 
 class EventParser::State {
  public:
-  explicit State(SymbolPool& symbols) : intern_(symbols) {}
+  State(SymbolPool& symbols, Method method) : method_(method), intern_(symbols) {}
 
   bool parse(std::string_view run, const Source& source, std::uint64_t offset, Parsed& out) {
+    if (method_ == Method::general || !run.ends_with('}')) {
+      return parse_generally(run, source, offset, out);
+    }
+    for (std::size_t at = 0; at != json_lexer::nowhere;) {
+      const std::string_view rest = run.substr(at);
+      if (EventText text; skeletons_.match(rest, text)) {
+        add(text, Span(source, offset + at, text.whole.size()), out);
+        at += text.whole.size();
+        ++matched_;
+      } else if (++missed_ > misses_allowed + matched_ / matches_for_a_miss) {
+        method_ = Method::general;
+        return parse_generally(rest, source, offset + at, out);
+      } else {
+        const std::size_t size = json_lexer::value_end(rest, 0);
+        if (size == json_lexer::nowhere || !rest.starts_with('{') ||
+            !parse_generally(rest.substr(0, size), source, offset + at, out)) {
+          return false;
+        }
+        at += size;
+      }
+      if (at == run.size()) return true;
+      at = json_lexer::skip_spaces(run, json_lexer::skip_past(run, at, ','));
+    }
+    return false;
+  }
+
+ private:
+  /// A miss costs several matches. Text with no recurring shapes is left to the general parser.
+  static constexpr std::size_t misses_allowed = 200;
+  static constexpr std::size_t matches_for_a_miss = 8;
+
+  bool parse_generally(std::string_view run, const Source& source, std::uint64_t offset,
+                       Parsed& out) {
     if (!escapes_are_valid(run)) return false;
     array_.assign("[").append(run).append("]").append(simdjson::SIMDJSON_PADDING, ' ');
     const char* const begin = array_.data() + 1;
@@ -184,6 +184,7 @@ class EventParser::State {
       if (element.error() != simdjson::SUCCESS) return false;
       EventText text;
       if (!read_event(document, element.value_unsafe(), text)) return false;
+      if (method_ == Method::skeletons) skeletons_.learn(text);
       add(text, Span(source, offset + (text.whole.data() - begin), text.whole.size()), out);
       end = text.whole.data() + text.whole.size();
     }
@@ -191,7 +192,6 @@ class EventParser::State {
     return end == begin + run.size();
   }
 
- private:
   void add(const EventText& text, const Span& span, Parsed& out) {
     Event event{.source = span, .args_tail = args_tail(text)};
     if (std::optional<Flaw> flaw = interpret(text.fields, intern_, event)) {
@@ -207,12 +207,16 @@ class EventParser::State {
     out.events.push_back(event);
   }
 
+  Method method_;
+  Skeletons skeletons_;
+  std::size_t matched_ = 0;
+  std::size_t missed_ = 0;
   ondemand::parser parser_;
   std::string array_;
   Interner intern_;
 };
 
-EventParser::EventParser(SymbolPool& symbols) : state_(std::make_unique<State>(symbols)) {}
+EventParser::EventParser(SymbolPool& symbols, Method method) : state_(std::make_unique<State>(symbols, method)) {}
 
 EventParser::~EventParser() = default;
 

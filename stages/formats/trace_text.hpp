@@ -20,7 +20,10 @@ struct Parsed {
 /// For one thread.
 class EventParser {
  public:
-  explicit EventParser(SymbolPool& symbols);
+  /// They give the same results, and the first is quicker where shapes of event recur.
+  enum class Method { skeletons, general };
+
+  explicit EventParser(SymbolPool& symbols, Method method = Method::skeletons);
   ~EventParser();
 
   /// Adds the events of `run`, which is objects with commas between them and lies at `offset` in
