@@ -19,11 +19,12 @@ analysis::Breakdown breakdown_of(const digest::Step& step, const StepSchedule& s
   const double exposed = step.exposed_communication_ns();
   const double waiting = std::min(scheduled.waiting, exposed);
   const double in_kernels = std::min<double>(scheduled.fused_waiting, step.compute_ns());
+  const double on_host = std::min<double>(scheduled.host_waiting, step.idle_ns());
   analysis::Breakdown breakdown;
   breakdown.set_compute_ms((step.compute_ns() - in_kernels) / ns_per_ms);
   breakdown.set_transfer_ms((exposed - waiting) / ns_per_ms);
-  breakdown.set_waiting_ms((waiting + in_kernels) / ns_per_ms);
-  breakdown.set_idle_ms(step.idle_ns() / ns_per_ms);
+  breakdown.set_waiting_ms((waiting + in_kernels + on_host) / ns_per_ms);
+  breakdown.set_idle_ms((step.idle_ns() - on_host) / ns_per_ms);
   breakdown.set_overlapped_ms(step.overlapped_communication_ns() / ns_per_ms);
   breakdown.set_data_wait_ms(step.data_wait_ns() / ns_per_ms);
   return breakdown;

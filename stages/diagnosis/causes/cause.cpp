@@ -82,6 +82,7 @@ std::vector<Cause> find_causes(const Observation& seen) {
   UnevenWork uneven =
       find_uneven_work(seen, segments, work, cured, std::move(compute.load_imbalance));
   Cause scattered = find_scattered_pauses(seen, segments, cured, idle.stall);
+  idle.stall.may_be_a_wait &= compute.stall.culprits.empty();
   std::ranges::move(compute.stall.culprits, std::back_inserter(idle.stall.culprits));
 
   std::vector<Cause> causes;

@@ -59,6 +59,8 @@ struct Cause {
   std::vector<Culprit> culprits;
   /// Differences that are always there are worth reporting only when they are large.
   double least_share = least_cost_share;
+  /// A pause in every step that delays nobody may itself be a wait, for something not recorded.
+  bool may_be_a_wait = false;
 
   // The fix. Unless one of these says otherwise, it removes the culprits' excess.
   std::vector<float> compute_scale;  // for each checkpoint: work is moved, not deleted

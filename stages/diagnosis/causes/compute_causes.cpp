@@ -24,6 +24,9 @@ constexpr double pace_clearance = 5;
 /// With one step, a slow device still shows in most of its parts, which more work seldom does.
 constexpr double most_of_the_work = 0.75;
 constexpr std::size_t enough_segments = 4;
+/// In each it must be this many times further above the typical peer than the fast ones are below.
+constexpr double part_clearance = 3;
+constexpr double fast_percentile = 10;
 
 /// Long kernels in two steps of three shift the median, but a slow device would spare no step.
 Deviation as_spikes_if_intermittent(Deviation deviation, const Series& measured, double spike) {
@@ -250,7 +253,9 @@ class ComputeJudge {
       const double time = times[own - peers.ranks.begin()];
       parts += time > 0 ? 1 : 0;
       total += time;
-      if (time > level_of(times) * (1 + chip_variation / 2)) slower += time;
+      const double typical = level_of(times);
+      const double spread = std::max(0.0, typical - percentile(times, fast_percentile));
+      if (time > typical * (1 + chip_variation / 2) + part_clearance * spread) slower += time;
     }
     return parts < enough_segments || slower >= most_of_the_work * total;
   }

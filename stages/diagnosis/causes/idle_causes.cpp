@@ -55,6 +55,10 @@ class IdleJudge {
     if (std::ssize(causes_.job_stall.culprits) < std::ranges::count_if(job_.ranks, is_judged)) {
       causes_.job_stall.culprits.clear();  // bad luck on most ranks at once
     }
+    for (Cause* cause : {&causes_.host_bound, &causes_.stall}) {
+      cause->may_be_a_wait = std::ranges::all_of(
+          cause->culprits, [&](const Culprit& culprit) { return pauses_in_every_step(culprit); });
+    }
     return std::move(causes_);
   }
 
@@ -176,6 +180,17 @@ class IdleJudge {
     }
     if (seen_.schedule.ranks[rank].estimated) return spared > 1;  // the first step is unsure
     return paused == hit && (spared > 0 || hit == 1);
+  }
+
+  bool pauses_in_every_step(const Culprit& culprit) const {
+    for (Index step = 0; step < culprit.excess.size(); ++step) {
+      const digest::Step* own = job_.ranks[culprit.rank].steps[step];
+      const double excess = culprit.excess[step];
+      if (own != nullptr && (excess <= 0 || own->longest_pause_ns() < pause_share * excess)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /// Whether a step's excess is many small gaps. A slow host that can run ahead shows so in the

@@ -17,6 +17,7 @@ struct Observation {
     match_by_time(job, clocks, matching.meetings);
     waits = find_waits(job, layout, census, matching.meetings, clocks);
     schedule = build_schedule(job, waits);
+    find_host_barriers(job, layout, clocks, schedule);
   }
 
   JobModel job;

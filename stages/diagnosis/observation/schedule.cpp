@@ -1,6 +1,7 @@
 #include "stages/diagnosis/observation/schedule.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 #include <utility>
 
@@ -11,6 +12,8 @@ using Kind = Checkpoint::Kind;
 
 /// Kernels that fill less than this share of a wait do not interrupt it.
 constexpr double most_compute_in_wait = 0.05;
+/// Of the step time.
+constexpr double long_pause_share = 0.01;
 /// How many times the first step's operations the last must hold to show a backlog.
 constexpr int blurred_ratio = 2;
 
@@ -177,6 +180,10 @@ class RankScheduler {
       step.end_checkpoint = checkpoints.size();
       step.compute += stretch.compute;
       step.idle += idle;
+      if (tail_is_idle && stretch.kind == Kind::operation_start &&
+          stretch.tail >= long_pause_share * job_.step_time_ns) {
+        all.long_pauses.emplace_back(checkpoints.size() - 1, std::llround(stretch.tail));
+      }
       if (!stretch.communicating()) continue;
       const double waiting = exposed_waiting(stretch);
       if (job_.is_fused(stretch.holder)) {

@@ -1,6 +1,7 @@
 // Each rank's time as a chain of checkpoints, with the work that lies between them.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "stages/diagnosis/observation/waits.hpp"
@@ -35,6 +36,7 @@ struct StepSchedule {
   double idle = 0;
   double waiting = 0;        // for other ranks, with nothing computing
   double fused_waiting = 0;  // likewise, but inside kernels, which the vendors count as compute
+  double host_waiting = 0;   // likewise, but on the host, which they count as free time
 
   bool empty() const { return first_checkpoint == end_checkpoint; }
 };
@@ -53,9 +55,16 @@ struct Schedule {
   std::vector<RankSchedule> ranks;
   /// For each operation, the part of its transfer during which nothing computed.
   std::vector<float> exposed_transfer;
+  /// Long stretches with nothing at all to do that end as an operation starts: the checkpoint of
+  /// that start, and their length.
+  std::vector<std::pair<Index, Nanoseconds>> long_pauses;
 };
 
 Schedule build_schedule(const JobModel& job, const Waits& waits);
+
+/// Turns idle time into waiting where it was spent in a meeting of the hosts.
+void find_host_barriers(const JobModel& job, const Layout& layout, const Clocks& clocks,
+                        Schedule& schedule);
 
 /// Whether hosts ran ahead with no launches on record, so that the markers cut the devices' work in
 /// the wrong places. It shows as a last step that holds the others' communication.

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <limits>
 #include <set>
+#include <span>
 #include <tuple>
 
 #include "stages/diagnosis/observation/clocks.hpp"
@@ -18,6 +19,8 @@ namespace {
 
 /// The two sides of a transfer end this close together on the common clock.
 constexpr Nanoseconds transfer_end_tolerance = 500'000;
+/// Members can leave a collective this far apart, and clocks set by a few of those are as far off.
+constexpr Nanoseconds most_clock_error = 3'000'000;
 /// How many operations that end together, or that one rank has under way, are considered.
 constexpr std::size_t most_at_once = 4;
 /// An operation that outlasts its known partners' arrival by this many transfers has another.
@@ -25,10 +28,13 @@ constexpr double long_in_transfers = 2;
 
 class TransferMatcher {
  public:
-  TransferMatcher(const JobModel& job, const Clocks& clocks, const std::vector<Lane>& lanes,
+  TransferMatcher(const JobModel& job, Clocks& clocks, const std::vector<Lane>& lanes,
                   Meetings& meetings)
       : job_(job), clocks_(clocks), lanes_(lanes), meetings_(meetings), neighbours_(lanes.size()) {
-    for (Index lane = 1; lane < lanes.size(); ++lane) introduce(lane - 1, lane);
+    for (Index lane = 1; lane < lanes.size(); ++lane) {
+      introduce(lane - 1, lane);
+      correct_clock(lanes[lane - 1], lanes[lane]);
+    }
   }
 
   void match() {
@@ -56,6 +62,35 @@ class TransferMatcher {
   void introduce(Index lane, Index other) {
     neighbours_[lane].insert(other);
     neighbours_[other].insert(lane);
+  }
+
+  /// Sets the lane's clock by its neighbour's, if far more of their ends then coincide.
+  void correct_clock(const Lane& neighbour, const Lane& lane) {
+    std::vector<Nanoseconds> theirs;
+    theirs.reserve(neighbour.size());
+    for (const Index index : neighbour) theirs.push_back(end(index));
+    std::ranges::sort(theirs);
+    std::vector<Nanoseconds> gaps;
+    for (const Index index : lane) {
+      const Nanoseconds own = end(index);
+      const std::span near(std::ranges::lower_bound(theirs, own - most_clock_error),
+                           std::ranges::upper_bound(theirs, own + most_clock_error));
+      // Among many, some gap would recur by chance.
+      if (near.size() > most_at_once) return;
+      for (const Nanoseconds other : near) gaps.push_back(own - other);
+    }
+    std::ranges::sort(gaps);
+    const auto around = [&](Nanoseconds gap) {
+      return std::span(std::ranges::lower_bound(gaps, gap - transfer_end_tolerance / 2),
+                       std::ranges::upper_bound(gaps, gap + transfer_end_tolerance / 2));
+    };
+    const auto support = [&](Nanoseconds gap) { return around(gap).size(); };
+    if (gaps.empty()) return;
+    const std::span best = around(std::ranges::max(gaps, {}, support));
+    if (2 * best.size() < std::min(lane.size(), neighbour.size()) || best.size() <= 2 * support(0)) {
+      return;
+    }
+    clocks_[job_.operations[lane.front()].rank].offset += best[best.size() / 2];
   }
 
   /// Neighbours and closest ends first, so that transfers which end at one time do not cross.
@@ -127,7 +162,7 @@ class TransferMatcher {
   }
 
   const JobModel& job_;
-  const Clocks& clocks_;
+  Clocks& clocks_;
   const std::vector<Lane>& lanes_;
   Meetings& meetings_;
   std::vector<std::set<Index>> neighbours_;  // for each lane
@@ -137,10 +172,11 @@ class TransferMatcher {
 }  // namespace
 
 void match_by_time(const JobModel& job, const Clocks& clocks, Meetings& meetings) {
+  Clocks corrected = clocks;
   const std::vector<std::vector<Lane>> groups = lanes_by_group(job);
   for (Index group = 0; group < groups.size(); ++group) {
     if (job.groups[group].point_to_point && groups[group].size() > 1) {
-      TransferMatcher(job, clocks, groups[group], meetings).match();
+      TransferMatcher(job, corrected, groups[group], meetings).match();
     }
   }
 }

@@ -55,7 +55,7 @@ bool is_far_slower(const Cause& cause) {
 bool is_worth_reporting(const Cause& cause, double step_time) {
   const double least_hidden = std::max(cause.least_share, least_hidden_share);
   // Small differences always grow once the large ones are gone.
-  const bool may_hide = cause.least_share <= least_hidden_share;
+  const bool may_hide = cause.least_share <= least_hidden_share && !cause.may_be_a_wait;
   return cause.cost_ns >= cause.least_share * step_time || is_far_slower(cause) ||
          (may_hide && cause.unmasked_cost_ns >= least_hidden * step_time);
 }

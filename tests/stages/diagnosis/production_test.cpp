@@ -1,5 +1,6 @@
 // What ordinary production jobs do, and what must not be made of it.
 #include <map>
+#include <numeric>
 #include <random>
 
 #include "stages/diagnosis/diagnosis.hpp"
@@ -307,6 +308,64 @@ TEST_CASE("a far slower rank is reported even if nobody waits for it") {
     job.end_step();
   }
   CHECK_CONTAINS(findings_of(job.diagnose()), "slow_compute 0 0.00");
+}
+
+TEST_CASE("ranks that idle until a slow peer reaches a barrier of the hosts are waiting") {
+  JobScript job(4);
+  job.data_parallel(3, [&](int rank, int) {
+    job.compute(rank, rank == 2 ? 30 : 10);
+    if (rank != 2) job.idle(rank, 20);
+  });
+  const auto analysis = job.diagnose();
+  CHECK(findings_of(analysis) == "slow_compute 2 20.00");
+  CHECK(booked(analysis, "waiting", "slow_compute") == Approx(15));
+  CHECK(analysis.breakdown().idle_ms() == Approx(0));
+  check_adds_up(analysis);
+}
+
+TEST_CASE("a pause in every step is held against a rank only if it delays the job") {
+  const auto findings_with = [](double pause_ms) {
+    JobScript job(4);
+    job.data_parallel(3, [&](int rank, int) {
+      job.compute(rank, rank == 2 ? 30 : 10);
+      if (rank == 0) job.idle(rank, pause_ms);
+    });
+    return findings_of(job.diagnose());
+  };
+  CHECK(findings_with(12) == "slow_compute 2 8.00");
+  CHECK_CONTAINS(findings_with(25), "host_bound 0 5.00");
+}
+
+TEST_CASE("in a single step of widely varying work, an unlucky rank is no slow device") {
+  JobScript job(16);
+  std::vector<int> everyone(16);
+  std::iota(everyone.begin(), everyone.end(), 0);
+  for (int batch = 0; batch < 8; ++batch) {
+    for (const int rank : everyone) {
+      job.compute(rank, rank == 5 ? 14.0 + 10 * (batch % 2) : 10 + (rank * 3 + batch) % 8 * 0.8);
+    }
+    job.meet(everyone, "all", 0.1);
+  }
+  job.end_step();
+  const auto analysis = job.diagnose();
+  REQUIRE(analysis.findings_size() == 1);
+  CHECK(analysis.findings(0).kind() == "load_imbalance");
+  CHECK(analysis.findings(0).ranks().empty());
+}
+
+TEST_CASE("sends are matched though a rank leaves the only collective a millisecond early") {
+  JobScript job(3, 1);
+  for (int batch = 0; batch < 6; ++batch) {
+    job.compute(0, 10);
+    job.send(0, 1, "pipeline", 0.4);
+    job.compute(1, 10);
+    job.send(1, 2, "pipeline", 0.4);
+    job.compute(2, 10);
+  }
+  job.meet({0, 1, 2}, "all", 5);
+  job.end_step();
+  *job.digest(1).mutable_communication()->mutable_duration_ns()->rbegin() -= 1'000'000;
+  CHECK(limit_of(job.diagnose(), "unmatched").empty());
 }
 
 }  // namespace
