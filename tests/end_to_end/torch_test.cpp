@@ -110,7 +110,7 @@ TEST_CASE("torch: a capture gives torch_npu's files") {
 
   const std::string trace = made.result("trace_view.json");
   for (const char* part : {"Enqueue@Mm", "Dequeue@Mm", "torch_to_npu", "enqueue_to_dequeue",
-                           R"("name":"GC","ph":"X","pid":7202,"tid":7,)"}) {
+                           R"("name":"GC","cat":"GC","ph":"X","pid":7202,"tid":7,)"}) {
     CHECK_CONTAINS(trace, part);
   }
   CHECK_FALSE(contains(to_lower(trace), "mindspore"));

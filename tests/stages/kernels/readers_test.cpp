@@ -44,10 +44,10 @@ TEST_CASE("op_summary_reader: every column of the table view") {
   CHECK(without_counters(result.table()) ==
         "name,type,core,start_us,duration_us,wait_us,step,iteration,model_id,task_id,stream_id,"
         "block_dim,input_shapes,input_types,input_formats,output_shapes,output_types,"
-        "output_formats,cube_fops,vector_fops\n"
+        "output_formats,cube_fops,vector_fops,flops,bytes\n"
         "mm,MatMul,AI_CORE,1760000000000001.235,6.700,0.500,,,4294967295,7,2,16,3;4,FLOAT;INT8,"
-        "ND;NZ,5,BOOL,NCHW,2048.0,0.5\n"
-        "N/A,N/A,HCCL,1760000000000009.000,0.000,0.000,,,,,,24,,,,,,,,\n");
+        "ND;NZ,5,BOOL,NCHW,2048.0,0.5,2048.0,21.0\n"
+        "N/A,N/A,HCCL,1760000000000009.000,0.000,0.000,,,,,,24,,,,,,,,,,\n");
   CHECK(result.problems.empty());
 }
 
@@ -75,8 +75,8 @@ TEST_CASE("op_summary_reader: an analysed kernel_details.csv") {
             role::kernel_details);
   const StageResult result = test.run();
   CHECK(rows_of(result) ==
-        "a,Add,AI_CORE,1.000,2.000,3.000,13,,,,,,1,2;\n3,,,,,,,\n"
-        "=b,N/A,N/A,4.000,5.000,0.000,,,,,,,,,,,,,,\n");
+        "a,Add,AI_CORE,1.000,2.000,3.000,13,,,,,,1,2;\n3,,,,,,,,,\n"
+        "=b,N/A,N/A,4.000,5.000,0.000,,,,,,,,,,,,,,,,\n");
   CHECK(result.problems.empty());
 }
 

@@ -198,7 +198,7 @@ TEST_CASE("a link is named after its last transfer, taking the planes as they st
   StageTest test(register_tasks_stages, "run_links");
   RunBuilder built(test, "hcom_allReduce__077_0_1");
   built.add(1, "Notify_Wait");
-  built.add(0, "Memcpy", "PCIE", 1'000'000);
+  built.add(0, "Memcpy", "PCIE", 1'000'000).start += one_ms / 2;
   built.add(1, "Memcpy", "HCCS", 1'000'000);
   CHECK(built.result().records<LinkTransfer>().at(0).transport == "PCIE");
 }

@@ -168,7 +168,7 @@ TEST_CASE("torch: a bad record is skipped and placed, and its neighbours are kep
     const StageResult result = stages.read(reader, good + bad + good);
     CHECK(result.table() == stages.read(reader, good + good).table());
     CHECK_FALSE(result.batches.empty());
-    CHECK(result.exit_status == 3);
+    CHECK(result.problem_lines().starts_with("damage "));
     CHECK_CONTAINS(result.problem_lines(), fmt::format("host_file, byte {}: ", good.size()));
     CHECK_CONTAINS(result.problem_lines(), cause);
   };
