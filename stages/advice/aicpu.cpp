@@ -39,19 +39,18 @@ class AicpuRule {
     const std::vector<Opportunity::Operator> operators = savings_.operators();
     if (operators.empty()) return;
     std::string advice =
-        "An operator falls back when the AI Cores lack it for the data type, often a 64-bit or "
-        "complex one: cast its inputs to float32 or int32, use an equivalent operator, or try a "
-        "newer CANN.";
+        "An operator falls back when the AI Cores lack it for the data type, such as float64, "
+        "int16, int64 or a complex one: cast its inputs to float32 or int32, or use an equivalent "
+        "operator.";
     if (operators.front().type.find("Index") != std::string::npos) {
-      advice = "Replace assignment through a mask by torch.where or a multiplication, and "
-               "indexing by index_select. " + advice;
+      advice = "Replace assignment through a mask by torch.where, and indexing by index_select. " +
+               advice;
     }
     context_.emit(savings_.price(
-        analysis_,
-        {.kind = "aicpu",
-         .subject = "Operators on the AI CPU (" + savings_.leading_types() + ")",
-         .assumption = "If they ran on the vector cores at the memory's rate",
-         .advice = advice}));
+        analysis_, {.kind = "aicpu",
+                    .subject = "Operators on the AI CPU (" + savings_.leading_types() + ")",
+                    .assumption = "If they ran on the vector cores at the memory's rate",
+                    .advice = advice}));
   }
 
  private:
@@ -63,14 +62,12 @@ class AicpuRule {
 }  // namespace
 
 void register_aicpu_rule(Registry& registry) {
-  registry
-      .add<AicpuRule>("aicpu", Scope::job, "Prices the operators that fell back to the AI CPU.")
+  registry.add<AicpuRule>("aicpu", Scope::job, "Prices the operators that fell back to the AI CPU.")
       .input("analysis", &AicpuRule::take_analysis, "from an `efficiency` stage")
       .input("operators", &AicpuRule::take_operators, "each rank's operators and shapes")
       .output<Opportunity>("one, or none")
-      .option({.name = "ignore",
-               .kind = OptionKind::list,
-               .help = "the types that have to stay there"})
+      .option(
+          {.name = "ignore", .kind = OptionKind::list, .help = "the types that have to stay there"})
       .option({.name = "least_call_us",
                .kind = OptionKind::real,
                .fallback = "5",

@@ -23,8 +23,8 @@ const char* remedy_for_conversion(std::string_view type) {
            "(torch_npu.npu_format_cast), or try torch.npu.config.allow_internal_format = False.";
   }
   if (type.starts_with("Transpose")) {
-    return "Transpose: keep one layout throughout, such as the input_layout that fused attention "
-           "is given, or merge permute and reshape with torch_npu.npu_confusion_transpose.";
+    return "Transpose: keep one layout throughout, and give fused attention the input_layout that "
+           "the tensors already have.";
   }
   return "Copies come from clone(), contiguous() and writes through views: avoid strided views of "
          "large tensors.";

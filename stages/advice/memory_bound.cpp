@@ -21,22 +21,26 @@ std::string fusion_advice(const RunTypes& types) {
     return std::ranges::any_of(types, [&](const auto& type) { return type.starts_with(start); });
   };
   std::string advice;
-  if ((has("Exp") && (has("ReduceSum") || has("RealDiv"))) || has("LogSoftmax")) {
-    advice = "This looks like a softmax or a cross-entropy: torch_npu.npu_cross_entropy_loss does "
-             "the loss in one kernel. ";
+  const bool has_exponential = std::ranges::count(types, "Exp") > 0;  // not Expand
+  if ((has_exponential && (has("ReduceSum") || has("RealDiv"))) || has("LogSoftmax")) {
+    advice =
+        "This looks like a softmax or a cross-entropy: torch_npu.npu_cross_entropy_loss does "
+        "the loss in one kernel, where a rank has the whole vocabulary. ";
   } else if (has("Softmax")) {
-    advice = "If this is attention, use torch_npu.npu_fusion_attention, or else "
-             "npu_scaled_masked_softmax. ";
+    advice =
+        "If this is attention, use torch_npu.npu_fusion_attention, or else "
+        "npu_scaled_masked_softmax. ";
   } else if (has("Rsqrt") || (has("ReduceMean") && (has("Pow") || has("Square")))) {
     advice = "This looks like an RMSNorm: use torch_npu.npu_rms_norm. ";
   } else if (has("Sqrt") && (has("Addcdiv") || has("Addcmul") || has("Lerp"))) {
-    advice = "This looks like an optimizer's update: use torch_npu.optim.NpuFusedAdamW or its kin. ";
+    advice =
+        "This looks like an optimizer's update: use torch_npu.optim.NpuFusedAdamW or its kin. ";
   } else if ((has("Swish") || has("Silu")) && has("Mul")) {
     advice = "This looks like SwiGLU: use torch_npu.npu_swiglu. ";
   }
   return advice + (advice.empty() ? "Replace" : "Otherwise replace") +
          " the run by a fused operator of the framework, let the graph compiler fuse it "
-         "(torch.compile, or jit_level O1 in MindSpore), or write one in Ascend C.";
+         "(jit_level O1 in MindSpore), or write one in Ascend C.";
 }
 
 class MemoryBoundRule {

@@ -123,6 +123,7 @@ std::string healthy_message(const JobAnalysis& analysis, const Loss& loss) {
       {"no_communication", "waits between ranks"},
       {"no_links", "links"},
       {"one_link", "links"},
+      {"no_kernel_work", "the kernels' efficiency"},
       {"no_data_wait", "data loading"}};
   std::vector<std::string> left_out;
   for (const auto& [code, subject] : gaps) {

@@ -233,10 +233,13 @@ class VerdictStage {
   }
 
   void announce_efficiency(const analysis::Efficiency& efficiency) {
-    if (!efficiency.has_mfu_pct()) return;
-    job_.announce(fmt::format("MFU: {:.1f}% of {:.0f} TFLOP/s{}", efficiency.mfu_pct(),
-                              efficiency.peak_tflops(),
-                              efficiency.notes().empty() ? "" : "; see the notes in summary.json"));
+    const char* notes = efficiency.notes().empty() ? "" : "; see the notes in summary.json";
+    if (efficiency.has_mfu_pct()) {
+      job_.announce(fmt::format("MFU: {:.1f}% of {:.0f} TFLOP/s{}", efficiency.mfu_pct(),
+                                efficiency.peak_tflops(), notes));
+    } else if (!efficiency.ranks().empty() && !efficiency.notes().empty()) {
+      job_.announce(fmt::format("MFU: unknown{}", notes));
+    }
   }
 
   /// Where the mean step says too little: for inferred passes, and for unlike ones.

@@ -54,10 +54,11 @@ struct RunTotal {
   bool has_bytes = true;
 
   void add(const WorkShape& shape, const WorkCall& call) {
-    auto member = std::ranges::find(members, shape.type,
-                                    [](const Member& one) { return one.shape->type; });
+    auto member =
+        std::ranges::find(members, shape.type, [](const Member& one) { return one.shape->type; });
     if (member == members.end()) member = members.insert(member, {&shape});
-    if (call.duration > member->longest) *member = {&shape, call.duration, member->calls, member->time};
+    if (call.duration > member->longest)
+      *member = {&shape, call.duration, member->calls, member->time};
     ++member->calls;
     member->time += call.duration;
     time += call.duration;

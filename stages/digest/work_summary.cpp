@@ -90,11 +90,12 @@ std::string abridged(Symbol text) {
 
 void WorkSummary::add(const Kernel& kernel) {
   // At Level0 a kernel has no type, but is named after one.
-  const Symbol type = kernel.type.empty() || kernel.type == not_available ? kernel.name : kernel.type;
-  const auto [entry, is_new] = shape_numbers_.try_emplace(
-      {type, kernel.core, kernel.input_shapes, kernel.input_types, kernel.input_formats,
-       kernel.output_shapes, kernel.output_types},
-      shapes_.size());
+  const Symbol type =
+      kernel.type.empty() || kernel.type == not_available ? kernel.name : kernel.type;
+  const auto [entry, is_new] =
+      shape_numbers_.try_emplace({type, kernel.core, kernel.input_shapes, kernel.input_types,
+                                  kernel.input_formats, kernel.output_shapes, kernel.output_types},
+                                 shapes_.size());
   if (is_new) {
     const KernelWork work = work_by_shapes(kernel, counters_);
     const bool multiplies = work.arithmetic != Arithmetic::none;

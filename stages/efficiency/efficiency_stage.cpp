@@ -1,10 +1,12 @@
 // The job's MFU and roofline, and what they lack.
 
 #include <algorithm>
+#include <memory>
 #include <set>
 #include <string>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
@@ -28,15 +30,19 @@ constexpr std::size_t most_roofline_points = 64;
 constexpr int most_unpriced = 10;
 /// FLOPs that are only an upper bound get a note from this share of all.
 constexpr double least_noted_share = 0.02;
+/// A stated peak may be the nominal one, which kernels can pass by a little.
+constexpr double most_credible_peak_pct = 125;
+/// Kernels that pass that discredit the peak once they take this share of the step.
+constexpr double least_discrediting_share = 0.05;
 
 /// The same operators and shapes over all ranks.
 class OperatorMeans {
  public:
   void add(const OperatorEfficiency& kernels) {
-    const auto [entry, is_new] = index_.try_emplace(
-        {kernels.type, kernels.input_shapes, kernels.input_types, kernels.kind,
-         kernels.flops.has_value(), kernels.bytes.has_value()},
-        sums_.size());
+    const auto [entry, is_new] =
+        index_.try_emplace({kernels.type, kernels.input_shapes, kernels.input_types, kernels.kind,
+                            kernels.flops.has_value(), kernels.bytes.has_value()},
+                           sums_.size());
     if (is_new) {
       sums_.push_back({.total = {.type = kernels.type,
                                  .input_shapes = kernels.input_shapes,
@@ -100,8 +106,13 @@ struct RankWork {
   double flops_at_most = 0;  // the part that is only an upper bound
   double busy_flops = 0;     // as MFU counts them: INT8 has twice the peak
   double unpriced_ms = 0;
+  double impossible_ms = 0;  // in kernels whose exact FLOPs are far beyond the peak
 
   void add(const OperatorEfficiency& kernels) {
+    if (kernels.flops_from == to_string(FlopsBasis::shapes) &&
+        kernels.peak_pct.value_or(0) * std::min(kernels.speed, 1.0) > most_credible_peak_pct) {
+      impossible_ms += kernels.ms;
+    }
     if (kernels.kind == "matrix" && !kernels.flops) unpriced_ms += kernels.ms;
     const double own = kernels.flops.value_or(0);
     flops += own;
@@ -143,7 +154,7 @@ class EfficiencyStage {
     if (!memory_rates_.empty()) efficiency.set_memory_gb_s(mean(memory_rates_));
     if (total_.flops > 0) {
       efficiency.set_tflop_per_step(total_.flops / counted_ranks_ / efficiency::tera);
-      if (!mfus_.empty()) efficiency.set_mfu_pct(mean(mfus_));
+      if (!mfus_.empty() && above_peak_.empty()) efficiency.set_mfu_pct(mean(mfus_));
     }
     operators_.write(efficiency, context_.symbols());
     write_notes(efficiency);
@@ -166,8 +177,11 @@ class EfficiencyStage {
         efficiency.set_peak_from(chip.from_counters() ? "counters" : "info.json");
       }
     }
-    limits.has_peak_tflops() ? peaks_.push_back(limits.peak_tflops())
-                             : without_peak_.push_back(limits.rank());
+    if (limits.has_peak_tflops()) {
+      peaks_.push_back(limits.peak_tflops());
+    } else {
+      without_peak_.push_back(limits.rank());
+    }
 
     const double given = context_.options().real("memory_gb_s");
     if (const auto rate = given > 0 ? given : efficiency::achieved_memory_gb_s(digest.work())) {
@@ -195,8 +209,14 @@ class EfficiencyStage {
     total_.flops += work.flops;
     total_.flops_at_most += work.flops_at_most;
     if (!limits.has_peak_tflops()) return;
-    const double seconds = efficiency::step_ms(*analysis_, limits.rank()) / 1000;
-    limits.set_mfu_pct(100 * work.busy_flops / efficiency::tera / (limits.peak_tflops() * seconds));
+    const double step_ms = efficiency::step_ms(*analysis_, limits.rank());
+    const double share =
+        work.busy_flops / efficiency::tera / (limits.peak_tflops() * step_ms / 1000);
+    if (share > 1 || work.impossible_ms > least_discrediting_share * step_ms) {
+      above_peak_.push_back(limits.rank());
+      return;
+    }
+    limits.set_mfu_pct(100 * share);
     mfus_.push_back(limits.mfu_pct());
   }
 
@@ -214,10 +234,10 @@ class EfficiencyStage {
       efficiency.add_notes("No rank has both steps and a kernel table.");
     }
     if (!without_peak_.empty()) {
-      efficiency.add_notes(fmt::format(
-          "Neither info.json nor the counters give the peak of {}. State it with --set "
-          "{}.peak_tflops=N.",
-          name_ranks(without_peak_), context_.stage_name()));
+      efficiency.add_notes(
+          fmt::format("Neither info.json nor the counters give the peak of {}. State it with --set "
+                      "{}.peak_tflops=N.",
+                      name_ranks(without_peak_), context_.stage_name()));
     }
     if (!left_out_.empty()) {
       efficiency.add_notes(fmt::format("The FLOPs of {} are left out: the kernel table is damaged.",
@@ -235,8 +255,11 @@ class EfficiencyStage {
           "shapes is masked or padding.",
           100 * total_.flops_at_most / total_.flops));
     }
-    if (efficiency.mfu_pct() > 100) {
-      efficiency.add_notes("The MFU is above 100%, so the peak is too low or the FLOPs too high.");
+    if (!above_peak_.empty()) {
+      efficiency.add_notes(
+          fmt::format("The FLOPs of {} exceed the peak, so one of the two is wrong, and there is "
+                      "no MFU.",
+                      name_ranks(above_peak_)));
     }
   }
 
@@ -256,6 +279,7 @@ class EfficiencyStage {
   // Ranks for the notes.
   std::vector<int> outdated_;
   std::vector<int> without_peak_;
+  std::vector<int> above_peak_;
   std::vector<int> left_out_;
 };
 
@@ -263,8 +287,9 @@ class EfficiencyStage {
 
 void register_efficiency(Registry& registry) {
   registry
-      .add<EfficiencyStage>("efficiency", Scope::job,
-                            "Adds the chips' limits, the job's MFU and its roofline to a diagnosis.")
+      .add<EfficiencyStage>(
+          "efficiency", Scope::job,
+          "Adds the chips' limits, the job's MFU and its roofline to a diagnosis.")
       .input("analysis", &EfficiencyStage::take_analysis, "the diagnosis")
       .input("digests", &EfficiencyStage::take_digests, "a digest for each rank")
       .output<AnalysisRecord>("the analysis with its efficiency")

@@ -41,8 +41,8 @@ std::optional<double> product_flops(const Matrices& left, const Matrices& right,
                                     const std::optional<Matrices>& result, bool is_grouped) {
   std::optional<double> found;
   for (auto [k, n] : {std::pair(right.rows, right.columns), std::pair(right.columns, right.rows)}) {
-    const double inner = fits(left.columns, left.is_padded, k, right.is_padded) ? left.columns
-                                                                                : left.rows;
+    const double inner =
+        fits(left.columns, left.is_padded, k, right.is_padded) ? left.columns : left.rows;
     if (!fits(inner, left.is_padded, k, right.is_padded)) continue;
     double m = left.elements / inner;
     if (result) {

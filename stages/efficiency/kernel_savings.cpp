@@ -122,10 +122,10 @@ std::vector<Opportunity> KernelSavings::price(const AnalysisRecord& analysis,
 
   opportunity.ranks.insert(opportunity.ranks.end(), unseen.begin(), unseen.end());
   std::ranges::sort(opportunity.ranks);
-  opportunity.message = fmt::format(
-      "{} take {} a step on {}. {}, the step would be {} shorter.", words.subject,
-      diagnosis::milliseconds(opportunity.cost_ms), diagnosis::name_ranks(opportunity.ranks),
-      words.assumption, diagnosis::milliseconds(opportunity.saving_ms));
+  opportunity.message = fmt::format("{} take {} a step on {}. {}, the step would be {} shorter.",
+                                    words.subject, diagnosis::milliseconds(opportunity.cost_ms),
+                                    diagnosis::name_ranks(opportunity.ranks), words.assumption,
+                                    diagnosis::milliseconds(opportunity.saving_ms));
   if (!unseen.empty()) {
     opportunity.message += fmt::format(" The kernels of {} are unknown, and taken to be like {}.",
                                        diagnosis::name_ranks(unseen),

@@ -59,6 +59,9 @@ std::optional<double> traffic(std::string_view type, KernelKind kind, const Tens
     bytes = *written + std::min(*read, *written);
   } else if (type.ends_with("like")) {
     bytes = *written;
+  } else if (type.starts_with("applyadam") && *written == 0 && inputs.size() > 3) {
+    // It updates the weights and both moments in place, and lists no outputs.
+    bytes += *bytes_of({inputs.begin(), inputs.begin() + 3});
   }
   return bytes > 0 ? std::optional(bytes) : std::nullopt;
 }
@@ -67,9 +70,8 @@ double cube_speed(const Kernel& kernel, Arithmetic arithmetic, const Tensors& in
                   KernelCounters& counters) {
   static const KernelCounter hf32("HF32 Eligible");
   // A convolution's first input may be a list of sizes.
-  const auto factor = std::ranges::find_if(inputs, [](const Tensor& tensor) {
-    return tensor.sizes.size() > 1;
-  });
+  const auto factor =
+      std::ranges::find_if(inputs, [](const Tensor& tensor) { return tensor.sizes.size() > 1; });
   const double bytes = factor == inputs.end() ? 2 : factor->element_bytes().value_or(2);
   if (bytes <= 2) return 2 / bytes;
   if (!factor->type.starts_with("FLOAT")) return 1;
@@ -127,10 +129,12 @@ KernelWork work_by_shapes(const Kernel& kernel, KernelCounters& counters) {
 double cube_megahertz(const Kernel& kernel, KernelCounters& counters) {
   static const KernelCounter core_time("aicore_time_us");
   static const CubeCounter cycles("total_cycles");
+  // From one slow core to many fast ones. Beyond that, the two counters disagree.
+  constexpr double least_megahertz = 100;
   constexpr double most_megahertz = 128 * 4000;
   const double microseconds = counters.read(kernel, core_time).value_or(0);
   const double megahertz = microseconds > 0 ? cycles.read(kernel, counters) / microseconds : 0;
-  return megahertz <= most_megahertz ? megahertz : 0;
+  return megahertz >= least_megahertz && megahertz <= most_megahertz ? megahertz : 0;
 }
 
 double executed_flops(const Kernel& kernel, double speed, KernelCounters& counters) {

@@ -74,12 +74,18 @@ std::optional<double> achieved_memory_gb_s(const digest::Work& work) {
   const auto streams = [](const digest::ShapeWork& shape) {
     return stored_kind(shape) == KernelKind::vector;
   };
-  // In decoding, only the products move much.
+  const auto converts = [](const digest::ShapeWork& shape) {
+    return stored_kind(shape) == KernelKind::conversion;
+  };
+  // In decoding, only the products move much. One that reuses its bytes says nothing of the memory.
   const auto multiplies = [](const digest::ShapeWork& shape) {
-    return stored_arithmetic(shape) == Arithmetic::product;
+    constexpr double most_flops_per_byte = 128;
+    return stored_arithmetic(shape) == Arithmetic::product &&
+           shape.flops() <= most_flops_per_byte * shape.bytes();
   };
   double rate = upper_gb_s(work, uncached_bytes, streams);
   if (rate == 0) rate = upper_gb_s(work, least_bytes, streams);
+  if (rate == 0) rate = upper_gb_s(work, least_bytes, converts);
   rate = std::max(rate, upper_gb_s(work, least_bytes, multiplies));
   return rate > 0 ? std::optional(rate) : std::nullopt;
 }
