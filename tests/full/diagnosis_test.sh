@@ -1,5 +1,5 @@
 #!/bin/bash
-# The quick evaluation, and the verdict on a real job where its captures are beside the repository.
+# The quick evaluations, and the verdict on a real job where its captures are beside the repository.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -7,6 +7,7 @@ tracemill=$1/tracemill
 real_job=$root/../shared/cases/real-qwen3-4rank/input
 
 "$root/tools/evaluate" --quick --tracemill "$tracemill"
+"$root/tools/evaluate" --advice --quick --tracemill "$tracemill"
 
 if [ ! -d "$real_job" ]; then
   echo "The real job is not here, so only simulated ones were checked."

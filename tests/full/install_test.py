@@ -132,6 +132,12 @@ class Installed(unittest.TestCase):
                           ("1", "1", ""), ("1", "2", ""), ("1", "3", "")])
         self.assert_step_time(mean(float(row["step_time_us"]) for row in rows) / 1000)
 
+    def test_float32_products(self) -> None:
+        out = self.example("float32_products")  # whose own test shows that the rule can fire
+        summary = json.loads((out / "summary.json").read_text())
+        self.assertEqual(summary["status"], "complete")
+        self.assertNotIn("float32_products", [each["kind"] for each in summary["opportunities"]])
+
     def test_headers_need_only_the_standard_library(self) -> None:
         headers = list((self.prefix / "include").rglob("*.hpp"))
         self.assertIn(self.prefix / "include/tracemill/plugin.hpp", headers)

@@ -47,3 +47,13 @@ foreach(folder examples/idle_gaps examples/loss_log tools/plugin_template)
   add_library(${name}_test OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/${folder}/test.cpp)
   target_link_libraries(${name}_test PRIVATE tracemill::sdk)
 endforeach()
+
+# The example of a rule is always built, since the tests run it with its own pipeline.
+set(rule ${PROJECT_SOURCE_DIR}/examples/float32_products)
+tracemill_add_plugin(float32_products ${rule}/float32_products.cpp)
+set_target_properties(float32_products PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/example_plugins)
+configure_file(${rule}/pipeline.yaml ${PROJECT_BINARY_DIR}/example_plugins/float32_products.yaml
+               COPYONLY)
+add_dependencies(example_plugins float32_products)
+add_dependencies(tracemill_tests float32_products)
