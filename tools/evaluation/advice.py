@@ -10,6 +10,8 @@ SHARES = {"well_tuned": 2, "exposed_communication": 1, "small_messages": 1, "pip
           "host_operator": 1, "host_sync": 1, "host_gc": 1, "memory_bound": 1, "slow_matrix": 1,
           "conversion": 1, "aicpu": 1}
 
+KERNEL_KINDS = ["memory_bound", "slow_matrix", "conversion", "aicpu"]
+
 PRICED_SHARE = 0.90
 MFU_TOLERANCE = 0.05
 # What a profiler may call each planted gap: the framework and the runtime both record a wait.
@@ -45,6 +47,11 @@ def draw_job(name: str, seed: int) -> Job:
         job.options.append("--gradients=all-reduce")
     elif name == "small_messages":
         job.microbatches, batch = 1, 1
+    elif name in KERNEL_KINDS:
+        # In a pipeline a step gains more than any one rank does, or less.
+        job.stages = draw.choice([1, 1, 2])
+        job.tensor_parallel = draw.choice([1, 1, job.stage_size])
+        job.microbatches *= job.stages ** 2
     job.options += [f"--chip={draw.choice(['910B2', '910B4'])}", f"--batch={batch}",
                     f"--mode={draw.choice(['graph', 'eager'])}",
                     f"--overhang={draw.choice([0, 3])}"]
@@ -68,6 +75,11 @@ class AdviceScore:
         for planted in truth["opportunities"]:
             yield from self.add_planted(
                 planted, [each for each in advice if each["kind"] == planted["kind"]])
+        absent = set(KERNEL_KINDS) - {planted["kind"] for planted in truth["opportunities"]}
+        for each in advice:
+            if each["kind"] in absent:
+                self.counts["unplanted"] += 1
+                yield f"unplanted {each['kind']}: {each['message']}"
         if not truth["opportunities"]:
             self.counts["well tuned"] += 1
             self.counts["needless"] += bool(advice or summary["findings"])
@@ -105,6 +117,8 @@ class AdviceScore:
             f"({PRICED_SHARE:.0%} needed)": total.well_priced >= PRICED_SHARE * total.planted,
             f"{counts['needless']} of {counts['well tuned']} well-tuned jobs got advice":
                 not counts["needless"],
+            f"{counts['unplanted']} opportunities in kernels that were not planted":
+                not counts["unplanted"],
             f"{counts['unnamed']} host gaps charged to something else": not counts["unnamed"],
             f"{counts['wrong MFU']} jobs' MFU absent or off by over {MFU_TOLERANCE:.0%}":
                 not counts["wrong MFU"],

@@ -42,7 +42,7 @@ Plant read_plant(std::string_view text) {
       break;
     case PlantKind::memory_bound:
     case PlantKind::conversion:
-      plant.count = settings.take_number("count", 8, 2, most_planted);
+      plant.count = settings.take_number("count", 8, 1, most_planted);
       break;
     case PlantKind::slow_matrix:
       plant.rate = settings.take_number("rate", 0.25, 0.01, 1.0);
