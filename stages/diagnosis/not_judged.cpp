@@ -36,6 +36,13 @@ class Limits {
                 return has_steps(rank) && !digest.has_host_gaps() &&
                        (digest.has_launches() || digest.has_host_events());
               });
+    add_where("no_kernel_work",
+              "The digest was made without FLOPs and bytes for {}: there is no efficiency, and no "
+              "advice on kernels. Analyse the captures again with a built-in pipeline.",
+              [&](Index rank) {
+                const digest::Digest& digest = digest_of(rank);
+                return has_steps(rank) && !digest.has_work() && !digest.operator_types().empty();
+              });
     add_where("no_data_wait",
               "Data loading is not timed for {}: a wait for data would show as a slow host.",
               [&](Index rank) {

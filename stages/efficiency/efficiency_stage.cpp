@@ -139,12 +139,7 @@ class EfficiencyStage {
     for (const DigestRecord& record : digests) {
       const digest::Digest& digest = *record.digest;
       const double steps = efficiency::steps_spanned(digest, *analysis_);
-      if (!(steps > 0)) continue;
-      if (digest.has_work()) {
-        add_rank(digest, steps);
-      } else if (!digest.operator_types().empty()) {
-        outdated_.push_back(digest.identity().rank());
-      }
+      if (steps > 0 && digest.has_work()) add_rank(digest, steps);
     }
   }
 
@@ -221,15 +216,10 @@ class EfficiencyStage {
   }
 
   void write_notes(analysis::Efficiency& efficiency) {
-    if (!outdated_.empty()) {
-      analysis::Limit& limit = *analysis_->add_limits();
-      limit.set_code("no_kernel_work");
-      limit.mutable_ranks()->Add(outdated_.begin(), outdated_.end());
-      limit.set_message(fmt::format(
-          "An earlier version made the digests of {}, which lack what efficiency and the advice "
-          "on kernels need. Analyse those captures again, with --force.",
-          name_ranks(outdated_)));
-      efficiency.add_notes(limit.message());
+    const auto& limits = analysis_->limits();
+    const auto outdated = std::ranges::find(limits, "no_kernel_work", &analysis::Limit::code);
+    if (outdated != limits.end()) {
+      efficiency.add_notes(outdated->message());
     } else if (efficiency.ranks().empty()) {
       efficiency.add_notes("No rank has both steps and a kernel table.");
     }
@@ -277,7 +267,6 @@ class EfficiencyStage {
   std::vector<double> memory_rates_;
   std::vector<double> mfus_;
   // Ranks for the notes.
-  std::vector<int> outdated_;
   std::vector<int> without_peak_;
   std::vector<int> above_peak_;
   std::vector<int> left_out_;

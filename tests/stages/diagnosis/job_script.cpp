@@ -38,6 +38,7 @@ int group_index(digest::Communication& operators, const std::string& hash) {
 JobScript::JobScript(int ranks, int ranks_per_host) : ranks_(ranks) {
   for (int number = 0; number < ranks; ++number) {
     Rank& rank = ranks_[number];
+    rank.digest.mutable_work();  // so that it is not taken for one of the first release
     rank.now = rank.last_cut = epoch;
     rank.step.set_start_ns(epoch);
     rank.digest.set_format(1);

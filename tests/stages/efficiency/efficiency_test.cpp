@@ -238,13 +238,16 @@ TEST_CASE("the first release's digests are still judged, and say what they lack"
     diagnosis.rank(rank).feed("digests", digests);
     efficiency.rank(rank).feed("digests", digests);
   }
-  efficiency.feed_from_job("analysis", diagnosis.run().batches.at(0));
-  const AnalysisRecord result = efficiency.run().records<AnalysisRecord>().at(0);
-  const AnalysisView view(result);
+  // A merge runs the shards' own pipeline, so the diagnosis alone must say it.
+  const StageResult diagnosed = diagnosis.run();
+  const AnalysisView view(diagnosed.records<AnalysisRecord>().at(0));
   CHECK(view.findings().at(0).kind == "slow_compute");
   CHECK(view.ranks_with_limit("no_kernel_work") == std::vector{0, 1});
+
+  efficiency.feed_from_job("analysis", diagnosed.batches.at(0));
+  const AnalysisRecord result = efficiency.run().records<AnalysisRecord>().at(0);
   CHECK_FALSE(result.analysis->efficiency().has_mfu_pct());
-  CHECK_CONTAINS(result.analysis->efficiency().notes(0), "Analyse those captures again");
+  CHECK_CONTAINS(result.analysis->efficiency().notes(0), "Analyse the captures again");
 }
 
 }  // namespace
