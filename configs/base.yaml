@@ -29,7 +29,7 @@ readers:
 
   pool_events:          {type: memory_usage_reader}
   recorded_allocations: {type: operator_memory_reader}
-  memory_samples:       {type: memory_record_reader}
+  memory_samples:       {type: memory_record_reader, inputs: [db_samples]}
 
   comm_json:            {type: communication_json_reader}
   comm_matrix_json:     {type: communication_matrix_json_reader}
@@ -38,7 +38,30 @@ readers:
 
   raw_calls:            {type: raw_call_reader}
 
+  db_strings:           {type: database_string_reader}
+  db_runs:              {type: database_run_reader, inputs: [db_strings]}
+  db_events:            {type: database_timeline_reader, inputs: {strings: db_strings, runs: db_runs}}
+  db_rows:              {type: database_kernel_reader, inputs: {strings: db_strings, runs: db_runs}}
+  db_markers:           {type: database_marker_reader}
+  db_blocks:            {type: database_block_reader, inputs: [db_strings]}
+  db_levels:            {type: database_level_reader, inputs: [db_strings]}
+  db_samples:           {type: database_sample_reader, inputs: [db_strings]}
+  db_modules:           {type: database_module_reader}
+  db_step_times:        {type: database_step_time_reader}
+  db_operators:         {type: database_operator_reader}
+  db_links:             {type: database_link_reader}
+
 transforms:
+  # Database captures
+  db_kernels:        {type: kernel_waits, inputs: [db_rows]}
+  db_tasks:          {type: database_tasks, inputs: [db_runs]}
+  db_overlap:        {type: overlap_analysis, inputs: [db_tasks], sort_index: 30, computing_first: false}
+  db_statistics:     {type: operator_statistics, inputs: {tasks: db_tasks}}
+  db_op_table:       {type: op_statistic_table, inputs: [db_tasks], device_column: false}
+  db_communication:  {type: database_communication, inputs: [db_runs]}
+  db_task_operators: {type: run_operators, inputs: [db_communication]}
+  db_task_links:     {type: run_links, inputs: [db_communication]}
+
   # Raw captures
   raw_runs:          {type: raw_run_reader, inputs: [raw_calls]}
   raw_events:        {type: raw_timeline, inputs: {runs: raw_runs, calls: raw_calls}}
@@ -63,13 +86,17 @@ transforms:
       collections: torch_collections
   host:     {type: framework_timeline, inputs: {events: torch_layers, ranges: ranges}}
   cpu:      {type: cpu_op_timeline, inputs: [cpu_ops]}
-  device:   {type: msprof_timeline, inputs: {events: [msprof, raw_events, raw_overlap]}}
+  device:
+    type: msprof_timeline
+    inputs: {events: [msprof, raw_events, raw_overlap, db_events, db_overlap]}
   launches: {type: launch_linker, inputs: {host: host, device: device}}
   scopes:   {type: scope_timeline, inputs: {cpu: cpu, device: device, launches: launches}}
-  steps:    {type: step_windows, inputs: {host: host, device: device, launches: launches}}
+  steps:
+    type: step_windows
+    inputs: {host: [host, db_markers], device: device, launches: launches}
   step_times:
     type: step_breakdown
-    inputs: {recorded: recorded_steps, device: device, steps: steps}
+    inputs: {recorded: [recorded_steps, db_step_times], device: device, steps: steps}
   clipped_step_times: {type: clipped_step_breakdown, inputs: {device: device, steps: steps}}
   timeline:
     type: timeline_assembler
@@ -77,15 +104,15 @@ transforms:
 
   kernels:
     type: kernel_steps
-    inputs: {steps: steps, launches: launches, kernels: [kernel_rows, raw_kernels]}
+    inputs: {steps: steps, launches: launches, kernels: [kernel_rows, raw_kernels, db_kernels]}
 
   # Memory and the input pipeline
   torch_blocks:
     type: torch_memory_blocks
     inputs: {operators: torch_operators, queue: torch_queue, events: torch_memory}
   torch_levels: {type: torch_memory_levels, inputs: {samples: memory_samples, events: torch_memory}}
-  torch_allocations: {type: torch_allocations, inputs: [torch_blocks]}
-  torch_samples: {type: torch_memory_samples, inputs: [torch_levels]}
+  torch_allocations: {type: torch_allocations, inputs: [torch_blocks, db_blocks]}
+  torch_samples: {type: torch_memory_samples, inputs: [torch_levels, db_levels]}
   allocations:
     type: allocation_pairing
     inputs: {recorded: [recorded_allocations, torch_allocations], events: pool_events}
@@ -94,10 +121,17 @@ transforms:
   # Communication
   comm_ops:
     type: communication_steps
-    inputs: {operators: [comm_json, raw_operators], times: recorded_steps, steps: steps}
+    inputs:
+      operators: [comm_json, raw_operators, db_operators, db_task_operators]
+      times: [recorded_steps, db_step_times]
+      steps: steps
   comm_links:
     type: link_steps
-    inputs: {links: [comm_matrix_json, raw_links], times: recorded_steps, steps: steps, operators: comm_ops}
+    inputs:
+      links: [comm_matrix_json, raw_links, db_links, db_task_links]
+      times: [recorded_steps, db_step_times]
+      steps: steps
+      operators: comm_ops
   comm_picks: {type: link_picks, inputs: [comm_links]}
   comm_groups: {type: communication_groups, inputs: {operators: comm_ops, links: comm_links}}
 

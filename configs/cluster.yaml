@@ -24,6 +24,9 @@ sinks:
   cluster_matrix:
     type: cluster_communication_matrix_writer
     inputs: {groups: comm_groups, links: packed_links}
+  cluster_database:
+    type: cluster_database_writer
+    inputs: {groups: comm_groups, times: step_times, operators: packed_ops, links: packed_links}
   kernel_check:
     type: kernel_table_check
-    inputs: {kernels: kernel_rows, statistics: op_statistics, step_times: step_times}
+    inputs: {kernels: [kernel_rows, db_kernels], statistics: op_statistics, step_times: step_times}

@@ -13,7 +13,7 @@ sinks:
   report:         {inputs: {digests: digest, analysis: assessment, evidence: evidence_files}}
 
   aicore_detail:   {type: aicore_detail_writer, inputs: [kernels]}
-  aicore_type:     {type: aicore_type_writer, inputs: [op_statistics, raw_statistics]}
+  aicore_type:     {type: aicore_type_writer, inputs: [op_statistics, raw_statistics, db_statistics]}
   aicpu:           {type: aicpu_writer, inputs: [kernels]}
   framework:       {type: framework_writer, inputs: [kernels]}
   output_timeline: {type: output_timeline_writer, inputs: [kernels]}

@@ -12,10 +12,10 @@ sinks:
   step_trace_time:      {type: step_trace_time_writer, inputs: {steps: steps, times: step_times}}
   operator_memory:
     type: operator_memory_writer
-    inputs: {blocks: torch_blocks, allocations: allocations}
+    inputs: {blocks: [torch_blocks, db_blocks], allocations: allocations}
   memory_record:
     type: memory_record_writer
-    inputs: {levels: torch_levels, samples: memory_samples}
+    inputs: {levels: [torch_levels, db_levels], samples: memory_samples}
   communication:        {type: communication_writer, inputs: {steps: steps, operators: comm_ops}}
   communication_matrix:
     type: communication_matrix_writer
@@ -27,6 +27,8 @@ sinks:
     inputs: {operators: torch_operators, launches: launches, device: device}
   minddata_raw:         {type: minddata_raw_writer, inputs: [minddata]}
   minddata_files:       {type: minddata_summary_writer, inputs: [minddata_summary]}
-  tables:               {type: carried_tables, inputs: {tables: [raw_op_table, raw_api_table]}}
+  tables:
+    type: carried_tables
+    inputs: {tables: [raw_op_table, raw_api_table, db_op_table, db_modules]}
   metadata:             {type: metadata_copier}
   analysed_files:       {type: analysed_copier}

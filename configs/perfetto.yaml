@@ -11,4 +11,4 @@ sinks:
   perfetto_files: {type: perfetto_writer, inputs: {plan: perfetto, chunks: perfetto_packets}}
   kernel_check:
     type: kernel_table_check
-    inputs: {kernels: kernel_rows, statistics: op_statistics, step_times: step_times}
+    inputs: {kernels: [kernel_rows, db_kernels], statistics: op_statistics, step_times: step_times}

@@ -4,6 +4,7 @@
 #include "stages/captures/register.hpp"
 #include "stages/cluster/register.hpp"
 #include "stages/communication/register.hpp"
+#include "stages/database/register.hpp"
 #include "stages/diagnosis/register.hpp"
 #include "stages/digest/register.hpp"
 #include "stages/efficiency/register.hpp"
@@ -57,6 +58,7 @@ void register_viewer_aliases(Registry& registry) {
 void register_builtin_stages(Registry& registry) {
   register_captures_stages(registry);
   register_raw_stages(registry);
+  register_database_stages(registry);
   register_timeline_stages(registry);
   register_torch_stages(registry);
   register_kernels_stages(registry);

@@ -1,5 +1,7 @@
 #include "engine/flow/pass.hpp"
 
+#include <algorithm>
+
 #include "engine/data/record_types.hpp"
 #include "engine/flow/stage_run.hpp"
 
@@ -43,6 +45,16 @@ std::vector<bool> selected_nodes(std::span<const Node> nodes, Phase phase, const
   return selected;
 }
 
+bool applies_to_pass(const Node& node, const Capture* capture) {
+  const StageType& type = *node.type;
+  if (capture != nullptr || type.scope != Scope::job || type.applies_to == nullptr) {
+    return applies(type, capture);
+  }
+  return std::ranges::any_of(node.job->captures(), [&](const CaptureOutcome& outcome) {
+    return outcome.in_job && applies(type, outcome.capture);
+  });
+}
+
 }  // namespace
 
 void Parcel::park(Rows& rows, BatchSpool& backlog) {
@@ -73,7 +85,7 @@ std::vector<bool> nodes_taking_part(std::span<const Node> nodes, Phase phase,
   for (std::size_t index = nodes.size(); index-- > 0;) {
     const Node& node = nodes[index];
     needed[index] =
-        (needed[index] || (node.is_root && selected[index])) && applies(*node.type, capture);
+        (needed[index] || (node.is_root && selected[index])) && applies_to_pass(node, capture);
     if (!needed[index]) continue;
     for (const Wire& wire : node.wires) needed[wire.producer] = true;
   }

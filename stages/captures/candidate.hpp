@@ -10,6 +10,7 @@
 
 #include "stages/captures/file_name.hpp"
 #include "stages/captures/tree.hpp"
+#include "stages/database/survey.hpp"
 #include "stages/raw/file_names.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/discovery.hpp"
@@ -42,6 +43,9 @@ struct Candidate {
   bool profiled_memory = false;
   /// Why its raw data is left to msprof.
   std::string raw_obstacle;
+  /// What its databases say, and those of their devices that count.
+  database::Survey survey;
+  std::vector<int> database_devices;
 
   FoundCapture::State state = FoundCapture::State::ready;
   std::vector<Problem> problems;
@@ -57,7 +61,7 @@ struct Candidate {
   /// Whether there is anything to read besides metadata.
   bool has_data() const {
     return has(Origin::msprof) || has(Origin::msprof_analysis) || has(Origin::framework) ||
-           has(Origin::analysed) || has(role::raw_data);
+           has(Origin::analysed) || has(Origin::database) || has(role::raw_data);
   }
   void report(const ProblemKind& kind, Place place, std::string message);
 };
@@ -87,6 +91,16 @@ void add_prof_folder(Candidate& candidate);
 /// Of a file that is there both plain and compressed, leaves the role to the plain one.
 void prefer_plain_files(Candidate& candidate);
 
+// Databases: databases.cpp.
+
+/// Leaves a role to one database of each kind, unless there is text to read, and surveys them.
+void claim_databases(Candidate& candidate);
+
+/// Whether its main database is torch_npu's, which holds what that made of its host files.
+bool has_torch_database(const Candidate& candidate);
+
+std::optional<int> rank_in_database(const Candidate& candidate);
+
 // Raw data: msprof_raw.cpp.
 
 /// Why only msprof can read the raw data in `candidate.prof`; empty if tracemill can.
@@ -106,6 +120,9 @@ void read_metadata(Candidate& candidate);
 
 /// Reads only the profiler_info and profiler_metadata files, from index `first` on.
 void read_settings(Candidate& candidate, std::size_t first);
+
+/// Takes the job's sizes from the contents of profiler_metadata.json.
+void take_profiler_metadata(CaptureInfo& info, JsonValue root);
 
 /// The start of a CSV file; empty if it cannot be read.
 std::string table_head(const InputFile& table);

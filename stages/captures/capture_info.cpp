@@ -5,6 +5,7 @@
 #include <re2/re2.h>
 
 #include "stages/captures/torch_files.hpp"
+#include "stages/database/files.hpp"
 #include "stages/raw/file_names.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/numbers.hpp"
@@ -88,13 +89,14 @@ bool supplies(const Capture& capture, Supply supply) {
   switch (supply) {
     case Supply::events:
       return !capture.files_of(role::timeline).empty() || raw::is_decoded(capture) ||
-             !capture.files_of(role::op_range).empty() ||
+             database::has_main(capture) || !capture.files_of(role::op_range).empty() ||
              !capture.files_of(role::op_range_v25).empty() ||
              !capture.files_of(role::torch_op_range).empty() ||
              !capture.files_of(role::cpu_ops).empty();
     case Supply::results:
-    case Supply::whole_timeline:
       return is_analysed(capture);
+    case Supply::whole_timeline:
+      return is_analysed(capture) || database::has_whole_timeline(capture);
   }
   return false;
 }

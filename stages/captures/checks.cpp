@@ -18,7 +18,6 @@ constexpr ProblemKind host_events_missing{"host_events_missing", Severity::damag
 constexpr ProblemKind allocations_missing{"allocations_missing", Severity::damage};
 constexpr ProblemKind export_missing{"export_missing", Severity::note};
 constexpr ProblemKind capture_raw{"capture_raw", Severity::damage};
-constexpr ProblemKind capture_database_only{"capture_database_only", Severity::damage};
 constexpr ProblemKind capture_empty{"capture_empty", Severity::damage};
 
 using Files = std::vector<CandidateFile*>;
@@ -62,40 +61,28 @@ void check_slices(Candidate& candidate, std::span<CandidateFile* const> files) {
                   as_ranges(missing), one ? "is" : "are", counted(present.size(), "slice")));
 }
 
-/// Those in sqlite/ are msprof's working files, not an export.
-const CandidateFile* find_database(const Candidate& candidate) {
-  for (const CandidateFile& file : candidate.files) {
-    const std::string& name = file.input.name;
-    if (is_database(name) && name.find("sqlite/") == std::string::npos) return &file;
-  }
-  return nullptr;
+void leave_to_msprof(Candidate& candidate) {
+  candidate.info.kind = CaptureKind::raw;
+  candidate.state = FoundCapture::State::needs_preparing;
+  candidate.report(capture_raw, {},
+                   fmt::format("holds only raw data, which only CANN's msprof can read, since {}. "
+                               "To export text, run: {}",
+                               candidate.raw_obstacle, export_commands(candidate.prof->path)));
 }
 
-/// Returns whether there is a reason why the capture has no export to read.
-bool explain_missing_export(Candidate& candidate) {
-  const bool is_raw = candidate.prof != nullptr && has_raw_data(*candidate.prof);
-  const CandidateFile* database = find_database(candidate);
-  if (is_raw) {
-    candidate.info.kind = CaptureKind::raw;
-    candidate.state = FoundCapture::State::needs_preparing;
-    candidate.report(
-        capture_raw, {},
-        fmt::format(
-            "holds {}, which only CANN's msprof can read, since {}. To export text, run: {}",
-            database == nullptr ? "only raw data" : "only a database export and raw data",
-            candidate.raw_obstacle, export_commands(candidate.prof->path)));
-    return true;
-  }
-  if (database == nullptr || (candidate.prof == nullptr && candidate.has_data())) return false;
-  candidate.state = FoundCapture::State::unusable;
-  candidate.report(capture_database_only, {database->input.name},
-                   "the capture holds only a database export, and tracemill reads the text export. "
-                   "Profile with export_type set to text or, where the raw data still is, run: "
-                   "msprof --export=on --type=text --output=<PROF folder>");
-  return true;
+void check_torch_database(Candidate& candidate) {
+  if (!candidate.profiled_host || candidate.survey.contents.has_python) return;
+  const auto main = std::ranges::find(candidate.files, role::database,
+                                      [](const CandidateFile& file) { return file.name.role; });
+  candidate.report(host_events_missing, {main->input.name},
+                   "table PYTORCH_API is absent or empty although CPU activity was profiled; the "
+                   "results have no host events");
 }
 
 void check_promised_files(Candidate& candidate) {
+  if (has_torch_database(candidate)) return check_torch_database(candidate);
+  // Users keep this small file alone on purpose, as they do an analysed capture's tables.
+  if (candidate.has(role::analysis_database) && !candidate.has(role::database)) return;
   const bool is_torch = is_unanalysed_torch(candidate);
   const std::string_view framework = is_torch ? "torch" : "mindspore";
   if (candidate.profiled_host && !candidate.has(role::op_range) &&
@@ -114,7 +101,7 @@ void check_promised_files(Candidate& candidate) {
                      "is missing although profile_memory was on; there is no operator_memory.csv");
   }
   if (candidate.profiled_device && !candidate.has(Origin::msprof) &&
-      !candidate.has(role::raw_data)) {
+      !candidate.has(role::database) && !candidate.has(role::raw_data)) {
     candidate.report(export_missing, {},
                      "has no msprof export although NPU activity was profiled; the results cover "
                      "only the host");
@@ -149,7 +136,10 @@ void check_contents(Candidate& candidate) {
     candidate.info.kind = CaptureKind::raw;
     return;
   }
-  if (!candidate.has(Origin::msprof) && explain_missing_export(candidate)) return;
+  const bool is_exported = candidate.has(Origin::msprof) || candidate.has(role::database);
+  if (!is_exported && candidate.prof != nullptr && has_raw_data(*candidate.prof)) {
+    return leave_to_msprof(candidate);
+  }
   if (!candidate.has_data()) {
     candidate.state = FoundCapture::State::unusable;
     candidate.report(capture_empty, {},

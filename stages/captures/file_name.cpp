@@ -6,6 +6,7 @@
 #include <re2/re2.h>
 
 #include "stages/captures/torch_files.hpp"
+#include "stages/database/files.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
@@ -25,7 +26,9 @@ struct NamedFile {
   Origin origin;
 };
 
-constexpr std::array<NamedFile, 8> ranked_files{{
+constexpr std::array<NamedFile, 10> ranked_files{{
+    {"ascend_pytorch_profiler", ".db", role::database, Origin::database},
+    {"ascend_mindspore_profiler", ".db", role::database, Origin::database},
     {"profiler_info", ".json", role::profiler_info, Origin::metadata},
     {"op_range", "", role::op_range_v25, Origin::framework},
     {"cpu_op_execute_timestamp", ".txt", role::cpu_ops, Origin::framework},
@@ -49,6 +52,8 @@ constexpr auto fixed_inputs = std::to_array<FixedFile>({
     {"mindspore.record_shapes", role::record_shapes, Origin::framework},
     {"communication.json", role::communication, Origin::msprof_analysis},
     {"communication_matrix.json", role::communication_matrix, Origin::msprof_analysis},
+    {"analysis.db", role::analysis_database, Origin::database},
+    {"communication_analyzer.db", role::analysis_database, Origin::database},
     {"host_start.log", role::host_start_log, Origin::host},
     {"start_info", role::start_info, Origin::host},
     {"info.json", role::host_info, Origin::host},
@@ -145,6 +150,9 @@ FileName parse_input_name(std::string_view file_name) {
   }
   for (const std::string_view table : other_tables) {
     if (auto parsed = parse_exported(name, table, ".csv", table)) return *parsed;
+  }
+  if (const auto parsed = parse_exported(name, "msprof", ".db", role::database)) {
+    return {.role = role::database, .origin = Origin::database, .timestamp = parsed->timestamp};
   }
   return parse_exported(name, "msprof", ".json", role::timeline).value_or(FileName());
 }

@@ -12,7 +12,17 @@ namespace tracemill::captures {
 constexpr int max_rank = 999'999;
 
 /// Who writes a file, which decides where in a capture it may lie.
-enum class Origin { unknown, metadata, framework, msprof, msprof_analysis, host, device, analysed };
+enum class Origin {
+  unknown,
+  metadata,
+  framework,
+  msprof,
+  msprof_analysis,
+  database,
+  host,
+  device,
+  analysed,
+};
 
 struct FileName {
   std::string_view role;  // empty if the name means nothing

@@ -55,7 +55,7 @@ void add_device_folder(Candidate& candidate, const Folder& folder, int device) {
     if ((child.name == "summary" || child.name == "timeline") && candidate.info.layout_2023) {
       add_tree(candidate, child, {Origin::msprof});
     } else if (child.name == "analyze") {
-      add_tree(candidate, child, {Origin::msprof_analysis});
+      add_tree(candidate, child, {Origin::msprof_analysis, Origin::database});
     } else {
       add_tree(candidate, child);
     }
@@ -97,12 +97,12 @@ void add_prof_folder(Candidate& candidate) {
                                  export_folder));
   }
   const bool is_capture = &prof == candidate.folder;
-  if (!is_capture) add_files(candidate, prof, {});
+  if (!is_capture) add_files(candidate, prof, {Origin::database});
   for (const Folder& child : prof.folders) {
     if (child.name == export_folder) {
-      add_tree(candidate, child, {Origin::msprof, Origin::msprof_analysis});
+      add_tree(candidate, child, {Origin::msprof, Origin::msprof_analysis, Origin::database});
     } else if (child.name == "analyze") {
-      add_tree(candidate, child, {Origin::msprof_analysis});
+      add_tree(candidate, child, {Origin::msprof_analysis, Origin::database});
     } else if (child.name == "host") {
       add_tree(candidate, child, {Origin::host});
     } else if (const auto device = device_number(child.name)) {

@@ -86,7 +86,18 @@ void read_raw_period(Recording& recording) {
   recording.period = Extent{time->begin, time->end.value_or(time->begin + clock_slack)};
 }
 
+/// For the lists of database::Contents that have a first and a last.
+std::optional<Extent> extent_of(const std::vector<std::int64_t>& ends) {
+  if (ends.empty()) return std::nullopt;
+  return Extent{ends.front(), ends.back()};
+}
+
 void read_period(Recording& recording) {
+  recording.period = extent_of(database::contents_of(recording.capture()).period);
+  if (recording.period) {
+    recording.when = recording.period->first;
+    return;
+  }
   if (info_of(recording.capture()).kind == CaptureKind::raw) return read_raw_period(recording);
   auto tables = recording.capture().files_of(role::op_summary);
   if (tables.empty()) tables = recording.capture().files_of(role::kernel_details);
@@ -106,7 +117,7 @@ void read_period(Recording& recording) {
 }
 
 std::optional<Extent> read_steps(const Capture& capture) {
-  std::optional<Extent> steps;
+  std::optional<Extent> steps = extent_of(database::contents_of(capture).steps);
   for (const InputFile* table : capture.files_of(role::step_trace_time)) {
     for (const std::string& cell : cells_of(table_head(*table), "Step")) {
       const std::int64_t step = parse_integer(cell).value_or(-1);
@@ -144,6 +155,7 @@ Recording examine_one(FoundCapture& found) {
     return name.starts_with("communication") || name.starts_with("hccl_statistic") ||
            raw::is_about_communication(name);
   });
+  recording.communicates |= database::contents_of(capture).communicates;
   read_period(recording);
   read_names(recording);
   return recording;
@@ -204,8 +216,13 @@ const UsedGroups& Recording::groups() const {
   UsedGroups& groups = known_groups.emplace();
   auto files = capture().files_of(role::communication_matrix);
   if (files.empty()) files = capture().files_of(role::communication);
-  if (files.empty()) return groups;
   try {
+    if (files.empty()) {
+      for (const std::string& hash : database::groups_in(capture()))
+        groups.hashes.insert('@' + hash);
+      groups.are_all = !groups.hashes.empty();
+      return groups;
+    }
     // Operators are keyed <name>@<hash>.
     const std::string text = read_small_text(*files.front(), scanned_communication_bytes);
     for (std::size_t at = text.find('@'); at != std::string::npos; at = text.find('@', at + 1)) {

@@ -71,9 +71,8 @@ std::vector<const Folder*> prof_folders_in(const Folder& folder) {
   for (const Folder& child : folder.folders) {
     if (child.name.starts_with("PROF_") && is_prof_folder(child)) profs.push_back(&child);
   }
-  std::stable_sort(profs.begin(), profs.end(), [](const Folder* a, const Folder* b) {
-    return std::pair(has_export(*a), timestamp_in(a->name)) <
-           std::pair(has_export(*b), timestamp_in(b->name));
+  std::ranges::stable_sort(profs, {}, [](const Folder* prof) {
+    return std::pair(has_export(*prof) || holds(prof, Origin::database), timestamp_in(prof->name));
   });
   return profs;
 }

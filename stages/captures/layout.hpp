@@ -28,8 +28,8 @@ std::string export_commands(const std::string& prof_folder);
 /// The PROF folders directly in `folder`: the newest of those with an export comes last.
 std::vector<const Folder*> prof_folders_in(const Folder& folder);
 
-/// torch_npu's results are read even beside an export. This file among them says that they are
-/// tracemill's instead, from a run in place.
+/// Results are read rather than a database, and torch_npu's even rather than an export. This file
+/// among them says that they are tracemill's instead, from a run in place.
 constexpr std::string_view own_results_marker = "written_by_tracemill.txt";
 
 bool is_named_by_torch(std::string_view path);

@@ -88,14 +88,6 @@ void take_profiler_info(Candidate& candidate, JsonValue root) {
   }
 }
 
-void take_profiler_metadata(CaptureInfo& info, JsonValue root) {
-  JsonValue sizes = root["distributed_args"];
-  info.world_size = number_in(sizes["world_size"]).value_or(0);
-  info.tensor_parallel_size = number_in(sizes["tensor_model_parallel_size"]).value_or(0);
-  info.data_parallel_size = number_in(sizes["data_parallel_size"]).value_or(0);
-  info.pipeline_parallel_size = number_in(sizes["pipeline_model_parallel_size"]).value_or(0);
-}
-
 void read_info_files(Candidate& candidate, std::string_view info_role) {
   for (CandidateFile& file : candidate.files) {
     if (file.name.role != info_role) continue;
@@ -125,6 +117,14 @@ void read_device_column(Candidate& candidate) {
 }
 
 }  // namespace
+
+void take_profiler_metadata(CaptureInfo& info, JsonValue root) {
+  JsonValue sizes = root["distributed_args"];
+  info.world_size = number_in(sizes["world_size"]).value_or(0);
+  info.tensor_parallel_size = number_in(sizes["tensor_model_parallel_size"]).value_or(0);
+  info.data_parallel_size = number_in(sizes["data_parallel_size"]).value_or(0);
+  info.pipeline_parallel_size = number_in(sizes["pipeline_model_parallel_size"]).value_or(0);
+}
 
 std::string table_head(const InputFile& table) {
   // Holds a header and a row, even with every hardware counter and in UTF-16.
@@ -170,6 +170,8 @@ void read_settings(Candidate& candidate, std::size_t first) {
 
 void read_metadata(Candidate& candidate) {
   read_settings(candidate, 0);
+  fill(candidate.rank, rank_in_database(candidate));
+  if (candidate.host.empty()) candidate.host = candidate.survey.host;
   read_info_files(candidate, role::device_info);
   read_info_files(candidate, role::host_info);
   for (const CandidateFile& file : candidate.files) fill(candidate.rank, file.name.rank);

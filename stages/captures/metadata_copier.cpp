@@ -28,9 +28,10 @@ class MetadataCopier {
              parse_input_name(file.name).role == role::profiler_info;
     };
     if (std::ranges::none_of(capture.files, is_info)) write_minimal_info(capture);
-    if (is_named_by_torch(capture.path) && !is_analysed(capture)) {
+    const bool has_database = database::has_main(capture) || database::has_analysis_file(capture);
+    if ((is_named_by_torch(capture.path) || has_database) && !is_analysed(capture)) {
       context_.create_file(fmt::format("{}/{}", results_folder, own_results_marker))
-          .write("These results were made by tracemill, not by torch_npu.\n");
+          .write("These results were made by tracemill, not by the framework.\n");
     }
   }
 

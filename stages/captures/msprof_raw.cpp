@@ -30,7 +30,8 @@ std::string obstacle_to_decoding(const Candidate& candidate) {
 
 void claim_raw_data(Candidate& candidate) {
   if (candidate.prof == nullptr || !has_raw_data(*candidate.prof)) return;
-  if (candidate.has(Origin::msprof) || candidate.info.kind == CaptureKind::analysed) return;
+  if (candidate.has(Origin::msprof) || candidate.has(role::database)) return;
+  if (candidate.info.kind == CaptureKind::analysed) return;
   candidate.raw_obstacle = obstacle_to_decoding(candidate);
   if (!candidate.raw_obstacle.empty()) return;
   candidate.state = FoundCapture::State::may_be_prepared;

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <initializer_list>
+#include <iterator>
 
 #include <fmt/core.h>
 
@@ -26,12 +29,22 @@ bool is_job_results(const Folder& parent, const Folder& child) {
   return child.name == "cluster_analysis_output" || (parent.is_output && child.name == "profiler");
 }
 
-bool is_profiler_database(std::string_view name) {
-  return is_database(name) && (name.starts_with("msprof") || name.starts_with("ascend_"));
+bool holds_main_database(const Folder& folder) {
+  return std::ranges::any_of(folder.files, [](const std::string& file) {
+    return parse_input_name(file).role == role::database;
+  });
 }
 
 bool holds_text(const Folder& results) {
-  return !std::all_of(results.files.begin(), results.files.end(), is_database);
+  return !std::ranges::all_of(results.files, [](const std::string& file) {
+    return is_database(file) || !database::companion_ending(file).empty();
+  });
+}
+
+bool holds_any(const Folder& results, std::initializer_list<std::string_view> roles) {
+  return std::ranges::any_of(results.files, [&](const std::string& file) {
+    return std::ranges::count(roles, parse_result_name(file).role) > 0;
+  });
 }
 
 /// Results count only where they cannot be made again, as they can after a run in place.
@@ -39,25 +52,39 @@ bool takes_results(const Candidate& candidate, const Folder& results) {
   if (!holds_text(results)) return false;
   const bool are_ours =
       std::count(results.files.begin(), results.files.end(), own_results_marker) > 0;
+  const bool has_database = candidate.has(Origin::database) || holds(&results, Origin::database);
+  // A framework leaves a few tables beside its database, and a viewer its own files.
+  const bool is_text_export = holds_any(
+      results, {role::timeline, role::kernel_details, role::step_trace_time, role::communication});
+  if (has_database && (are_ours || !is_text_export)) return false;
   if (is_named_by_torch(candidate.folder->name) && !are_ours) return true;
   if (candidate.has(Origin::msprof)) return false;
+  if (has_database) return true;
   if (candidate.prof != nullptr && has_raw_data(*candidate.prof)) {
     return !are_ours || !obstacle_to_decoding(candidate).empty();
   }
   if (!candidate.has_data()) return true;
-  return std::any_of(results.files.begin(), results.files.end(), [](const std::string& file) {
-    const std::string_view found = parse_result_name(file).role;
-    return found == role::kernel_details || found == role::step_trace_time ||
-           found == role::op_statistic;
-  });
+  return holds_any(results, {role::kernel_details, role::step_trace_time, role::op_statistic});
+}
+
+/// The other files there may be those of an earlier run in place, which are no input.
+void add_databases(Candidate& candidate, const Folder& results) {
+  Folder databases{.name = results.name, .path = results.path, .error = results.error};
+  std::ranges::copy_if(results.files, std::back_inserter(databases.files),
+                       [](const std::string& file) {
+                         const std::size_t ending = database::companion_ending(file).size();
+                         std::string_view name = uncompressed_name(file);
+                         name.remove_suffix(ending);
+                         return parse_input_name(name).origin == Origin::database;
+                       });
+  add_files(candidate, databases, {Origin::database});
 }
 
 void add_results(Candidate& candidate) {
   const Folder* results = candidate.folder->child(results_folder);
   if (results == nullptr) return;
   if (!takes_results(candidate, *results)) {
-    // A database there, or the folder being unreadable, may be why there is no export.
-    if (!candidate.has(Origin::msprof) && !holds_text(*results)) add_files(candidate, *results, {});
+    if (!candidate.has(Origin::msprof)) add_databases(candidate, *results);
     return;
   }
   for (CandidateFile& file : candidate.files) {
@@ -74,6 +101,7 @@ void add_results(Candidate& candidate) {
 /// Once all its files are listed.
 std::vector<Candidate> complete(Candidate candidate) {
   prefer_plain_files(candidate);
+  claim_databases(candidate);
   claim_raw_data(candidate);
   std::vector<Candidate> parts = split_by_device(std::move(candidate));
   for (Candidate& part : parts) read_metadata(part);
@@ -101,7 +129,7 @@ Recognised search_nested(const Folder& folder) {
 
 Recognised search_prof_folder(const Folder& folder) {
   Candidate candidate{.folder = &folder, .prof = &folder, .info = {.kind = CaptureKind::msprof}};
-  add_files(candidate, folder, {Origin::metadata, Origin::framework});
+  add_files(candidate, folder, {Origin::metadata, Origin::framework, Origin::database});
   add_prof_folder(candidate);
   add_results(candidate);
   return {complete(std::move(candidate))};
@@ -113,7 +141,8 @@ Recognised search_framework_capture(const Folder& folder) {
   const std::vector<const Folder*> profs = prof_folders_in(folder);
   if (profs.empty()) {
     add_files(candidate, folder,
-              {Origin::metadata, Origin::framework, Origin::msprof, Origin::msprof_analysis});
+              {Origin::metadata, Origin::framework, Origin::msprof, Origin::msprof_analysis,
+               Origin::database});
   } else {
     add_files(candidate, folder, {Origin::metadata, Origin::framework});
     candidate.prof = profs.back();
@@ -152,8 +181,9 @@ std::vector<Candidate> own_captures(const Folder& folder, std::vector<Candidate>
   const Folder* framework = folder.child(framework_folder);
   const bool shares_framework = framework != nullptr && !prof_folders_in(folder).empty();
   const bool is_empty_capture = below.empty() && is_named_by_framework(folder.name);
-  const bool has_database =
-      below.empty() && std::any_of(folder.files.begin(), folder.files.end(), is_profiler_database);
+  // Elsewhere, analysis.db may be anybody's.
+  const bool has_database = holds_main_database(folder) ||
+                            (folder.name == results_folder && holds(&folder, Origin::database));
   const bool has_results = folder.child(results_folder) != nullptr;
   if (!is_empty_capture && !has_database && !has_results && !shares_framework &&
       !holds(&folder, Origin::metadata) && !holds(&folder, Origin::framework) &&
@@ -162,12 +192,12 @@ std::vector<Candidate> own_captures(const Folder& folder, std::vector<Candidate>
   }
   add_files(loose, folder,
             {Origin::metadata, Origin::framework, Origin::msprof, Origin::msprof_analysis,
-             Origin::host, Origin::device});
+             Origin::database, Origin::host, Origin::device});
   if (shares_framework) add_tree(loose, *framework, {Origin::framework});
   prefer_plain_files(loose);
   hand_out_by_rank(loose, below);
   add_results(loose);
-  if (!loose.has_data() && !is_empty_capture && !has_database && !(has_results && below.empty())) {
+  if (!loose.has_data() && !is_empty_capture && !(has_results && below.empty())) {
     return {};
   }
   std::vector<Candidate> captures;

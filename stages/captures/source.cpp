@@ -49,6 +49,9 @@ FoundCapture finish(Candidate candidate, std::string name) {
     capture.files.push_back(std::move(file.input));
   }
   set_info(capture, candidate.info);
+  if (database::has_main(capture) || database::has_analysis_file(capture)) {
+    database::set_contents(capture, candidate.survey.contents);
+  }
   if (is_torch) capture.attributes.emplace_back(framework_attribute, torch_framework);
   if (candidate.info.kind == CaptureKind::raw) {
     capture.attributes.emplace_back(captures::prof_folder_attribute, candidate.prof->path);
@@ -73,7 +76,8 @@ void refuse_clashes(std::span<const FoundCapture> found) {
   std::string message = fmt::format(
       "no captures found in {}. Looked at every depth for *_ascend_ms folders, "
       "profiler_info*.json beside FRAMEWORK/, PROF_* folders, mindstudio_profiler_output/, "
-      "ASCEND_PROFILER_OUTPUT/, and loose files such as op_summary*.csv, msprof*.json and "
+      "ASCEND_PROFILER_OUTPUT/, and loose files such as op_summary*.csv, msprof*.json, "
+      "msprof*.db and "
       "pipeline_profiling_*.json",
       join(inputs, ", "));
   for (const Problem& problem : problems) message += ". " + problem.to_string();

@@ -22,6 +22,9 @@ Candidate part_of(const Candidate& whole, const std::string& subfolder) {
 }
 
 std::set<int> find_devices(Candidate& whole) {
+  if (!whole.database_devices.empty()) {
+    return {whole.database_devices.begin(), whole.database_devices.end()};
+  }
   std::set<int> devices;
   for (CandidateFile& file : whole.files) {
     if (!file.device && file.name.numbers.size() == numbers_of_2023_name) {
@@ -51,7 +54,8 @@ Candidate device_part(const Candidate& whole, int device, bool is_owner) {
           file.name.origin == Origin::framework || file.name.role == role::profiler_info;
       if (is_owners && !is_owner) continue;
       part.info.shares_export |= file.name.origin == Origin::msprof;
-      if (file.name.origin == Origin::msprof_analysis) {
+      if (file.name.origin == Origin::msprof_analysis ||
+          file.name.role == role::analysis_database) {
         part.report(file_of_several_devices, {file.input.name},
                     "not used: the export has several devices, and this file does not say whose "
                     "operators it lists");
@@ -60,15 +64,17 @@ Candidate device_part(const Candidate& whole, int device, bool is_owner) {
     }
     part.files.push_back(std::move(file));
   }
+  part.survey.contents.has_analysis &=
+      part.has(role::analysis_database) || part.has(role::communication);
   return part;
 }
 
 std::set<int> ranks_named(const Candidate& loose, bool data_only) {
   std::set<int> ranks;
   for (const CandidateFile& file : loose.files) {
-    if (file.name.rank && (!data_only || file.name.origin == Origin::framework)) {
-      ranks.insert(*file.name.rank);
-    }
+    const Origin origin = file.name.origin;
+    const bool is_data = origin == Origin::framework || origin == Origin::database;
+    if (file.name.rank && (!data_only || is_data)) ranks.insert(*file.name.rank);
   }
   return ranks;
 }
@@ -84,7 +90,9 @@ std::optional<int> likely_rank(const Candidate& capture, const std::set<int>& na
 std::vector<Candidate> split_by_device(Candidate whole) {
   const std::set<int> devices = find_devices(whole);
   std::vector<Candidate> parts;
-  if (devices.size() < 2 || !(whole.has(Origin::msprof) || whole.has(role::raw_data))) {
+  const bool has_tasks =
+      whole.has(Origin::msprof) || whole.has(role::database) || whole.has(role::raw_data);
+  if (devices.size() < 2 || !has_tasks) {
     if (devices.size() == 1) whole.device = *devices.begin();
     parts.push_back(std::move(whole));
     return parts;

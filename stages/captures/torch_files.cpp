@@ -26,8 +26,11 @@ bool is_unanalysed_torch(const Candidate& candidate) {
       candidate.has(role::op_range_v25)) {
     return false;
   }
-  return is_named_by_torch(candidate.folder->name) ||
-         std::ranges::any_of(candidate.files, is_torch_file);
+  if (std::ranges::any_of(candidate.files, is_torch_file)) return true;
+  const bool is_analysed_into_database =
+      has_torch_database(candidate) ||
+      (candidate.has(role::analysis_database) && !candidate.has(role::database));
+  return is_named_by_torch(candidate.folder->name) && !is_analysed_into_database;
 }
 
 void adopt_torch_files(Candidate& candidate) {

@@ -3,6 +3,7 @@
 #include "stages/cluster/records.hpp"
 #include "stages/cluster/register.hpp"
 #include "stages/communication/ordered_map.hpp"
+#include "stages/database/survey.hpp"
 #include "stages/formats/json_document.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/communication.hpp"
@@ -55,13 +56,11 @@ class GroupMembers {
       member.point_to_point = true;
       if (use.point_to_point) members.push_back(member);
     }
-    for (const InputFile* file : context_.capture().files_of(role::profiler_metadata)) {
-      try {
-        add_declarations(JsonDocument::load(context_, *file), members);
-      } catch (const InputError& error) {
-        context_.report(unreadable_metadata, error.place(),
-                        std::string(error.what()) + "; this rank gives its groups no names");
-      }
+    try {
+      if (const auto metadata = load_metadata()) add_declarations(*metadata, members);
+    } catch (const InputError& error) {
+      context_.report(unreadable_metadata, error.place(),
+                      std::string(error.what()) + "; this rank gives its groups no names");
     }
     context_.emit(std::move(members));
   }
@@ -74,6 +73,12 @@ class GroupMembers {
 
     void note(bool is_point_to_point) { (is_point_to_point ? point_to_point : collective) = true; }
   };
+
+  std::optional<JsonDocument> load_metadata() const {
+    const auto files = context_.capture().files_of(role::profiler_metadata);
+    if (files.empty()) return database::declared_metadata(context_);
+    return JsonDocument::load(context_, *files.back());
+  }
 
   void add_declarations(const JsonDocument& metadata, std::vector<GroupMember>& members) const {
     simdjson::dom::object groups;

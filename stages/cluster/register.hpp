@@ -13,6 +13,7 @@ void register_group_writer(Registry& registry);
 void register_step_time_writer(Registry& registry);
 void register_operator_writer(Registry& registry);
 void register_matrix_writer(Registry& registry);
+void register_database_writer(Registry& registry);
 
 }  // namespace cluster
 
@@ -24,6 +25,7 @@ inline void register_cluster_stages(Registry& registry) {
   cluster::register_step_time_writer(registry);
   cluster::register_operator_writer(registry);
   cluster::register_matrix_writer(registry);
+  cluster::register_database_writer(registry);
 }
 
 }  // namespace tracemill

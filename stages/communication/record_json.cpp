@@ -200,6 +200,21 @@ std::string OperatorTotal::json() const {
   return text;
 }
 
+CommunicationOperator OperatorTotal::as_operator() const {
+  CommunicationOperator op{.elapse_ms = elapse_ms_,
+                           .transit_ms = transit_ms_,
+                           .wait_ms = wait_ms_,
+                           .synchronization_ms = synchronization_ms_,
+                           .idle_ms = idle_ms_};
+  for (const auto& [name, transport] : transports_) {
+    op.traffic.push_back({name, {}, transport.whole.amount, transport.whole.transit_ms});
+    for (const auto& [size, packets] : transport.by_packet_size) {
+      op.traffic.push_back({name, size, packets.amount, packets.transit_ms});
+    }
+  }
+  return op;
+}
+
 void OperatorTotal::write(JsonWriter& json, const Transport& transport) {
   json.begin_object();
   json.key(field::transit_time).real(transport.whole.transit_ms);

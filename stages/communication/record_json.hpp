@@ -34,6 +34,8 @@ class OperatorTotal {
  public:
   void add(const CommunicationOperator& op);
   std::string json() const;
+  /// The sums in the fields of an operator that starts at 0.
+  CommunicationOperator as_operator() const;
 
  private:
   struct Sum {

@@ -3,6 +3,7 @@
 
 #include "stages/captures/torch_files.hpp"
 #include "stages/cluster/records.hpp"
+#include "stages/database/files.hpp"
 #include "stages/diagnosis/analysis_record.hpp"
 #include "stages/diagnosis/diagnosis.hpp"
 #include "stages/diagnosis/register.hpp"
@@ -28,9 +29,10 @@ bool lost_timing_data(const CaptureOutcome& outcome) {
     return file != files.end() && std::ranges::count(timing_roles, file->role) > 0;
   };
   return std::ranges::any_of(outcome.problems, [&](const Problem& problem) {
-    // These name no file that the capture has.
+    // These name no file that the capture has, or one that holds much else.
     const bool lost_steps =
         problem.code == "host_events_missing" || problem.code == "impossible_step_time" ||
+        problem.code == "kernel_rows_missing" || database::costs_timing(problem) ||
         problem.code.starts_with("raw_") || problem.place.file.starts_with("host/");
     return problem.severity == Severity::damage &&
            (lost_steps || is_timing_file(problem.place.file));

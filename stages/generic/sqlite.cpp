@@ -1,4 +1,3 @@
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <set>
@@ -6,6 +5,7 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/core.h>
 
+#include "stages/formats/new_database.hpp"
 #include "stages/generic/register.hpp"
 #include "tracemill/text.hpp"
 
@@ -66,17 +66,7 @@ class Sqlite {
   }
 
  private:
-  /// Nobody else sees a staged file, so it needs neither a journal nor locks, which cluster file
-  /// systems often refuse.
-  void open() {
-    OutputFile& file = create_chosen_file(context_, sqlite_extension);
-    file.close();
-    // SQLite would read a relative path that starts with "file:" as a URI.
-    database_.emplace(std::filesystem::absolute(file.staging_path()).string(),
-                      SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX, 0,
-                      "unix-none");
-    database_->exec("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
-  }
+  void open() { database_.emplace(begin_database(create_chosen_file(context_, sqlite_extension))); }
 
   bool in_nanoseconds(const Column& column) const {
     return exact_times_ && column.kind == ValueKind::time;

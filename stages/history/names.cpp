@@ -9,6 +9,7 @@
 #include <re2/re2.h>
 
 #include "stages/captures/file_name.hpp"
+#include "stages/database/files.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/discovery.hpp"
 #include "tracemill/text.hpp"
@@ -41,6 +42,8 @@ std::string date_in_data(const Capture& capture) {
   static const RE2 epoch_microseconds(R"([\s,:"]([12]\d{15})\.\d)");
   constexpr std::size_t bytes_searched = 1 << 16;
   constexpr std::int64_t nanoseconds_per_microsecond = 1000;
+  const std::vector<std::int64_t> period = tracemill::database::contents_of(capture).period;
+  if (!period.empty()) return utc_date(period.front());
   for (const char* timed :
        {role::op_summary, role::kernel_details, role::communication, role::timeline}) {
     for (const InputFile* file : capture.files_of(timed)) {

@@ -1,6 +1,7 @@
 // A table that was cut at the end of a row looks whole. Only the capture's other files can tell.
 #include <fmt/core.h>
 
+#include "stages/database/files.hpp"
 #include "stages/kernels/op_summary_columns.hpp"
 #include "stages/kernels/register.hpp"
 #include "tracemill/ascend/kernels.hpp"
@@ -41,6 +42,8 @@ class KernelTableCheck {
   }
 
   void finish() {
+    // A pipeline that is not wired for databases has none of their kernels.
+    if (listed_ == 0 && database::has_main(context_.capture())) return;
     if (listed_ < counted_) {
       report(fmt::format("lists {} where op_statistic counts {}",
                          counted(listed_, "compute kernel"), with_thousands(counted_)));
@@ -55,8 +58,12 @@ class KernelTableCheck {
   static double milliseconds(Nanoseconds time) { return static_cast<double>(time) / 1e6; }
 
   void report(const std::string& contradiction) const {
-    context_.report(kernels_missing, {op_summary::files(context_.capture()).back()->name},
-                    contradiction + ", so it ends early or has lost rows");
+    const Capture& capture = context_.capture();
+    const bool is_database = database::has_main(capture);
+    const auto files = is_database ? capture.files_of(role::database) : op_summary::files(capture);
+    context_.report(kernels_missing, {files.back()->name},
+                    fmt::format("{}{}, so it ends early or has lost rows",
+                                is_database ? "table TASK " : "", contradiction));
   }
 
   Context& context_;
@@ -67,7 +74,7 @@ class KernelTableCheck {
 };
 
 bool has_kernel_table(const Capture& capture) {
-  return !op_summary::files(capture).empty();
+  return !op_summary::files(capture).empty() || database::has_main(capture);
 }
 
 }  // namespace

@@ -111,6 +111,12 @@ class MemoryRecordReader {
  public:
   explicit MemoryRecordReader(Context& context) : context_(context) {}
 
+  void take(const Batch<MemorySample>& samples) {
+    for (const MemorySample& sample : samples) {
+      (sample.component == "APP" ? of_process_ : of_engine_).push_back(sample);
+    }
+  }
+
   // A capture has the finished table or the ones that it is made from, never both.
   Routine finish() {
     Routine reading =
@@ -131,7 +137,7 @@ class MemoryRecordReader {
   }
 
   Routine read_export() {
-    Samples merged;
+    Samples merged = std::move(of_engine_);
     const auto merge = [&](const Samples& samples) {
       merged.insert(merged.end(), samples.begin(), samples.end());
     };
@@ -147,6 +153,7 @@ class MemoryRecordReader {
     } else {
       context_.emit(std::move(merged));  // sums without torch_npu's pool would be false dips
     }
+    context_.emit(std::move(of_process_));
     steps = read(process_samples, [this](Samples samples) {
       std::erase_if(samples, [](const MemorySample& sample) { return sample.component != "APP"; });
       context_.emit(std::move(samples));
@@ -178,6 +185,8 @@ class MemoryRecordReader {
   }
 
   Context& context_;
+  Samples of_engine_;
+  Samples of_process_;
 };
 
 }  // namespace
@@ -188,6 +197,8 @@ void register_memory_record_reader(Registry& registry) {
           "memory_record_reader", Scope::capture,
           "Merges the memory totals of MindSpore, the graph engine and the whole process, or reads "
           "them from an analysed capture's memory_record.csv.")
+      .input("samples", &MemoryRecordReader::take, "the components GE and APP, from other readers",
+             Need::optional)
       .output<MemorySample>("the rows of memory_record.csv");
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "stages/database/files.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/hccl.hpp"
 #include "tracemill/text.hpp"
@@ -53,7 +54,10 @@ bool has_partial_kernels(const CaptureOutcome& outcome) {
   const std::vector<InputFile>& files = outcome.capture->files;
   return std::ranges::any_of(outcome.problems, [&](const Problem& problem) {
     if (problem.severity != Severity::damage) return false;
-    if (problem.code.starts_with("raw_")) return true;
+    if (problem.code.starts_with("raw_") || problem.code == "kernel_rows_missing" ||
+        database::costs_timing(problem)) {
+      return true;
+    }
     const auto file = std::ranges::find(files, problem.place.file, &InputFile::name);
     return file != files.end() &&
            (file->role == role::op_summary || file->role == role::kernel_details);

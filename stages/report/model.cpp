@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "stages/database/files.hpp"
 #include "stages/digest/digest_record.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/built_in.hpp"
@@ -150,7 +151,8 @@ void write_inputs(JsonWriter& json, std::span<const CaptureOutcome> outcomes) {
     if (outcome.capture == nullptr) continue;
     const std::string level = info_of(*outcome.capture).profiler_level;
     is_detailed |= level == "Level1" || level == "Level2";
-    has_matrix |= !outcome.capture->files_of(role::communication_matrix).empty();
+    has_matrix |= !outcome.capture->files_of(role::communication_matrix).empty() ||
+                  database::has_analysis_file(*outcome.capture);
   }
   json.key("is_level1").boolean(is_detailed).key("has_matrix").boolean(has_matrix);
 }

@@ -37,6 +37,12 @@ void TrafficLines::add_whole(std::string_view transport, double size_mb, double 
   line.transit_ms += time_ms;
 }
 
+void TrafficLines::set_whole(std::string_view transport, double size_mb, double time_ms) {
+  Traffic& line = *whole(transport);
+  line.amount = size_mb;
+  line.transit_ms = time_ms;
+}
+
 void TrafficLines::add_packets(std::string_view transport, double packet_mb, double count,
                                double time_ms) {
   const Symbol key = (*intern_)(packet_key(packet_mb));

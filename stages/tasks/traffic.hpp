@@ -15,6 +15,7 @@ class TrafficLines {
   explicit TrafficLines(Interner& intern);
 
   void add_whole(std::string_view transport, double size_mb, double time_ms);
+  void set_whole(std::string_view transport, double size_mb, double time_ms);
   /// `time_ms` is that of all `count` packets.
   void add_packets(std::string_view transport, double packet_mb, double count, double time_ms);
 

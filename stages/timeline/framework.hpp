@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "stages/captures/torch_files.hpp"
+#include "stages/database/files.hpp"
 #include "tracemill/ascend/timeline.hpp"
 #include "tracemill/text.hpp"
 
@@ -154,9 +155,23 @@ inline constexpr Framework torch_npu{.layer = {"Python", pid_of_process, 0, "CPU
                                                .has_module_memory_in_megabytes = true,
                                                .memory_sum = "PTA+GE"}};
 
+/// For a database that holds the whole timeline, with its launches in flows of this category.
+constexpr Framework in_database(std::string_view launch_category) {
+  Framework framework = mindspore;
+  framework.to_npu.category = launch_category;
+  framework.files.prefixes_kernel_with_launch = false;
+  return framework;
+}
+
+inline constexpr Framework torch_database = in_database(torch_npu.to_npu.category);
+inline constexpr Framework cann_database = in_database("HostToDevice");
+
 /// A trace that torch_npu analysed is read like MindSpore's: it has the same step markers and the
 /// same category of flows to the device.
 inline const Framework& framework_of(const Capture& capture) {
+  if (database::has_whole_timeline(capture)) {
+    return database::launches_from_cann(capture) ? cann_database : torch_database;
+  }
   return is_from_torch(capture) ? torch_npu : mindspore;
 }
 

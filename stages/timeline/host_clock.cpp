@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "stages/database/files.hpp"
 #include "stages/formats/json_document.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/ascend/events.hpp"
@@ -132,7 +133,7 @@ HostClock HostClock::of_torch_capture(const Context& context) {
 
   // torch_npu's own readings can be seconds from msprof's, so they never go with device data.
   if (has_clock_folder(capture) || !capture.files_of(role::timeline).empty() ||
-      !capture.files_of(role::op_summary).empty()) {
+      !capture.files_of(role::op_summary).empty() || database::has_main(capture)) {
     return counts_ticks ? of_counter(context)
                         : HostClock(0, since_epoch(0, context), a_tick_a_nanosecond);
   }

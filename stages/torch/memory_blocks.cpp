@@ -245,8 +245,7 @@ void register_memory_blocks(Registry& registry) {
       .add<BlockAllocations>("torch_allocations", Scope::capture,
                              "Gives torch_npu's blocks the form that every framework's have.")
       .input("blocks", &BlockAllocations::take, "the blocks")
-      .output<Allocation>("one for each")
-      .only_if(has_memory_blocks);
+      .output<Allocation>("one for each");
 }
 
 }  // namespace tracemill::torch

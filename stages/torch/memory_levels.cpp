@@ -1,6 +1,7 @@
 // The rows of memory_record.csv.
 #include <utility>
 
+#include "stages/database/files.hpp"
 #include "stages/timeline/framework.hpp"
 #include "stages/torch/host_file.hpp"
 #include "stages/torch/register.hpp"
@@ -106,6 +107,10 @@ class LevelSamples {
   Context& context_;
 };
 
+bool has_pool_levels(const Capture& capture) {
+  return has_file<role::torch_memory_usage>(capture) || database::has_pool_totals(capture);
+}
+
 }  // namespace
 
 void register_memory_levels(Registry& registry) {
@@ -123,7 +128,7 @@ void register_memory_levels(Registry& registry) {
                          "Gives torch_npu's memory totals the form that every framework's have.")
       .input("levels", &LevelSamples::take, "the totals")
       .output<MemorySample>("one for each")
-      .only_if(has_file<role::torch_memory_usage>);
+      .only_if(has_pool_levels);
 }
 
 }  // namespace tracemill::torch

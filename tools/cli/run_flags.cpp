@@ -51,6 +51,7 @@ engine::RunSettings settings_from(const Arguments& arguments) {
   settings.force = arguments.has("force");
   if (arguments.has("ascend-names")) settings.source_flags = {std::string(ascend_names_flag)};
   settings.foreign_caches = {{"cluster.db", "MindStudio Insight"},
+                             {"cluster_analysis.db-wal", "MindStudio Insight"},
                              {"mindstudio_insight_data.db", "MindStudio Insight"}};
   settings.catch_signals = true;
   settings.track_heap = arguments.has("stats");

@@ -1,6 +1,7 @@
 // Discovery: where the engine gets its captures from.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -72,5 +73,8 @@ class CaptureSource {
 std::string read_small_text(const InputFile& file, std::size_t max_size);
 /// The same, but empty if the file holds more than `max_size` bytes once decompressed.
 std::optional<std::string> read_whole_text(const InputFile& file, std::size_t max_size);
+/// A file of any size, for use outside a stage. A compressed one is unpacked, as far as it goes,
+/// into a nameless file in the system's temporary folder. Throws InputError.
+std::unique_ptr<Source> open_outside_stage(const InputFile& file);
 
 }  // namespace tracemill

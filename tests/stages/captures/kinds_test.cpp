@@ -20,7 +20,10 @@ TEST_CASE("a file's name gives its role") {
       {"info.json.3", "device_info"},
       {"profiler_info.json", "profiler_info"},
       {"msprof_tx_20250101120000.json", ""},
-      {"msprof_20250101120000.db", ""},
+      {"msprof_20250101120000.db", "database"},
+      {"ascend_pytorch_profiler_7.db.zst", "database"},
+      {"communication_analyzer.db", "analysis_database"},
+      {"mindstudio_insight_data.db", ""},
       {"step_trace_20250101120000.json", ""},
       {"step_trace_time.csv", ""},
       {"step_trace_raw_0_detail_time.csv", ""},
@@ -194,15 +197,14 @@ TEST_CASE("a raw capture says which commands export it") {
             "\n");
 }
 
-TEST_CASE("a database export says how to get text") {
+TEST_CASE("a capture whose only database is none fails, and names it") {
   for (const char* name : {"PROF_1/msprof_20250101120000.db", "x/msprof_20250101120000.db",
                            "w_ascend_pt/ASCEND_PROFILER_OUTPUT/ascend_pytorch_profiler_0.db"}) {
     const Inputs inputs;
     inputs.add(".", {name});
     const FoundCapture found = inputs.only_capture();
     CHECK(found.state == State::unusable);
-    CHECK_CONTAINS(lines_of(found.problems), ".db: the capture holds only a database export");
-    CHECK_CONTAINS(lines_of(found.problems), "msprof --export=on --type=text");
+    CHECK_CONTAINS(lines_of(found.problems), ".db: is not an SQLite database");
   }
 }
 
