@@ -230,9 +230,13 @@ class IdleJudge {
     const double shared = std::min(usual, level_of(free));
     const Series nothing(idle.size());
     if (shared >= of_step(least_job_idle_share)) {
-      causes_.job_host_bound.accuse({rank, Lies::in_all_gaps, Series(idle.size(), shared),
-                                     Series(idle.size(), shared), nothing},
-                                    job_);
+      // No step can be spared more idle time than it has.
+      Series excess(idle.size(), shared);
+      for (Index step = 0; step < excess.size(); ++step) {
+        const digest::Step* own = job_.ranks[rank].steps[step];
+        if (own != nullptr) excess[step] = std::min<double>(shared, own->idle_ns());
+      }
+      causes_.job_host_bound.accuse({rank, Lies::in_all_gaps, excess, excess, nothing}, job_);
     }
     if (values.size() < steps_to_tell_usual) return;
     Series pauses = nothing;

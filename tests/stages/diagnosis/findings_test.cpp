@@ -387,6 +387,15 @@ TEST_CASE("what every rank suffers is a finding only when it is large") {
   CHECK(findings_of(starved.diagnose()) == "host_bound 0-1 8.00");
 }
 
+TEST_CASE("a slow host costs no step more than its idle time") {
+  JobScript job(1);
+  for (const double idle_ms : {20, 20, 20, 20, 5}) {
+    job.compute_with_gaps(0, 1, idle_ms);
+    job.end_step();
+  }
+  CHECK(findings_of(job.diagnose()) == "host_bound 0 17.00");
+}
+
 TEST_CASE("a slow link is priced through the collectives that cross it") {
   const auto analysis = two_links(8).diagnose();
   REQUIRE(findings_of(analysis) == "slow_link 0-1 6.00");
