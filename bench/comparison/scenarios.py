@@ -75,6 +75,21 @@ def torch(bench: Bench) -> Iterator[Row]:
         yield at_most(f"`-p {pipeline}`, torch_npu / MindSpore", ours.seconds / theirs.seconds, 1.5)
 
 
+def raw(bench: Bench) -> Iterator[Row]:
+    """the four ranks as raw data against their text export, and ten times the raw records"""
+    jobs = {"raw": workloads.four_ranks(bench, "--raw"), "text": workloads.four_ranks(bench)}
+    ours, theirs = bench.measure(*(Command(bench.tracemill(job, "full")) for job in jobs.values()))
+    for (name, job), measured in zip(jobs.items(), (ours, theirs)):
+        yield timing(f"{FULL}, {name} ({megabytes(total_bytes(job))})", measured)
+    yield at_most("time, raw / text", ours.seconds / theirs.seconds, 1.5)
+    yield at_most("memory, raw / text", ours.peak_bytes / theirs.peak_bytes, 2)
+
+    sizes = [workloads.one_rank(bench, scale, "--raw") for scale in (1, 10)]
+    few, many = bench.measure(*(Command(bench.tracemill(job, "full")) for job in sizes))
+    yield timing(f"one raw rank ({megabytes(total_bytes(sizes[0]))})", few)
+    yield at_most("time for ten times the records", many.seconds / few.seconds, 11)
+
+
 def threads(bench: Bench) -> Iterator[Row]:
     """two threads against one, on many ranks and on a single large one"""
     count = bench.size(96, 4)
@@ -158,6 +173,6 @@ def rerun(bench: Bench) -> Iterator[Row]:
 
 SCENARIOS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     scenario.__name__.replace("_", "-"): scenario
-    for scenario in (four_ranks, real, torch, threads, events, ranks, rank_memory,
+    for scenario in (four_ranks, real, torch, raw, threads, events, ranks, rank_memory,
                      huge_timeline, thousand_ranks, analysed, rerun)
 }

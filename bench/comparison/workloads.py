@@ -25,9 +25,10 @@ def four_ranks(bench: Bench, options: str = "") -> Path:
     return benchmark_job(bench, f"{options} {'--steps 2' if bench.smoke else ''}")
 
 
-def one_rank(bench: Bench, scale: int) -> Path:
+def one_rank(bench: Bench, scale: int, options: str = "") -> Path:
     """A rank of about 85 MB times `scale`, cut from a job of two so that it communicates."""
-    job = benchmark_job(bench, f"--ranks 2 --pipeline-stages 1 --steps {bench.size(20, 1) * scale}")
+    steps = bench.size(20, 1) * scale
+    job = benchmark_job(bench, f"--ranks 2 --pipeline-stages 1 --steps {steps} {options}")
     shutil.rmtree(max(job.glob("*_ascend_ms")))
     return job
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "stages/formats/json_document.hpp"
+#include "tests/end_to_end/synthesized_job.hpp"
 #include "tests/stages/timeline/support.hpp"
 #include "tests/stages/torch/host_bytes.hpp"
 #include "tests/support/command.hpp"
@@ -202,51 +203,14 @@ TEST_CASE("torch: torch_npu's own results are carried over, and tracemill's are 
   }
 }
 
-class SimulatedJob : public Folder {
- public:
-  explicit SimulatedJob(const std::string& options) {
-    std::vector<std::string> arguments = {"synth", path("in")};
-    for (const std::string_view word : split(options, ' ')) arguments.emplace_back(word);
-    const Finished written = run_tracemill(arguments);
-    REQUIRE_MESSAGE(written.status == 0, written.err);
-  }
-
-  void run(const std::string& pipeline = "full") const {
-    const Finished run = run_tracemill({"run", path("in"), "-o", path("out"), "-p", pipeline});
-    REQUIRE_MESSAGE(run.status == 0, run.out, run.err);
-  }
-
-  /// Empty if no file's path ends so.
-  std::string find(const std::string& in, std::string_view ending) const {
-    const std::vector<std::string> files = list(in);
-    const auto file =
-        std::ranges::find_if(files, [&](const auto& name) { return name.ends_with(ending); });
-    return file == files.end() ? "" : in + '/' + *file;
-  }
-
-  /// Each finding's kind and ranks, and the cost of them all.
-  std::pair<std::string, double> verdict() const {
-    run("cluster");
-    const JsonDocument summary(read("out/summary.json"), "summary.json");
-    std::pair<std::string, double> verdict{text_in(summary.root()["assessment"]["state"]).value(),
-                                           0};
-    for (simdjson::dom::element finding : summary.root()["findings"].get_array()) {
-      verdict.first += ' ' + simdjson::minify(finding["kind"].value()) +
-                       simdjson::minify(finding["ranks"].value());
-      verdict.second += real_in(finding["cost_ms"]).value();
-    }
-    return verdict;
-  }
-};
-
 TEST_CASE("torch: a simulated job gets the verdict of its MindSpore form") {
   std::set<std::string> verdicts;
   for (const std::string fault :
        {"", " --fault slow_compute:ranks=2", " --fault host_bound:ranks=1",
         " --fault data_wait:ranks=3", " --pipeline-stages 2 --run-ahead --fault stall:ranks=1"}) {
     CAPTURE(fault);
-    const auto [ours, our_cost] = SimulatedJob("--layers 1 --framework torch" + fault).verdict();
-    const auto [theirs, their_cost] = SimulatedJob("--layers 1 --mode eager" + fault).verdict();
+    const auto [ours, our_cost] = SynthesizedJob("--layers 1 --framework torch" + fault).verdict();
+    const auto [theirs, their_cost] = SynthesizedJob("--layers 1 --mode eager" + fault).verdict();
     CHECK(ours == theirs);
     CHECK(our_cost == doctest::Approx(their_cost).epsilon(0.01));
     verdicts.insert(ours);
@@ -255,7 +219,7 @@ TEST_CASE("torch: a simulated job gets the verdict of its MindSpore form") {
 }
 
 TEST_CASE("torch: communication files follow the markers and the level") {
-  const SimulatedJob job(
+  const SynthesizedJob job(
       "--framework torch --inference --ranks 2 --tensor-parallel 2 --layers 1 --steps 1");
   SUBCASE("without markers the one key is step") {
     job.run();

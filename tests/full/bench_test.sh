@@ -17,7 +17,7 @@ expect_row() {
 "$binary" synth "$scratch/captures" --ranks 2 --quiet
 "$compare" --binary "$binary" --smoke --repeat-capture "$scratch/captures" \
   --peer 'ls {input}' >"$scratch/table.md"
-for scenario in four-ranks real torch threads events ranks rank-memory huge-timeline \
+for scenario in four-ranks real torch raw threads events ranks rank-memory huge-timeline \
   thousand-ranks analysed rerun; do
   expect_row "| $scenario |"
 done

@@ -14,7 +14,7 @@ using test::Folder;
 
 TEST_CASE("synth: a seed gives the same bytes whatever the threads, and another seed does not") {
   const Folder folder;
-  for (const std::string kind : {"", " --analysed"}) {
+  for (const std::string kind : {"", " --analysed", " --raw"}) {
     const std::string job = "--pipeline-stages 2 --layers 1 --steps 2 --fault stall:ranks=1" + kind;
     REQUIRE(run_command(arguments(folder.path("a"), job + " --threads 1")) == 0);
     REQUIRE(run_command(arguments(folder.path("b"), job + " --threads 2")) == 0);
@@ -198,6 +198,7 @@ TEST_CASE("synth: a wrong command line says what is wrong") {
       {"--tensor-fusion sequence", "needs --tensor-parallel 2 or more"},
       {"--expert-parallel 3", "must divide the number of data-parallel replicas"},
       {"--dispatch fused", "needs --expert-parallel 2 or more"},
+      {"--raw --expert-parallel 2 --dispatch fused", "--raw goes with none of"},
       {"--chunks 2", "need --pipeline-stages 2 or more"},
       {"--pipeline-stages 2 --chunks 3", "--layers must be a multiple of --chunks"},
       {"--pipeline-stages 2 --chunks 2 --microbatches 3",

@@ -188,6 +188,7 @@ po::options_description describe(Options& options) {
       word("MODE", "graph", [&](const std::string& text) { options.eager = is_eager(text); }),
       "graph or eager");
   add("run-ahead", po::bool_switch(&options.run_ahead), "hosts launch up to a step ahead");
+  add("raw", po::bool_switch(&options.raw), "write CANN's binary files in place of their export");
   add("analysed", po::bool_switch(&options.analysed),
       "write only what the framework's own analysis leaves");
   add("no-kernel-details", po::bool_switch(&options.no_kernel_details),
@@ -249,6 +250,9 @@ void check_together(const Options& options) {
         options.ranks, options.pipeline_stages, options.tensor_parallel));
   }
   require(!options.no_kernel_details || options.analysed, "--no-kernel-details needs --analysed");
+  require(!options.raw || (!options.analysed && options.tensor_fusion == TensorFusion::none &&
+                           !options.fused_dispatch),
+          "--raw goes with none of --analysed, --tensor-fusion and --dispatch fused");
   require(options.tensor_fusion == TensorFusion::none || options.tensor_parallel > 1,
           "--tensor-fusion needs --tensor-parallel 2 or more");
   require(options.ranks / replica % options.expert_parallel == 0,

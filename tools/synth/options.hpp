@@ -55,6 +55,7 @@ struct Options {
   Version version = Version::v2_7;
   bool eager = false;
   double memory_scale = 1;
+  bool raw = false;
   bool analysed = false;
   bool no_kernel_details = false;
   const Chip* chip = nullptr;  // Without one, durations have nothing to do with shapes.

@@ -10,8 +10,9 @@ constexpr Nanoseconds microsecond = 1000;
 constexpr Nanoseconds millisecond = 1000 * microsecond;
 constexpr Nanoseconds second = 1000 * millisecond;
 
-// The host's counter runs at 100 MHz.
+// The host's counter runs at 100 MHz, and a device's at 50.
 constexpr Nanoseconds tick = 10;
+constexpr Nanoseconds device_tick = 20;
 
 // Communication files count in powers of ten, memory tables in powers of two.
 constexpr std::int64_t megabyte = 1'000'000;

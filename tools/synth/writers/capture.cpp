@@ -59,6 +59,12 @@ std::string Capture::shapes(const std::string& pattern, const Execution& executi
   return fill_shapes(pattern, execution.work.tokens, options().batch);
 }
 
+LaunchCalls calls_of(const Execution& execution) {
+  const auto [start, end] = execution.launch;
+  const Nanoseconds eighth = (end - start) / 8;
+  return {{start + eighth, end - eighth}, {start + 3 * eighth, end - 2 * eighth}};
+}
+
 std::string communication_name(const Execution& execution) {
   const Operation& operation = *execution.operation;
   return fmt::format("{}_{:03}_{}_1",

@@ -17,6 +17,17 @@ constexpr std::int64_t task_ids = 65536;
 // What msprof writes for a number that it does not have.
 constexpr std::uint32_t no_id = 4294967295;
 
+// Each of a rank's groups has its own.
+constexpr int stream_of(Role role) {
+  return compute_stream + 1 + static_cast<int>(role);
+}
+
+// A true time as a device's counter shows it.
+constexpr std::int64_t device_ticks(Nanoseconds time) {
+  constexpr Nanoseconds uptime = 6400 * second;
+  return (uptime + time) / device_tick;
+}
+
 // What the files of one rank must agree on: paths, clocks, threads and names.
 class Capture {
  public:
@@ -29,6 +40,8 @@ class Capture {
   const Options& options() const { return job_.options(); }
   int rank() const { return rank_; }
   int device() const { return job_.layout().device_of(rank_); }
+  // Without `--chip`, one that lends its cores and its clock and nothing else.
+  const Chip& chip() const { return options().chip != nullptr ? *options().chip : ascend_910b2; }
   std::string name() const;
 
   std::string path(std::string_view file) const;
@@ -69,6 +82,13 @@ class Capture {
   Nanoseconds epoch_;
   std::string started_;
 };
+
+// When the host is in CANN for a launch: in the operator's function, and within that in its node.
+struct LaunchCalls {
+  Interval function;
+  Interval node;
+};
+LaunchCalls calls_of(const Execution& execution);
 
 // HCCL's name for it, such as `hcom_allReduce__586_3_1` or `MatmulAllReduceAicpu_586_3_1`.
 std::string communication_name(const Execution& execution);

@@ -39,6 +39,11 @@ void print_traffic(OutputFile& file, const Traffic& traffic) {
 
 }  // namespace
 
+Nanoseconds local_copy_time(const Capture& capture, const Execution& collective) {
+  return microsecond + capture.decoration(collective.serial, microsecond) +
+         scaled(collective.operation->bytes, 1 / local_bytes_per_nanosecond);
+}
+
 double Traffic::gigabytes_per_second() const {
   return rounded_quotient(bytes, time);
 }
@@ -64,8 +69,7 @@ OperatorRecord::OperatorRecord(const Capture& capture, const Execution& collecti
   const Group& group = *collective.group;
   const Operation& operation = *collective.operation;
   const int position = group.position_of(capture.rank());
-  const Nanoseconds copy = microsecond + capture.decoration(collective.serial, microsecond) +
-                           scaled(operation.bytes, 1 / local_bytes_per_nanosecond);
+  const Nanoseconds copy = local_copy_time(capture, collective);
   links_.push_back({fmt::format("{0}-{0}", position), "LOCAL", {operation.bytes, copy}});
   for (const Transfer& sent : collective.transfers) {
     links_.push_back({fmt::format("{}-{}", position, group.position_of(sent.destination)),

@@ -9,6 +9,9 @@
 
 namespace tracemill::synth {
 
+// A collective also copies its tensor within the chip.
+Nanoseconds local_copy_time(const Capture& capture, const Execution& collective);
+
 struct Traffic {
   std::int64_t bytes = 0;
   Nanoseconds time = 0;

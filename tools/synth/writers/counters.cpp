@@ -21,10 +21,8 @@ void write_memory_counters(TraceFile& trace, Nanoseconds time, int value) {
 }  // namespace
 
 void write_counters(TraceFile& trace, const Capture& capture, const Step& step) {
-  const Chip* chip = capture.options().chip;
-  const int megahertz = chip == nullptr ? 1800 : chip->megahertz;
   trace.counter(TraceLayer::frequency, "AI Core Freq", step.window.start, R"("MHz": {})",
-                scaled(megahertz, step.clock_share));
+                scaled(capture.chip().megahertz, step.clock_share));
   for (const Execution& execution : step.executions) {
     const Nanoseconds time = execution.device.end;
     const int value = capture.decoration(execution.serial, 64);

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <initializer_list>
 
+#include "tools/synth/writers/core_work.hpp"
 #include "tools/synth/writers/host_event.hpp"
 #include "tools/synth/writers/writers.hpp"
 
@@ -22,10 +22,6 @@ constexpr std::string_view kernel_columns =
     "aiv_time(us),aiv_total_cycles,aiv_vec_time(us),aiv_vec_ratio,aiv_scalar_time(us),"
     "aiv_scalar_ratio,aiv_mte2_time(us),aiv_mte2_ratio,aiv_mte3_time(us),aiv_mte3_ratio,"
     "aiv_icache_miss_rate,cube_utilization(%)";
-
-constexpr double busy_share = 0.97;  // Of a kernel's duration, on its cores.
-constexpr int cube_pipes = 5;
-constexpr int vector_pipes = 4;
 
 // `text` once for each input of the kernel.
 std::string for_each_input(const Kernel& kernel, std::string_view text) {
@@ -104,77 +100,32 @@ class KernelTableWriter final : public Writer {
     file_.print("{},{},{},{},dynamic,{},", execution.serial % task_ids, compute_stream,
                 name(execution), kernel.type, kernel.core);
     write_times(execution, execution.device);
-    file_.print(R"(,{},0,NO,"""{}""",{},{},"""{}""",{},{},N/A)", blocks(kernel),
+    file_.print(R"(,{},0,NO,"""{}""",{},{},"""{}""",{},{},N/A)", blocks_of(capture_, kernel),
                 capture_.shapes(kernel.input_shapes, execution), for_each_input(kernel, "DT_BF16"),
                 for_each_input(kernel, "FORMAT_ND"),
                 capture_.shapes(kernel.output_shape, execution), kernel.output_type,
                 kernel.output_format);
-    if (const Chip* chip = capture_.options().chip) {
-      write_chip_counters(execution, *chip);
-      return;
-    }
-    write_core_counters(execution, cube_pipes, kernel.uses_cube());
-    write_core_counters(execution, vector_pipes, kernel.core != "AI_CORE");
-    const int utilization =
-        kernel.uses_cube() ? 80'000 + capture_.decoration(execution.serial, 9999) : 0;
-    file_.print(",{}.{:03}", utilization / 1000, utilization % 1000);
-  }
-
-  int blocks(const Kernel& kernel) const {
-    const Chip* chip = capture_.options().chip;
-    if (chip == nullptr) return kernel.uses_cube() ? 24 : 48;
-    if (kernel.core == ai_cpu) return 1;
-    return kernel.uses_cube() ? chip->cube_cores : chip->vector_cores();
-  }
-
-  // The pipes that multiply and that load are busy for as long as the kernel's work needs.
-  void write_chip_counters(const Execution& execution, const Chip& chip) {
-    const Kernel& kernel = *execution.operation->kernel;
-    const Nanoseconds busy = scaled(execution.device.duration(), busy_share);
-    const double portion = execution.work.factor / static_cast<double>(busy);
-    const double multiplying = portion * kernel.flops / chip.flop_per_nanosecond() / clock_share_;
-    const double loading = portion * kernel.bytes / chip.bytes_per_nanosecond;
-    const auto write_core = [&](int cores, std::initializer_list<double> shares) {
-      const double cycles_per_nanosecond = clock_share_ * cores * chip.megahertz / 1000;
-      file_.print(",{},{}", Microseconds{busy}, scaled(busy, cycles_per_nanosecond));
-      for (const double needed : shares) {
-        const double share = std::min(needed, 1.0);
-        file_.print(",{},{:.3f}", Microseconds{scaled(busy, share)}, share);
-      }
-      file_.write(",0.002");
-    };
-    if (kernel.uses_cube()) {
-      write_core(chip.cube_cores, {multiplying, 0.3, 0.6 * multiplying,
-                                   std::max(0.95 * loading, 0.8 * multiplying), 0.1});
-    } else {
-      write_core_counters(execution, cube_pipes, false);
-    }
-    if (kernel.core == vector_core) {
-      write_core(chip.vector_cores(), {0.15, 0.05, 0.9 * loading, 0.45 * loading});
-    } else if (kernel.core == mixed_cube_core) {
-      write_core(chip.vector_cores(), {0.7, 0.2, 0.4, 0.2});
-    } else {
-      write_core_counters(execution, vector_pipes, false);
-    }
-    file_.print(",{:.3f}", kernel.uses_cube() ? 100 * busy_share : 0);
+    const auto [cube, vector] = work_of(capture_, execution, clock_share_);
+    write_core(cube, cube_pipes);
+    write_core(vector, vector_pipes);
+    const double utilization = capture_.options().chip != nullptr
+                                   ? 100 * busy_share
+                                   : 80 + capture_.decoration(execution.serial, 9999) / 1000.0;
+    file_.print(",{:.3f}", cube ? utilization : 0);
   }
 
   // A core's time and cycles, each pipe's time and share, and the instruction cache's miss rate.
-  void write_core_counters(const Execution& execution, int pipes, bool used) {
-    if (!used) {
+  void write_core(const std::optional<CoreWork>& work, int pipes) {
+    if (!work) {
       file_.write(",0.0,0");
       for (int pipe = 0; pipe < pipes; ++pipe) file_.write(",0.0,0.0");
       file_.write(",0.0");
       return;
     }
-    constexpr int cycles_per_nanosecond = 43;  // Over all cores.
-    const Nanoseconds busy = scaled(execution.device.duration(), busy_share);
-    file_.print(",{},{}", Microseconds{busy}, scaled(busy * cycles_per_nanosecond, clock_share_));
-    for (int pipe = 0; pipe < pipes; ++pipe) {
-      const int thousandths = capture_.decoration(execution.serial * pipes + pipe, 1000);
-      file_.print(",{},0.{:03}", Microseconds{busy * thousandths / 1000}, thousandths);
-    }
-    file_.write(",0.002");
+    file_.print(",{},{}", Microseconds{work->busy}, work->cycles);
+    for (const auto& [time, share] : work->pipes)
+      file_.print(",{},{:.3f}", Microseconds{time}, share);
+    file_.print(",{}", cache_miss_rate);
   }
 
   const Capture& capture_;

@@ -18,6 +18,42 @@ constexpr int pool_sampling_period = 16;
 
 enum class TorchAction { allocate, release, end_use };
 
+// The export's tables of the device's memory.
+class MemoryTables {
+ public:
+  explicit MemoryTables(const Capture& capture)
+      : capture_(capture),
+        components_(capture.export_path("memory_record")),
+        device_(capture.export_path("npu_mem")),
+        modules_(capture.export_path("npu_module_mem")) {
+    components_.write(
+        "Device_id,Component,Timestamp(us),Total Allocated(KB),Total Reserved(KB),Device\n");
+    device_.write("Device_id,event,ddr(KB),hbm(KB),memory(KB),timestamp(us)\n");
+    modules_.write("Device_id,Component,Timestamp(us),Total Reserved(KB),Device\n");
+  }
+
+  void sample(Nanoseconds time, std::int64_t reserved) {
+    constexpr std::int64_t driver_kibibytes = 3 * mebibyte;
+    const int device = capture_.device();
+    const Microseconds now = capture_.timestamp(time);
+    const std::int64_t kibibytes = reserved / kibibyte;
+    components_.print("{0},GE,{1}\t,1024.0,20480.0,NPU:{0}\n", device, now);
+    device_.print("{0},APP,0.0,{2}.0,{2}.0,{1}\t\n{0},Device,0.0,{3}.0,{3}.0,{1}\t\n", device, now,
+                  kibibytes, kibibytes + driver_kibibytes);
+    modules_.print("{0},HCCL,{1}\t,409600.0,NPU:{0}\n", device, now);
+  }
+
+  void close() {
+    for (OutputFile* file : {&components_, &device_, &modules_}) file->close();
+  }
+
+ private:
+  const Capture& capture_;
+  OutputFile components_;
+  OutputFile device_;
+  OutputFile modules_;
+};
+
 // The device's pool as a stack: forward kernels keep their outputs until a backward kernel is done
 // with them, and everything else is given back at once.
 class MemoryWriter final : public Writer {
@@ -26,19 +62,13 @@ class MemoryWriter final : public Writer {
       : capture_(capture),
         usage_(capture.framework_path(capture.is_torch() ? "torch.memory_usage"
                                                          : "mindspore.memory_usage")),
-        components_(capture.export_path("memory_record")),
-        device_(capture.export_path("npu_mem")),
-        modules_(capture.export_path("npu_module_mem")),
         in_use_(aligned(weight_bytes)),
         peak_(in_use_) {
     if (!capture.is_torch()) {
       pool_.emplace(capture.framework_path("cpu_ms_memory_record", "txt"));
       pool_->write("Timestamp(ns),Total Allocated(Byte),Total Reserved(Byte),Total Active(Byte)\n");
     }
-    components_.write(
-        "Device_id,Component,Timestamp(us),Total Allocated(KB),Total Reserved(KB),Device\n");
-    device_.write("Device_id,event,ddr(KB),hbm(KB),memory(KB),timestamp(us)\n");
-    modules_.write("Device_id,Component,Timestamp(us),Total Reserved(KB),Device\n");
+    if (!capture.options().raw) tables_.emplace(capture);
   }
 
   void write(const Step& step) override {
@@ -48,11 +78,12 @@ class MemoryWriter final : public Writer {
     for (Nanoseconds time = step.synchronize.end; !blocks_.empty(); ++time) release(time);
     // Frees come from another thread's buffer, so the file is not in time order.
     usage_.write(std::exchange(frees_, {}));
-    sample_device(step.marker.end);
+    if (tables_) tables_->sample(step.marker.end, reserved());
   }
 
   void finish() override {
-    for (OutputFile* file : {&usage_, &components_, &device_, &modules_}) file->close();
+    usage_.close();
+    if (tables_) tables_->close();
     if (pool_) pool_->close();
   }
 
@@ -135,23 +166,10 @@ class MemoryWriter final : public Writer {
         .bytes();
   }
 
-  void sample_device(Nanoseconds time) {
-    constexpr std::int64_t driver_kibibytes = 3 * mebibyte;
-    const int device = capture_.device();
-    const Microseconds now = capture_.timestamp(time);
-    const std::int64_t kibibytes = reserved() / kibibyte;
-    components_.print("{0},GE,{1}\t,1024.0,20480.0,NPU:{0}\n", device, now);
-    device_.print("{0},APP,0.0,{2}.0,{2}.0,{1}\t\n{0},Device,0.0,{3}.0,{3}.0,{1}\t\n", device, now,
-                  kibibytes, kibibytes + driver_kibibytes);
-    modules_.print("{0},HCCL,{1}\t,409600.0,NPU:{0}\n", device, now);
-  }
-
   const Capture& capture_;
   OutputFile usage_;
   std::optional<OutputFile> pool_;
-  OutputFile components_;
-  OutputFile device_;
-  OutputFile modules_;
+  std::optional<MemoryTables> tables_;
   std::vector<std::int64_t> blocks_;
   std::string frees_;
   int caller_ = 0;

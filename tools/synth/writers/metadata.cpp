@@ -9,12 +9,24 @@ std::string_view version_text(Version version) {
 }
 
 std::string device_info(const Capture& capture) {
-  const Chip* chip = capture.options().chip;
-  if (chip == nullptr) return "";
-  return fmt::format(R"(, "DeviceInfo": [{{"id": {0}, "ai_core_num": {1}, "aiv_num": {2}, )"
-                     R"("aic_frequency": "{3}", "aiv_frequency": "{3}"}}])",
-                     capture.device(), chip->cube_cores, chip->vector_cores(), chip->megahertz);
+  const Options& options = capture.options();
+  if (options.chip == nullptr && !options.raw) return "";
+  const Chip& chip = capture.chip();
+  const std::string cores =
+      fmt::format(R"(, "DeviceInfo": [{{"id": {0}, "ai_core_num": {1}, "aiv_num": {2}, )"
+                  R"("aic_frequency": "{3}", "aiv_frequency": "{3}")",
+                  capture.device(), chip.cube_cores, chip.vector_cores(), chip.megahertz);
+  if (!options.raw) return cores + "}]";
+  return fmt::format(R"({}, "hwts_frequency": "{}"}}], "version": "1.0", )"
+                     R"("platform_version": "5", "drvVersion": 467992)",
+                     cores, microsecond / device_tick);
 }
+
+constexpr std::string_view sample_settings =
+    R"({"prof_level": "level1", "ai_core_profiling_mode": "task-based", )"
+    R"("ai_core_metrics": "PipeUtilizationExct", "aiv_metrics": "PipeUtilization", )"
+    R"("ai_core_profiling_events": "0x416,0x417,0x9,0x302,0xc,0x303,0x54,0x55", )"
+    R"("aiv_profiling_events": "0x8,0xa,0x9,0xb,0xc,0xd,0x54,0x55"})";
 
 }  // namespace
 
@@ -94,17 +106,28 @@ void write_msprof_info(const Capture& capture) {
                   capture.job().layout().host_name(capture.rank()), capture.device(),
                   capture.rank(), capture.process(), device_info(capture));
   write_file(capture.msprof_path("host/info.json"), info);
-  write_file(capture.msprof_path(fmt::format("device_{0}/info.json.{0}", capture.device())), info);
+  const auto device_path = [&capture](std::string_view name) {
+    return capture.msprof_path(fmt::format("device_{0}/{1}.{0}", capture.device(), name));
+  };
+  write_file(device_path("info.json"), info);
 
   // The two files read the clocks at different moments, as the real ones do.
   constexpr Nanoseconds monotonic_at_start = 5 * second + 400;
   constexpr Nanoseconds counter_read = 250 * microsecond;
-  write_file(capture.msprof_path("host/start_info"),
-             fmt::format(R"({{"collectionTimeBegin": "{}", "clockMonotonicRaw": "{}"}})",
-                         capture.epoch_time(0) / microsecond, monotonic_at_start));
-  write_file(capture.msprof_path("host/host_start.log"),
-             fmt::format("[Host]\nclock_monotonic_raw: {}\ncntvct: {}\ncntvct_diff: 0\n",
-                         monotonic_at_start + counter_read, capture.ticks(counter_read)));
+  const std::string start =
+      fmt::format(R"({{"collectionTimeBegin": "{}", "clockMonotonicRaw": "{}"}})",
+                  capture.epoch_time(0) / microsecond, monotonic_at_start);
+  const std::string log =
+      fmt::format("[Host]\nclock_monotonic_raw: {}\ncntvct: {}\ncntvct_diff: 0\n",
+                  monotonic_at_start + counter_read, capture.ticks(counter_read));
+  write_file(capture.msprof_path("host/start_info"), start);
+  write_file(capture.msprof_path("host/host_start.log"), log);
+  if (!capture.options().raw) return;
+  write_file(device_path("start_info"), start);
+  write_file(device_path("host_start.log"), log);
+  write_file(device_path("dev_start.log"), fmt::format("cntvct: {}\n", device_ticks(counter_read)));
+  write_file(capture.msprof_path(fmt::format("device_{}/sample.json", capture.device())),
+             sample_settings);
 }
 
 }  // namespace tracemill::synth

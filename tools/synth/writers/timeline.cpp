@@ -22,7 +22,7 @@ struct GroupTracks {
   explicit GroupTracks(Role role)
       : operators{TraceLayer::communication, 10 * static_cast<int>(role)},
         tasks{TraceLayer::communication, operators.thread + 1},
-        stream{TraceLayer::hardware, compute_stream + 1 + static_cast<int>(role)} {}
+        stream{TraceLayer::hardware, stream_of(role)} {}
 
   Track operators;
   Track tasks;
@@ -180,13 +180,11 @@ class TimelineWriter final : public Writer {
                    R"("connection_id": {})",
                    cann_.thread, mode, level, id, item, execution.serial);
     };
-    const auto [start, end] = execution.launch;
-    const Nanoseconds eighth = (end - start) / 8;
+    const auto [in_function, launch] = calls_of(execution);
     if (const Kernel* kernel = execution.operation->kernel) {
       const std::string function = fmt::format("aclnn{}", kernel->type);
-      call("AscendCL@" + function, {start + eighth, end - eighth}, "ACL_OP", "acl", function, "0");
+      call("AscendCL@" + function, in_function, "ACL_OP", "acl", function, "0");
     }
-    const Interval launch{start + 3 * eighth, end - 2 * eighth};
     call("Node@launch", launch, "launch", "node", "0", device_name(execution));
     trace_.start_flow(cann_, flow_id(execution), launch.start);
   }

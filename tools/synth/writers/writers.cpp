@@ -13,9 +13,11 @@ std::vector<std::unique_ptr<Writer>> open_writers(const Capture& capture) {
     add(open_analysed_steps);
   } else {
     write_msprof_info(capture);
-    add(open_timeline, capture.is_torch() ? open_torch_host : open_host_events, open_memory);
+    options.raw ? add(open_raw_host, open_raw_device) : add(open_timeline);
+    add(capture.is_torch() ? open_torch_host : open_host_events, open_memory);
     if (!options.inference && !capture.is_torch()) add(open_minddata);
   }
+  if (options.raw) return writers;
   if (options.ranks > 1) add(options.analysed ? open_analysed_communication : open_communication);
   if (!options.no_kernel_details) add(open_kernel_table);
   add(open_statistics);

@@ -34,6 +34,9 @@ std::unique_ptr<Writer> open_communication(const Capture& capture);
 std::unique_ptr<Writer> open_kernel_table(const Capture& capture);
 std::unique_ptr<Writer> open_statistics(const Capture& capture);
 
+std::unique_ptr<Writer> open_raw_host(const Capture& capture);
+std::unique_ptr<Writer> open_raw_device(const Capture& capture);
+
 std::unique_ptr<Writer> open_analysed_steps(const Capture& capture);
 std::unique_ptr<Writer> open_analysed_communication(const Capture& capture);
 
