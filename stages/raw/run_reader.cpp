@@ -7,11 +7,11 @@
 #include "stages/raw/file_names.hpp"
 #include "stages/raw/join.hpp"
 #include "stages/raw/register.hpp"
+#include "stages/raw/series.hpp"
 
 namespace tracemill::raw {
 namespace {
 
-constexpr ProblemKind unconfirmed{"raw_communication_unconfirmed", Severity::note};
 constexpr ProblemKind names_lost{"raw_names_missing", Severity::damage};
 
 /// All of a capture that the runs are made from, in a compact form.

@@ -20,6 +20,7 @@ namespace tracemill::raw {
 constexpr ProblemKind bad_record{"raw_bad_record", Severity::damage};
 constexpr ProblemKind cut_record{"raw_cut_record", Severity::damage};
 constexpr ProblemKind not_decoded{"raw_not_decoded", Severity::note};
+constexpr ProblemKind unconfirmed{"raw_communication_unconfirmed", Severity::note};
 
 /// The records of a series all have one size.
 struct Layout {

@@ -15,6 +15,7 @@ using RunAgain = std::function<bool(const engine::RunReport&, engine::RunSetting
 int run_command_until(const Words& words, const RunAgain& again);
 int merge_command(const Words& words);
 int submit_command(const Words& words);
+int verify_command(const Words& words);
 
 int nightly_command(const Words& words);
 int accept_command(const Words& words);

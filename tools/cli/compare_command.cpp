@@ -1,8 +1,3 @@
-#include <cerrno>
-#include <cstdlib>
-#include <filesystem>
-#include <system_error>
-
 #include <fmt/core.h>
 #include <simdjson.h>
 
@@ -12,6 +7,7 @@
 #include "stages/history/wording.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/temporary_folder.hpp"
 #include "tools/cli/workbench.hpp"
 #include "tracemill/numbers.hpp"
 
@@ -54,23 +50,6 @@ history::RunProfile read_profile(const std::string& folder) {
   }
   return history::parse_run_profile(engine::read_file(path), path);
 }
-
-class TemporaryFolder {
- public:
-  TemporaryFolder() : path_(std::filesystem::temp_directory_path() / "tracemill-XXXXXX") {
-    if (::mkdtemp(path_.data()) == nullptr) {
-      throw std::system_error(errno, std::generic_category(), "cannot create " + path_);
-    }
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() { engine::remove_quietly(path_); }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 /// `cluster`, without the results that a comparison does not read.
 engine::Pipeline profiling_pipeline(Workbench& workbench) {

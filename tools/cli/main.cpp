@@ -25,6 +25,7 @@ constexpr Command commands[] = {
     {"run", run_command, "analyse the captures of a job"},
     {"merge", merge_command, "finish a run that was split with --shard"},
     {"submit", submit_command, "spread a run over a Slurm cluster"},
+    {"verify", verify_command, "compare the decoding of raw data with msprof's export of it"},
 
     {"nightly", nightly_command, "record a night and compare it with the nights before"},
     {"accept", accept_command, "take a job's present pace for its normal one"},
