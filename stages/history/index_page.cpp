@@ -6,6 +6,7 @@
 
 #include "stages/history/names.hpp"
 #include "stages/history/pages.hpp"
+#include "stages/history/run_profile.hpp"
 #include "stages/history/wording.hpp"
 #include "tracemill/discovery.hpp"
 #include "tracemill/numbers.hpp"
@@ -22,11 +23,16 @@ std::string state_of(const RecordedNight& night) {
   return night.failed() ? night.status : night.verdict;
 }
 
-Html badge(const RecordedNight& night) {
+Html badges(const RecordedNight& night, bool with_standing = true) {
   std::string words = state_of(night);
   std::ranges::replace(words, '_', ' ');
   if (night.status == status_name(PARTIAL)) words += ", partial";
-  return Html::of(R"(<span class="badge {}">{}</span>)", state_of(night), words);
+  Html html = Html::of(R"(<span class="badge {}">{}</span>)", state_of(night), words);
+  if (with_standing && night.standing_pct) {
+    html += Html::of(R"( <span class="badge slower">standing {}</span>)",
+                     fmt::format("{:+.1f}%", *night.standing_pct));
+  }
+  return html;
 }
 
 class JobSection {
@@ -34,13 +40,15 @@ class JobSection {
   JobSection(Store& store, const std::string& job, std::int64_t now_ns)
       : store_folder_(store.folder()), nights_(store.nights(job)), now_ns_(now_ns) {}
 
+  /// For the list of jobs.
+  Html entry() const {
+    const RecordedNight& tonight = current_night(nights_);
+    return Html::of(R"(<li><a href="#{}">{}</a> {}</li>)", url_path(tonight.job), tonight.job,
+                    badges(tonight));
+  }
+
   Html html() const {
     const RecordedNight& tonight = current_night(nights_);
-    Html badges = badge(tonight);
-    if (tonight.standing_pct) {
-      badges += Html::of(R"( <span class="badge slower">standing {}</span>)",
-                         fmt::format("{:+.1f}%", *tonight.standing_pct));
-    }
     Html sentences;
     for (const std::string_view sentence : split(tonight.summary, '\n')) {
       sentences += Html::of("<p>{}</p>", sentence);
@@ -51,7 +59,7 @@ class JobSection {
     const auto listed = latest(most_nights_listed);
     for (auto night = listed.rbegin(); night != listed.rend(); ++night) rows += row(*night);
     return Html::fill("job.html", {{"job", tonight.job},
-                                   {"badge", badges},
+                                   {"badge", badges(tonight)},
                                    {"label", linked(tonight, tonight.label)},
                                    {"sentences", sentences},
                                    {"age", age()},
@@ -89,7 +97,7 @@ class JobSection {
                        utc_date(*captured), age_in_words(*captured, now_ns_), utc_date(now_ns_));
   }
 
-  /// Empty if no night has a step time. Those without one are crosses along the foot.
+  /// Empty if no night has a step time. Those without one are marks along the foot.
   Html chart(std::span<const RecordedNight> nights) const {
     std::vector<double> times;
     for (const RecordedNight& night : nights) {
@@ -113,8 +121,9 @@ class JobSection {
       const Html title =
           Html::of("<title>{}: {}</title>", night.label, split(night.summary, '\n')[0]);
       if (!night.step_time_ms) {
-        points += linked(night, Html::of(R"(<text class="{}" x="{}%" y="100%">×{}</text>)",
-                                         state_of(night), x, title));
+        points += linked(night, Html::of(R"(<text class="{}" x="{}%" y="100%">{}{}</text>)",
+                                         state_of(night), x,
+                                         std::string(night.failed() ? "×" : "?"), title));
         continue;
       }
       const std::string y =
@@ -144,8 +153,10 @@ class JobSection {
           Html::of(" <small>{}</small>",
                    std::string(has(night.output(), state_folder_name) ? "no report" : "pruned"));
     }
+    // "Unchanged" alone would pass for a recovery.
+    const bool with_standing = night.verdict == to_string(Verdict::unchanged);
     return Html::fill("night.html", {{"label", label},
-                                     {"badge", badge(night)},
+                                     {"badge", badges(night, with_standing)},
                                      {"step_time", cell(night.step_time_ms, milliseconds)},
                                      {"change", cell(night.change_pct, percent)},
                                      {"memory", cell(night.peak_memory_bytes, gibibytes)},
@@ -161,9 +172,18 @@ class JobSection {
 }  // namespace
 
 std::string index_page(Store& store, std::int64_t now_ns) {
+  const std::vector<std::string> jobs = store.jobs();
+  Html entries;
   Html sections;
-  for (const std::string& job : store.jobs()) sections += JobSection(store, job, now_ns).html();
-  return Html::page("Step time by night", sections);
+  for (const std::string& job : jobs) {
+    const JobSection section(store, job, now_ns);
+    entries += section.entry();
+    sections += section.html();
+  }
+  Html body;
+  if (jobs.size() > 1) body = Html::of(R"(<ul class="jobs" aria-label="Jobs">{}</ul>)", entries);
+  body += sections;
+  return Html::page("Step time by night", body);
 }
 
 }  // namespace tracemill::history

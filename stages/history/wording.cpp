@@ -276,8 +276,9 @@ std::string remark(const Judgement& judgement) {
     sentences.push_back(as_sentence(main_cause(*regression.change)));
   }
   if (!regression.incomplete_ranks.empty()) {
-    sentences.push_back(
-        fmt::format("Ranks missing or damaged: {}.", as_ranges(regression.incomplete_ranks)));
+    const bool is_one = regression.incomplete_ranks.size() == 1;
+    sentences.push_back(fmt::format("{} {} {} missing or damaged.", is_one ? "Rank" : "Ranks",
+                                    as_ranges(regression.incomplete_ranks), is_one ? "is" : "are"));
   } else if (!regression.failed && !night.profile.problems().empty()) {
     sentences.push_back(first_sentence(night.profile.problems(0)));
   }

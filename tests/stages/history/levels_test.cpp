@@ -27,7 +27,7 @@ TEST_CASE("nights with a fault of their own set neither the baseline nor the noi
   CHECK(join(judged[8].regression.change->baseline_labels, " ") == "n1 n3 n6");
   CHECK(judged[8].regression.change->noise_pct < 1);
   CHECK(remark(judged[1]) == "Rank 1 has slow_compute.");
-  CHECK(remark(judged[4]) == "compute +20.90 ms. Ranks missing or damaged: 2.");
+  CHECK(remark(judged[4]) == "compute +20.90 ms. Rank 2 is missing or damaged.");
   CHECK(judged[10].regression.change->pct() == doctest::Approx(9.86).epsilon(0.001));
   CHECK(judged[10].regression.change->noise_pct < 1);
   CHECK(judged[10].regression.since == "n11");

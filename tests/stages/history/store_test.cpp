@@ -119,7 +119,7 @@ TEST_CASE_FIXTURE(TestStore, "the index says in visible text what happened on ea
   prune(store, "job", 2, {});
   const std::string page = index_page(store, nights[2].profile.captured_ns() + 200'000'000'000'000);
   for (const char* text :
-       {">MatMul +10.00 ms.</td>", ">MatMul +10.00 ms. Ranks missing or damaged: 3.</td>",
+       {">MatMul +10.00 ms.</td>", ">MatMul +10.00 ms. Rank 3 is missing or damaged.</td>",
         ">the disk is full.</td>", "<p>Standing regression: 10.0% slower since n2",
         ">standing +10.0%<", "from 2025-10-09, 2 days old when this page was written on 2025-10-11",
         "n1 <small>pruned</small>", R"(<a href="job/n4/report.html"><text class="failed")",
