@@ -1,10 +1,9 @@
 #include "stages/report/calls.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <functional>
 #include <optional>
 #include <set>
-#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -16,6 +15,8 @@ namespace tracemill::report {
 namespace {
 
 constexpr std::size_t most_calls = 50;
+/// Or a call that is long in every step and group would crowd out a stall of a short one.
+constexpr int most_of_a_kind = 4;
 constexpr std::size_t longest_ranges = 2000;
 
 /// One rank's part in a collective, a send or a receive.
@@ -32,6 +33,7 @@ struct RankCall {
     return all().groups(static_cast<int>(all().group(index))).hash();
   }
   Nanoseconds length() const { return time.length(); }
+  auto kind() const { return std::tuple(type(), all().bytes(index)); }
 
   /// The same for every member's part, if the operators are numbered.
   auto identity() const {
@@ -48,30 +50,38 @@ std::optional<std::int64_t> step_holding(const analysis::Rank* rank, Nanoseconds
   return step == rank->steps().end() ? std::nullopt : std::optional(step->number());
 }
 
+/// The longest of the calls that `admit` takes, longest first, with only a few of each kind.
+template <class Admit>
+std::vector<RankCall> longest_of(std::vector<RankCall> calls, Admit admit) {
+  std::ranges::stable_sort(calls, std::greater(), &RankCall::length);
+  std::vector<RankCall> kept;
+  std::map<decltype(RankCall().kind()), int> counts;
+  for (RankCall& call : calls) {
+    if (kept.size() == most_calls) break;
+    int& count = counts[call.kind()];
+    if (count == most_of_a_kind || !admit(call)) continue;
+    ++count;
+    kept.push_back(call);
+  }
+  return kept;
+}
+
 /// Each as the member saw it that spent longest in it.
 std::vector<RankCall> slowest_calls(const Subject& subject) {
   std::vector<RankCall> candidates;
   for (const digest::Digest* digest : subject.digests) {
-    const std::vector<Interval> times = call_times(*digest);
-    std::vector<int> order(times.size());
-    std::iota(order.begin(), order.end(), 0);
-    const auto kept = static_cast<std::ptrdiff_t>(std::min(most_calls, order.size()));
-    std::ranges::partial_sort(order, order.begin() + kept, {},
-                              [&](int index) { return std::pair(-times[index].length(), index); });
-    for (const int index : std::span(order).first(kept)) {
-      candidates.push_back({digest, index, times[index], std::nullopt});
+    std::vector<RankCall> own;
+    for (const Interval& time : call_times(*digest)) {
+      own.push_back({digest, static_cast<int>(own.size()), time, std::nullopt});
     }
+    own = longest_of(std::move(own), [](const RankCall&) { return true; });
+    candidates.insert(candidates.end(), own.begin(), own.end());
   }
-  std::ranges::stable_sort(candidates, std::greater(), &RankCall::length);
-
-  std::vector<RankCall> calls;
   std::set<decltype(RankCall().identity())> seen;
-  for (RankCall& call : candidates) {
+  return longest_of(std::move(candidates), [&](RankCall& call) {
     call.step = step_holding(analysis_of(subject, call.rank()), call.time.start);
-    if (seen.insert(call.identity()).second) calls.push_back(call);
-    if (calls.size() == most_calls) break;
-  }
-  return calls;
+    return seen.insert(call.identity()).second;
+  });
 }
 
 /// The shortest of the rank's calls of the same group, type and size.

@@ -48,5 +48,6 @@ function collectivesSection() {
     ]),
     cutNote("collectives", "rows: the costliest"),
     slowestCalls(),
+    model.slowest_calls.length > 0 && note("Of each type and size, only the longest few calls are listed."),
   ];
 }

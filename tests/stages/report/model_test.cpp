@@ -93,6 +93,21 @@ TEST_CASE("a slow call is listed once, as its longest member saw it, with the ra
         doctest::Approx(80).epsilon(0.001));
 }
 
+TEST_CASE("calls that are always long do not crowd out the stall of a short one") {
+  test::JobScript job(2);
+  job.data_parallel(60, [&](int rank, int step) {
+    if (rank == 0) job.meet({0, 1}, "weights", 40, "allgather");
+    job.compute(rank, rank == 1 && step == 7 ? 30 : 10);
+  });
+  const analysis::JobAnalysis analysis = job.diagnose();
+  simdjson::dom::parser parser;
+  const simdjson::dom::array calls =
+      parser.parse(model_of({analysis, {&job.digest(0), &job.digest(1)}}))["slowest_calls"];
+  REQUIRE(calls.size() == 8);
+  CHECK(calls.at(3)["type"].get_string().value() == "allgather");
+  CHECK(calls.at(4)["ms"].get_double().value() == doctest::Approx(22));
+}
+
 TEST_CASE("a finding's timeline has the healthy rank waiting while the culprit still computes") {
   test::JobScript job = job_with_slow_rank();
   const analysis::JobAnalysis analysis = job.diagnose();
