@@ -121,9 +121,9 @@ class JobSection {
       const Html title =
           Html::of("<title>{}: {}</title>", night.label, split(night.summary, '\n')[0]);
       if (!night.step_time_ms) {
-        points += linked(night, Html::of(R"(<text class="{}" x="{}%" y="100%">{}{}</text>)",
-                                         state_of(night), x,
-                                         std::string(night.failed() ? "×" : "?"), title));
+        points += linked(
+            night, Html::of(R"(<text class="{}" x="{}%" y="100%">{}{}</text>)", state_of(night), x,
+                            std::string(night.failed() ? "×" : "?"), title));
         continue;
       }
       const std::string y =

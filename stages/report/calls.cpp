@@ -127,7 +127,8 @@ std::map<CallStart, CallStart> awaited_calls(const analysis::JobAnalysis& analys
   for (const analysis::Arrival& arrival : analysis.arrivals()) {
     for (int i = 0; i < arrival.waiting_ranks_size(); ++i) {
       const CallStart waiter(arrival.waiting_ranks(i), arrival.waiting_start_ns(i));
-      if (waiter.first == arrival.last_rank() || !std::ranges::binary_search(calls, waiter)) continue;
+      if (waiter.first == arrival.last_rank() || !std::ranges::binary_search(calls, waiter))
+        continue;
       awaited[waiter] = {arrival.last_rank(), arrival.last_start_ns()};
     }
   }

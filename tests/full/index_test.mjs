@@ -4,7 +4,8 @@ import fs from "node:fs";
 import { test } from "node:test";
 
 import {
-  addressOf, assertWithinWidth, column, inWork, isOnScreen, pathOf, requireWebTool, tracemill, withPage,
+  addressOf, arriveAt, assertWithinWidth, column, inWork, isOnScreen, pathOf, patience, requireWebTool,
+  settle, tracemill, withPage,
 } from "./report_support.mjs";
 
 const job = "--ranks 2 --layers 1 --steps 3";
@@ -19,11 +20,14 @@ tracemill("compare fast slow --html changes.html", 4);
 const night = "store/pretrain/2025-10-07/report.html";
 
 for (const file of ["store/index.html", night, "changes.html"]) {
-  test(`every figure of ${file} is on a narrow screen`, async () => {
-    for (const width of [320, 390, 900]) {
-      await withPage(file, (page) => assertWithinWidth(page, file === night && width === 900 ? "p, li" : "td, p, li"), width);
-    }
-  });
+  test(`every figure of ${file} is on a narrow screen`, () =>
+    withPage(file, async (page) => {
+      for (const width of [320, 390, 900]) {
+        await page.setViewportSize({ width, height: 720 });
+        await settle(page);
+        await assertWithinWidth(page, file === night && width === 900 ? "p, li" : "td, p, li");
+      }
+    }, 320));
 }
 
 test("the index tells each night in visible text, and its chart marks the failed one", () =>
@@ -46,14 +50,14 @@ test("the index tells of creep and of missing ranks", () => {
   return withPage("crept.html", async (page) => {
     assert.match(await page.innerText("body"), /has crept up by/);
     await page.goto(addressOf("creeping/index.html"));
-    assert.match(await page.innerText("tbody tr"), /Ranks missing or damaged: 1\./);
+    assert.match(await page.innerText("tbody tr"), /Rank 1 is missing or damaged\./);
   });
 });
 
 test("the index leads to a night, which opens on its regression and leads back", () =>
   withPage("store/index.html", async (page) => {
     await page.locator("td a").press("Enter");
-    await page.waitForURL(addressOf(night));
+    await arriveAt(page, night);
     assert.match(await page.innerText("#night-name"), /^pretrain, 2025-10-07/);
     assert.equal(await page.innerText(".badge"), "▲ Slower");
     assert.match(await page.innerText("h1"), /^Slower by \d+/);
@@ -62,19 +66,22 @@ test("the index leads to a night, which opens on its regression and leads back",
     assert.ok(await isOnScreen(page.locator("#changes h2")));
     assert.equal((await column(page, "By operator type", "Name"))[0], "MatMulV2");
     await page.getByRole("link", { name: "All nights" }).click();
-    await page.waitForURL(addressOf("store/index.html#pretrain"));
+    await arriveAt(page, "store/index.html#pretrain");
   }, 390));
 
-test("with several roles, every page of a night leads to its series in the index", async () => {
+test("with several roles, the index lists their series, and every page of a night leads to its own", async () => {
   tracemill(`synth roles/actor ${job}`);
   tracemill(`synth roles/rollout ${job} --start-time 2025-10-09T03:00:00`);
   tracemill("nightly roles --store several --job rl --label a");
-  for (const [folder, role] of [["", "rollout"], ["jobs/rollout/", "rollout"], ["jobs/actor/", "actor"]]) {
-    await withPage(`several/rl/a/${folder}report.html`, async (page) => {
+  await withPage("several/index.html", async (page) => {
+    await page.getByRole("list", { name: "Jobs" }).getByRole("link", { name: "rl@rollout" }).click();
+    assert.equal(await page.innerText("section:target h2"), "rl@rollout");
+    for (const [folder, role] of [["", "rollout"], ["jobs/rollout/", "rollout"], ["jobs/actor/", "actor"]]) {
+      await page.goto(addressOf(`several/rl/a/${folder}report.html`));
       await page.getByRole("link", { name: "All nights" }).click();
       assert.equal(await page.innerText("section:target h2"), `rl@${role}`);
-    });
-  }
+    }
+  });
 });
 
 // Playwright drives only its own build of Firefox.
@@ -84,7 +91,7 @@ test("in Firefox, the index leads to a night, a rank, and back", async (context)
   const firefox = await puppeteer.launch({
     browser: "firefox",
     executablePath: pathOf("firefox-esr"),
-    timeout: 120_000,
+    timeout: patience,
     extraPrefsFirefox: {
       "network.dns.disabled": true,
       "network.proxy.type": 0,
@@ -94,6 +101,7 @@ test("in Firefox, the index leads to a night, a rank, and back", async (context)
   });
   context.after(() => firefox.close());
   const page = await firefox.newPage();
+  page.setDefaultTimeout(patience);
   /** @type {unknown[]} */
   const errors = [];
   page.on("pageerror", (error) => errors.push(error));

@@ -4,7 +4,8 @@ import fs from "node:fs";
 import { test } from "node:test";
 
 import {
-  addressOf, assertWithinWidth, column, drawEveryChart, inWork, isOnScreen, settle, tracemill, withPage,
+  addressOf, arriveAt, assertWithinWidth, column, inWork, isOnScreen, painted, patience, settle, tracemill,
+  withPage,
 } from "./report_support.mjs";
 
 /** @typedef {import("playwright-core").Page} Page */
@@ -23,6 +24,7 @@ test("a hidden or tiny frame carries on, and is drawn once it has room", () => {
   const frames = ['style="display: none"', 'width="60"', 'width="0"'];
   fs.writeFileSync(inWork("frames.html"), frames.map((size) => `<iframe ${size} src="${report}"></iframe>`).join(""));
   return withPage("frames.html", async (page) => {
+    for (const frame of page.mainFrame().childFrames()) await frame.waitForSelector(".grid canvas[width]", { state: "attached" });
     await page.locator("iframe").evaluateAll((all) => all.forEach((one) => one.setAttribute("style", "width: 600px")));
     for (const index of frames.keys()) {
       const frame = page.frameLocator("iframe").nth(index);
@@ -32,11 +34,13 @@ test("a hidden or tiny frame carries on, and is drawn once it has room", () => {
   });
 });
 
-test("a screenshot of the whole page leaves it working", () =>
+test("a screenshot of the whole page has every chart, and leaves the page working", () =>
   withPage(report, async (page) => {
+    await painted(page);
     await page.screenshot({ fullPage: true, type: "jpeg", quality: 1 });
     await page.setViewportSize({ width: 1, height: 1 });
     await settle(page);
+    await painted(page);
     assert.equal(await page.locator("#heat-map canvas").count(), 2);
   }));
 
@@ -50,7 +54,7 @@ test("a rank has an address, and Back and Close both shut it", () =>
     await page.goForward();
     assert.equal(await page.innerText("dialog h2"), "Rank 5");
     await page.getByRole("button", { name: "Close" }).click();
-    await page.waitForURL(addressOf(report));
+    await arriveAt(page, report);
     assert.ok(await isOnScreen(link));
   }));
 
@@ -58,7 +62,7 @@ test("an address that was sent opens its rank, and closing that stays on the pag
   withPage(`${report}#links?rank=12`, async (page) => {
     assert.equal(await page.innerText("dialog h2"), "Rank 12");
     await page.keyboard.press("Escape");
-    await page.waitForURL(addressOf(`${report}#links`));
+    await arriveAt(page, `${report}#links`);
   }));
 
 test("an address that names what is not there shows the defaults", () =>
@@ -167,7 +171,7 @@ test("the keyboard reads the heat map and the link matrix, and opens a rank", ()
     await press("Enter");
     assert.equal(await page.innerText("dialog h2"), "Rank 8");
     await press("Escape");
-    await page.waitForURL(addressOf(report));
+    await arriveAt(page, report);
     assert.match(await press("ArrowDown"), /^Rank 9, /);
 
     await page.locator("#links input").focus();
@@ -178,7 +182,11 @@ test("a panel keeps Close in view, and the page behind it still", () =>
   withPage(`${report}#?rank=5`, async (page) => {
     await page.mouse.move(200, 400);
     await page.mouse.wheel(0, 50000);
-    await page.waitForFunction(() => Number(document.querySelector("dialog")?.scrollTop) > 300);
+    const deadline = Date.now() + patience;
+    while ((await page.locator("dialog").evaluate((panel) => panel.scrollTop)) < 300) {
+      assert.ok(Date.now() < deadline, "the panel does not scroll");
+      await settle(page);
+    }
     await page.mouse.move(2, 400);
     await page.mouse.wheel(0, 500);
     await settle(page);
@@ -189,7 +197,7 @@ test("a panel keeps Close in view, and the page behind it still", () =>
 for (const width of [320, 390]) {
   test(`every figure is on a screen of ${width} px, in a rank's panel too`, () =>
     withPage(report, async (page) => {
-      await drawEveryChart(page);
+      await painted(page);
       await assertWithinWidth(page, "main :is(td, p, li, canvas, select, input)");
       await page.goto(addressOf(`${report}#?rank=5`));
       await assertWithinWidth(page, "dialog td");
@@ -213,7 +221,7 @@ test("1,024 ranks fit in 10 MB and on a phone, where a finding's rank comes firs
   assert.ok(fs.statSync(inWork("large_out/report.html")).size < 10e6);
   await withPage("large_out/report.html", async (page) => {
     assert.match(await page.innerText("h1"), /^Slow compute on rank 900 /);
-    assert.equal(await page.locator("#heat-map canvas").count(), 1024 / 16);
+    assert.equal(await page.locator("#heat-map canvas").count(), 1024 / 8); // one for each host
     await assertWithinWidth(page, "main :is(td, p, li, canvas, select, input)");
     await page.getByText("See it in the heat map").press("Enter");
     assert.match(await page.innerText("#tooltip"), /^Rank 900, step 1: Compute/);

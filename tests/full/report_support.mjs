@@ -13,6 +13,9 @@ import { pathToFileURL } from "node:url";
  * @typedef {import("playwright-core").Locator} Locator
  */
 
+/** In ms. Only a hang takes so long, even on a busy machine. */
+export const patience = 120_000;
+
 export const requireWebTool = createRequire(new URL("../../tools/web/", import.meta.url));
 
 /** @param {string} program */
@@ -43,6 +46,11 @@ export function addressOf(file) {
   return pathToFileURL(inWork(name)).href + (fragment ? `#${fragment}` : "");
 }
 
+/** Playwright takes a string for a pattern, which no file's address matches. @param {Page} page @param {string} file */
+export function arriveAt(page, file) {
+  return page.waitForURL((url) => url.href === addressOf(file));
+}
+
 /** @param {string} words */
 export function tracemill(words, status = 0) {
   const done = spawnSync(process.env.TRACEMILL ?? "", words.split(" "), { cwd: work });
@@ -68,6 +76,7 @@ export function filesUnder(folder, pattern) {
 export async function withPage(file, use, width = 1280) {
   const viewport = { width, height: 720 };
   const page = await browser.newPage({ viewport, permissions: ["clipboard-read", "clipboard-write"] });
+  page.setDefaultTimeout(patience);
   /** @type {string[]} */
   const heard = [];
   page.on("console", (message) => heard.push(message.text()));
@@ -89,12 +98,9 @@ export function settle(page) {
   });
 }
 
-/** A chart is drawn only when it comes near the window. @param {Page} page */
-export async function drawEveryChart(page) {
-  for (const chart of await page.locator("main .chart canvas").all()) {
-    await chart.evaluate((canvas) => canvas.scrollIntoView());
-    await chart.and(page.locator("[width]")).waitFor();
-  }
+/** Waits until every canvas is painted. @param {Page} page */
+export function painted(page) {
+  return page.locator("canvas:not([width])").first().waitFor({ state: "detached" });
 }
 
 /** To three significant digits. @param {string} text @param {number} exact */

@@ -5,7 +5,8 @@ import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 
 import {
-  addressOf, assertFigure, column, drawEveryChart, filesUnder, inWork, isOnScreen, summaryOf, tracemill, withPage,
+  arriveAt, assertFigure, assertWithinWidth, column, filesUnder, inWork, isOnScreen, painted, summaryOf,
+  tracemill, withPage,
 } from "./report_support.mjs";
 
 /** @typedef {import("playwright-core").Page} Page */
@@ -81,8 +82,39 @@ test("a finding carries its figures, its charts and a timeline beside a healthy 
     assert.ok(stalled.waiting_ms < 5 && waiter.waiting_ms > 25, JSON.stringify([stalled, waiter]));
     const [slow, healthy] = await timelineOf(page, 1);
     assert.ok(Math.abs(slow.compute_ms / healthy.compute_ms - 1.5) < 0.15, JSON.stringify([slow, healthy]));
-    await drawEveryChart(page);
+    await painted(page);
   }));
+
+test("MFU, the roofline, host gaps and opportunities tell what was planted", () => {
+  const planted = "--plant slow_matrix --plant host_gaps:ms=10";
+  return withPage(reportOn("wasteful", `--ranks 2 --steps 3 --chip 910B2 ${planted}`), async (page) => {
+    const { efficiency, opportunities } = summaryOf("wasteful_out");
+    await page.getByRole("link", { name: `MFU ${efficiency.mfu_pct.toFixed(1)}%` }).click();
+    await painted(page);
+    const chart = await page.locator("#efficiency canvas").evaluate((/** @type {HTMLCanvasElement} */ canvas) => {
+      const drawn = /** @type {import("chart.js").Chart} */ (Chart.getChart(canvas));
+      const { x, y } = drawn.scales;
+      const [points, roof] = drawn.data.datasets.map(({ data }) => /** @type {{x: number, y: number}[]} */ (data));
+      return { points, roof, x: x.ticks.map(({ value }) => value), y: y.ticks.map(({ value }) => value) };
+    });
+    assert.equal(chart.roof.at(-1)?.y.toFixed(1), efficiency.peak_tflops.toFixed(1));
+    for (const axis of /** @type {const} */ (["x", "y"])) {
+      const ticks = chart[axis];
+      assert.ok(ticks.length > 2 && chart.points.length > 5);
+      assert.ok(chart.points.every((point) => point[axis] > ticks[0] && point[axis] < Math.max(...ticks)));
+    }
+    assert.match(await page.innerText(".laggards li"), /^MatMulV2 takes .*\s8192,4099;4099,4099$/);
+
+    assert.equal((await column(page, "By host operator", "On the host"))[0], "NonZero");
+    assert.equal(Math.round(Number((await column(page, "By host operator", "Idle (ms)"))[0])), 10);
+
+    const messages = opportunities.map((/** @type {Opportunity} */ { message }) => message);
+    assert.deepEqual(await page.locator(".opportunity .message").allTextContents(), messages);
+    await page.locator(".actions").getByRole("link", { name: "Gaps left by the host" }).click();
+    assert.match(await page.innerText(".opportunity:focus table"), /NonZero/);
+    await assertWithinWidth(page, "main :is(td, p, li, canvas, code)");
+  }, 320);
+});
 
 test("a rank's panel holds it against its peers", () =>
   withPage(`${faulty}#?rank=5`, async (page) => {
@@ -175,6 +207,7 @@ test("one capture alone says what would fill its empty sections, and where it is
   withPage(reportOn("alone", "--ranks 1 --steps 130 --analysed"), async (page) => {
     assert.match(await page.innerText("#links"), /No capture has communication operators/);
     assert.match(await page.innerText("#data-pipeline"), /data_process=True/);
+    assert.match(await page.innerText("#host-gaps"), /idles for [\d.]+ ms a step, and no host events say why/);
     assert.match(await page.innerText("#heat-map .cut"), /128 of 130 steps/);
   }));
 
@@ -187,7 +220,7 @@ test("several jobs link to each other from their folders and from the top, which
   await withPage("roles_out/report.html", async (page) => {
     const follow = async (/** @type {string} */ name, /** @type {string} */ folder) => {
       await page.locator("#jobs").getByRole("link", { name }).click();
-      await page.waitForURL(addressOf(`roles_out/${folder}report.html`));
+      await arriveAt(page, `roles_out/${folder}report.html`);
     };
     assert.equal(await page.innerText("h1"), summaryOf("roles_out").assessment.message);
     assert.equal(await page.locator("#jobs .badge").count(), 3);

@@ -1,5 +1,5 @@
 // Where the mean step goes, as one bar that adds up.
-/* exported account */
+/* exported account, kindInWords */
 
 /** Kinds that their names do not explain. */
 const accountKinds = new Map([
@@ -13,11 +13,23 @@ const accountKinds = new Map([
   ["dp", "data parallel"],
   ["pp", "pipeline"],
   ["ep", "expert parallel"],
+  ["cp", "context parallel"],
+  ["dp_cp", "data and context parallel"],
+  ["mp", "model parallel"],
+  ["embd", "embeddings"],
 ]);
+
+/** Smaller kinds are too thin to see in the bar, and are named only by its tooltips. */
+const leastNamedShare = 0.002;
+
+/** @param {string} kind */
+function kindInWords(kind) {
+  return accountKinds.get(kind) ?? kind.replaceAll("_", " ");
+}
 
 /** @param {AccountEntry} entry */
 function describeEntry({ kind, ms }) {
-  return `${accountKinds.get(kind) ?? kind.replaceAll("_", " ")} ${rounded(ms)}`;
+  return `${kindInWords(kind)} ${rounded(ms)}`;
 }
 
 /** Within a part, each kind is paler than the larger one before it. @param {number} place */
@@ -35,7 +47,8 @@ function account(time) {
       const style = `background: var(--${key}); ${shade(place)}`;
       const title = `${name}: ${describeEntry(entry)} ms`;
       bar.append(element("span", { style: `width: ${(100 * entry.ms) / time}%; ${style}`, title }));
-      return element("span", {}, element("span", { class: "swatch", style }), describeEntry(entry));
+      const isNamed = entry.ms >= leastNamedShare * time;
+      return isNamed && element("span", {}, element("span", { class: "swatch", style }), describeEntry(entry));
     });
     return element(
       "li",

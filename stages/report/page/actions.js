@@ -18,7 +18,7 @@ function actions() {
   const changes = model.opportunities.map((opportunity, index) => ({
     title: opportunityTitle(opportunity),
     place: `opportunity-${index + 1}`,
-    about: ["An opportunity", operatorsOf(opportunity)].filter(Boolean).join(" · "),
+    about: ["An opportunity", ...whereItIs(opportunity)].filter(Boolean).join(" · "),
     advice: opportunity.advice,
     ms: opportunity.saving_ms,
     gain: gainOf(opportunity.saving_ms),
@@ -33,7 +33,7 @@ function actionItem({ title, place, about, advice, gain }, index) {
     {},
     element("div", {}, pageLink(title, place), gain),
     element("small", {}, about),
-    index === 0 && advice && element("p", {}, advice),
+    index === 0 && advice && element("p", {}, ...withFlags(advice)),
   );
 }
 

@@ -19,24 +19,16 @@ function dropUnusedCharts() {
   }
 }
 
-/**
- * A chart is drawn when it first comes near the window, so that a long page opens at once.
- * @param {string} title
- * @param {import("chart.js").ChartConfiguration} configuration
- */
+/** @param {string} title @param {import("chart.js").ChartConfiguration} configuration */
 function chartFigure(title, configuration) {
   const canvas = element("canvas", { role: "img", "aria-label": title });
-  const draw = (/** @type {IntersectionObserverEntry[]} */ entries) => {
-    if (!entries.some((entry) => entry.isIntersecting)) return;
-    watcher.disconnect();
+  paintSoon(canvas, () => {
     dropUnusedCharts();
     Chart.defaults.color = themeColour("muted");
     Chart.defaults.borderColor = themeColour("line");
     Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
     liveCharts.add(new Chart(canvas, configuration));
-  };
-  const watcher = new IntersectionObserver(draw, { rootMargin: "100%" });
-  watcher.observe(canvas);
+  });
   return element("figure", {}, element("h3", {}, title), element("div", { class: "chart" }, canvas));
 }
 
@@ -88,35 +80,81 @@ function levelChart(title, unit, times, series) {
   /** @type {import("chart.js").ChartOptions} */
   const options = {
     ...commonOptions(unit),
-    scales: { x: { type: "linear", bounds: "data", title: timeTitle }, y: { beginAtZero: true } },
+    scales: {
+      x: { type: "linear", bounds: "data", title: timeTitle, ticks: { includeBounds: false } },
+      y: { beginAtZero: true },
+    },
   };
   return chartFigure(`${title} (${unit})`, { type: "line", data: { datasets }, options });
 }
 
-/** @param {string} text */
-function logarithmicAxis(text) {
-  const powersOfTen = (/** @type {string | number} */ tick) =>
-    /^[0.]*10*$/.test(String(tick)) ? String(tick) : null;
-  const type = /** @type {const} */ ("logarithmic");
-  return { type, title: { display: true, text }, ticks: { callback: powersOfTen, maxRotation: 0 } };
+/**
+ * From the round figure below the values to the one above them. Left to itself, Chart.js rounds to
+ * powers of ten, between which most jobs' kernels all lie.
+ * @param {string} text @param {number[]} values
+ */
+function logarithmicAxis(text, values) {
+  const [low, high] = [Math.min(...values), Math.max(...values) * 1.1];
+  const multiples = high / low > 1000 ? [1] : [1, 2, 5];
+  const round = [];
+  for (let power = Math.floor(Math.log10(low)); power <= Math.ceil(Math.log10(high)); ++power) {
+    round.push(...multiples.map((multiple) => multiple * 10 ** power));
+  }
+  const min = Math.max(...round.filter((value) => value <= low));
+  const max = Math.min(...round.filter((value) => value >= high));
+  const ticks = round.filter((value) => value >= min && value <= max).map((value) => ({ value }));
+  return {
+    type: /** @type {const} */ ("logarithmic"),
+    min,
+    max,
+    title: { display: true, text },
+    ticks: { callback: (/** @type {string | number} */ tick) => rounded(Number(tick)), maxRotation: 0 },
+    afterBuildTicks: (/** @type {import("chart.js").Scale} */ axis) => (axis.ticks = ticks),
+  };
 }
 
-/**
- * @param {{x: number, y: number, weight: number, label: string[]}[]} points weights are at most 1
- * @param {{x: number, y: number}[]} roof
- */
-function rooflineChart(points, roof) {
-  const radii = points.map(({ weight }) => 3 + 9 * Math.sqrt(weight));
-  const [colour, ink] = [themeColour("compute"), themeColour("text")];
+/** @typedef {{x: number, y: number, weight: number, mark: string, label: string[]}} RoofPoint */
+
+/** Writes each point's mark below it. @param {RoofPoint[]} points @returns {import("chart.js").Plugin} */
+function pointMarks(points) {
+  return {
+    id: "marks",
+    afterDatasetsDraw(chart) {
+      const pen = chart.ctx;
+      pen.save();
+      Object.assign(pen, { fillStyle: themeColour("text"), font: "bold 12px system-ui, sans-serif", textAlign: "center" });
+      chart.getDatasetMeta(0).data.forEach(({ x, y }, index) => {
+        pen.fillText(points[index].mark, x, y + radiusOf(points[index]) + 13);
+      });
+      pen.restore();
+    },
+  };
+}
+
+/** @param {RoofPoint} point its weight is at most 1 */
+function radiusOf({ weight }) {
+  return 3 + 9 * Math.sqrt(weight);
+}
+
+/** @param {RoofPoint[]} points @param {number} peak @param {number} slope Infinity for what is unknown */
+function rooflineChart(points, peak, slope) {
+  const known = (/** @type {number} */ value) => (value > 0 && value < Infinity ? [value] : []);
+  const ridge = known(peak / slope);
+  const x = logarithmicAxis("FLOP per byte", [...points.map(({ x }) => x), ...ridge].flatMap((x) => [x / 1.5, x]));
+  const y = logarithmicAxis("TFLOP/s", [...points.map(({ y }) => y), ...known(peak)].flatMap((y) => [y / 1.5, y]));
+  const roof = [x.min, ...ridge, x.max].flatMap((x) => known(Math.min(peak, slope * x)).map((y) => ({ x, y })));
+  const radii = points.map(radiusOf);
+  const colours = points.map(({ mark }) => themeColour(mark ? "culprit" : "compute"));
+  const fills = colours.map((colour) => `${colour}80`);
   const datasets = [
-    { data: points, pointRadius: radii, pointHoverRadius: radii, borderColor: colour, backgroundColor: `${colour}80` },
-    { data: roof, showLine: true, pointRadius: 0, pointHitRadius: 0, borderColor: ink, borderWidth: 2 },
+    { data: points, pointRadius: radii, pointHoverRadius: radii, borderColor: colours, backgroundColor: fills },
+    { data: roof, showLine: true, pointRadius: 0, pointHitRadius: 0, borderColor: themeColour("text"), borderWidth: 2 },
   ];
   /** @type {import("chart.js").ChartOptions} */
   const options = {
     ...commonOptions("TFLOP/s"),
     interaction: { mode: "nearest", intersect: true },
-    scales: { x: { ...logarithmicAxis("FLOP per byte"), bounds: "data" }, y: logarithmicAxis("TFLOP/s") },
+    scales: { x, y },
     plugins: {
       legend: { display: false },
       tooltip: {
@@ -125,5 +163,5 @@ function rooflineChart(points, roof) {
       },
     },
   };
-  return chartFigure("Roofline", { type: "scatter", data: { datasets }, options });
+  return chartFigure("Roofline", { type: "scatter", data: { datasets }, options, plugins: [pointMarks(points)] });
 }

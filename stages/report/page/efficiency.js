@@ -7,8 +7,11 @@ const peakSources = new Map([
   ["counters", ", by its kernels' counters"],
 ]);
 
+const mostLaggardsNamed = 4;
+
 const rates = model.efficiency.rates
   .filter(({ ms }) => ms > 0)
+  .sort((a, b) => b.ms - a.ms)
   .map((rate) => ({
     ...rate,
     intensity: rate.flops > 0 && rate.bytes > 0 ? rate.flops / rate.bytes : null,
@@ -17,19 +20,31 @@ const rates = model.efficiency.rates
   }));
 
 function roofline() {
+  const plotted = rates.flatMap(({ intensity: x, tflops: y, ...rate }) => (x && y ? { x, y, ...rate } : []));
+  if (!plotted.length) return [];
+  const laggards = plotted.filter(({ bound }) => bound === "neither").slice(0, mostLaggardsNamed);
+  const points = plotted.map((rate) => ({
+    x: rate.x,
+    y: rate.y,
+    weight: rate.ms / plotted[0].ms,
+    mark: String(laggards.indexOf(rate) + 1 || ""),
+    label: [rate.type, rate.shapes, milliseconds(rate.ms)],
+  }));
   const { peak_tflops: peak, memory_gb_s: bandwidth } = model.efficiency;
-  const longest = Math.max(...rates.map(({ ms }) => ms));
-  const points = rates.flatMap(({ type, shapes, ms, intensity: x, tflops: y }) =>
-    x && y ? { x, y, weight: ms / longest, label: [type, shapes, milliseconds(ms)] } : [],
+  const names = laggards.map(({ type, shapes, ms, y }) =>
+    element("li", {}, element("b", {}, type), ` takes ${milliseconds(ms)} at ${rounded(y)} TFLOP/s `, element("small", {}, shapes)),
   );
-  if (!points.length) return null;
-  const ridge = peak && bandwidth ? [(1000 * peak) / bandwidth] : [];
-  const spread = [...points.map(({ x }) => x), ...ridge];
-  const corners = [Math.min(...spread) / 2, ...ridge, Math.max(...spread) * 2];
-  const ceiling = (/** @type {number} */ x) =>
-    Math.min(peak || Infinity, bandwidth ? (bandwidth * x) / 1000 : Infinity);
-  const roof = peak || bandwidth ? corners.map((x) => ({ x, y: ceiling(x) })) : [];
-  return rooflineChart(points, roof);
+  const key = element(
+    "div",
+    {},
+    names.length > 0 && element("h3", {}, "The costliest that are far below the roof"),
+    names.length > 0 && element("ol", { class: "laggards" }, ...names),
+    note(
+      "A circle is a matrix operator at one shape, and grows with its time. The roof is the most that ",
+      "memory (the slope) and 16-bit arithmetic (the flat) allow. Vector kernels are in the table only.",
+    ),
+  );
+  return [element("div", { class: "columns" }, rooflineChart(points, peak || Infinity, (bandwidth || Infinity) / 1000), key)];
 }
 
 function efficiencySection() {
@@ -44,16 +59,10 @@ function efficiencySection() {
     peak === undefined ? "Nothing gives the chip's peak." : `The chip's peak is ${rounded(peak)} TFLOP/s${source}.`,
     bandwidth !== undefined && `The roof's slope is ${rounded(bandwidth)} GB/s of memory traffic.`,
   ];
-  const chart = roofline();
   return [
     element("p", {}, facts.filter(Boolean).join(" ")),
     ...model.efficiency.notes.map((sentence) => note(sentence)),
-    chart,
-    chart &&
-      note(
-        "A circle is a matrix operator at one shape, and grows with its time. The line is the most that ",
-        "memory (the slope) and arithmetic (the flat) allow. Vector kernels are in the table only.",
-      ),
+    ...roofline(),
     rates.length > 0 &&
       table("rates", "Rates by shape", rates, [
         { title: "Type", value: (row) => row.type },
@@ -72,13 +81,16 @@ function efficiencySection() {
 function hostGapsSection() {
   const gaps = model.host_gaps;
   if (!gaps.length) {
-    return [element("p", { class: "no-data" }, "No idle time is charged to the host. That takes a timeline with host events.")];
+    const idle = model.breakdown[parts.findIndex(({ key }) => key === "idle")];
+    if (!idle) return [timedRanks.length ? element("p", {}, "The device never idles.") : noSteps()];
+    const what = `The device idles for ${milliseconds(idle)} a step, and no host events say why.`;
+    return [noData(what, "ProfilerActivity.CPU", ", and keep the timeline")];
   }
   return [
     note("Device idle time in a step, by what the host was doing meanwhile. Means over ranks."),
     table("gaps", "By host operator", gaps, [
       { title: "On the host", value: (gap) => gap.name, isLong: true },
-      { title: "Kind", value: (gap) => gap.kind },
+      { title: "Kind", value: (gap) => kindInWords(gap.kind) },
       { title: "Idle (ms)", value: (gap) => gap.ms },
       shareColumn(gaps, (gap) => gap.ms, "idle"),
     ]),

@@ -1,5 +1,5 @@
 // The page's small parts. Text from captures only ever becomes text nodes.
-/* exported element, button, note, noData, level1Option, cutNote, swatch, meter */
+/* exported element, button, note, withFlags, noData, level1Option, cutNote, swatch, meter */
 /* exported chosenOf, choice, chooser, rankLink, outsideLink, copyButton */
 
 /** @typedef {Node | string | false | null | undefined} Child */
@@ -27,6 +27,12 @@ function button(label, act, className = "") {
 /** @param {Child[]} children */
 function note(...children) {
   return element("p", { class: "note" }, ...children);
+}
+
+/** Sets flags such as --overlap-grad-reduce apart, so that no line ends inside one. @param {string} text */
+function withFlags(text) {
+  const pieces = text.split(/(?<= )(--[\w-]+)/);
+  return pieces.map((piece, index) => (index % 2 ? element("code", { class: "flag" }, piece) : piece));
 }
 
 const level1Option = "profiler_level=ProfilerLevel.Level1";

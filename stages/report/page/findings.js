@@ -60,7 +60,7 @@ function costOf(finding) {
 
 /** @param {string} advice */
 function whatToTry(advice) {
-  return advice && element("p", {}, element("b", {}, "What to try: "), advice);
+  return advice && element("p", {}, element("b", {}, "What to try: "), ...withFlags(advice));
 }
 
 /** What the two series of its charts are. @param {Finding} finding */

@@ -95,16 +95,18 @@ function grid(wanted) {
   const cellWidth = Math.min(widestCell, (spec.width - gutterWidth) / spec.columns.length);
   const height = headHeight + spec.rows.length * spec.rowHeight;
   const canvas = element("canvas", { style: `width: ${spec.width}px; height: ${height}px` });
-  canvas.width = Math.round(spec.width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
-  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = `${spec.rowHeight < 18 ? 10 : 11}px system-ui, sans-serif`;
-  pen.textAlign = "center";
-  pen.textBaseline = "middle";
-  pen.lineWidth = 3;
-  drawCells(pen, spec, cellWidth);
-  drawLabels(pen, spec, cellWidth);
+  paintSoon(canvas, () => {
+    canvas.width = Math.round(spec.width * devicePixelRatio);
+    canvas.height = Math.round(height * devicePixelRatio);
+    const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.font = `${spec.rowHeight < 18 ? 10 : 11}px system-ui, sans-serif`;
+    pen.textAlign = "center";
+    pen.textBaseline = "middle";
+    pen.lineWidth = 3;
+    drawCells(pen, spec, cellWidth);
+    drawLabels(pen, spec, cellWidth);
+  });
 
   const label = `${spec.title}. Arrow keys move, and Enter opens a rank.`;
   const frame = element("div", { class: "grid", role: "application", "aria-label": label, tabindex: "0" }, canvas);

@@ -19,6 +19,8 @@ function showTooltip(text, x = 0, y = 0) {
   tooltip.style.translate = `${Math.min(x, room)}px ${y}px`;
 }
 
+addEventListener("wheel", () => showTooltip(""), { passive: true });
+
 /** @param {HTMLElement} frame @param {Grid} spec @param {number} cellWidth */
 function followPointer(frame, spec, cellWidth) {
   const rowAt = (/** @type {MouseEvent} */ event) =>
@@ -47,7 +49,7 @@ function followKeys(frame, spec, cellWidth, row) {
     cursor.style.cssText = `left: ${left}px; top: ${top}px; width: ${cellWidth}px; height: ${spec.rowHeight}px`;
     cursor.scrollIntoView({ block: "nearest" });
     const box = cursor.getBoundingClientRect();
-    showTooltip(spec.describe(row, column), box.right + 4, box.top);
+    showTooltip(spec.describe(row, column), box.left, box.bottom + 4);
   };
   frame.addEventListener("focus", () => frame.matches(":focus-visible") && point());
   frame.addEventListener("blur", () => showTooltip(""));

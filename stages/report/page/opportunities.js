@@ -1,5 +1,5 @@
 // What the job would gain from a change of its own.
-/* exported opportunitiesSection, opportunityTitle, operatorsOf */
+/* exported opportunitiesSection, opportunityTitle, whereItIs */
 
 const opportunityNames = new Map([
   ["exposed_communication", "Communication that nothing overlaps"],
@@ -17,9 +17,14 @@ function opportunityTitle({ kind }) {
   return opportunityNames.get(kind) ?? inWords(kind);
 }
 
-/** The first few, by name. @param {Opportunity} opportunity */
-function operatorsOf({ operators }) {
-  return [...new Set(operators.map(([type]) => type))].slice(0, 3).join(", ");
+/** Its ranks unless those are all, and its first few operators that matter. @param {Opportunity} opportunity */
+function whereItIs({ ranks, operators }) {
+  const named = fromRanges(ranks);
+  const types = operators.filter(([, , ms]) => ms >= operators[0][2] / 20).map(([type]) => type);
+  return [
+    named.length > 0 && named.length < timedRanks.length && nameRanks(named),
+    [...new Set(types)].slice(0, 3).join(", "),
+  ];
 }
 
 /** @param {Opportunity} opportunity @param {number} index */

@@ -80,11 +80,13 @@ TEST_CASE("the report's operator table has the spread across ranks") {
 
 TEST_CASE("a slow call is listed once, as its longest member saw it, with the rank it waited for") {
   test::JobScript job(4);
-  job.data_parallel(3, [&](int rank, int step) { job.compute(rank, rank == 2 && step == 1 ? 90 : 10); });
+  job.data_parallel(
+      3, [&](int rank, int step) { job.compute(rank, rank == 2 && step == 1 ? 90 : 10); });
   const analysis::JobAnalysis analysis = job.diagnose();
   simdjson::dom::parser parser;
   const simdjson::dom::array calls = parser.parse(model_of(
-      {analysis, {&job.digest(0), &job.digest(1), &job.digest(2), &job.digest(3)}}))["slowest_calls"];
+      {analysis,
+       {&job.digest(0), &job.digest(1), &job.digest(2), &job.digest(3)}}))["slowest_calls"];
   REQUIRE(calls.size() == 3);
   const simdjson::dom::element slowest = calls.at(0);
   CHECK(slowest["ranks"].get_string().value() == "0-3");
