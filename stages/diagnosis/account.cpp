@@ -78,7 +78,7 @@ Shares waiting_shares(const ObservedJob& job, std::span<const Cause> causes, std
                       double observed) {
   const Observation& seen = *job.seen;
   WhatIf what_if(seen, job.dependencies, causes);
-  std::vector<bool> fixed(causes.size());
+  std::vector<bool> fixed = what_if.as_observed();
   double left = what_if.outcome_with(fixed).waiting;
   Shares shares{{"unexplained", std::max(0.0, observed - left)}};
   const auto book = [&](const char* kind, const Outcome& outcome) {

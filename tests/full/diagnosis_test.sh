@@ -20,8 +20,11 @@ python3 - "$out/summary.json" <<'PYTHON'
 import json
 import sys
 
-with open(sys.argv[1], encoding="utf-8") as summary:
-    found = [(finding["kind"], finding["ranks"]) for finding in json.load(summary)["findings"]]
-if found != [("stage_imbalance", [2, 3])]:
-    sys.exit(f"expected only a stage_imbalance of ranks 2 and 3, but found {found}")
+with open(sys.argv[1], encoding="utf-8") as file:
+    summary = json.load(file)
+# Its last stage is heavy, but with one micro-batch, moving that work would save nothing.
+found = (summary["assessment"]["state"], summary["findings"],
+         [entry["ranks"] for entry in summary["opportunities"] if entry["kind"] == "memory_bound"][:1])
+if found != ("inefficient", [], [[2, 3]]):
+    sys.exit(f"expected no findings, and unfused kernels on ranks 2 and 3, but found {found}")
 PYTHON

@@ -78,6 +78,8 @@ struct Cause {
   double unmasked_cost_ns = 0;
   /// Its effects could not be followed, so the costs are its whole excess.
   bool cost_is_bound = false;
+  /// It may be a wait and costs nothing, so it is left out of every replay.
+  bool is_taken_for_wait = false;
 
   bool removes_excess() const {
     return compute_scale.empty() && idle_relief.empty() && stalled_groups.empty();

@@ -20,9 +20,15 @@ constexpr double least_end_error_ns = 20'000;
 constexpr Nanoseconds same_clock_tolerance = 200'000;
 /// No working clock drifts faster, even while it is being corrected.
 constexpr double fastest_drift = 1e-3;
+/// So few ends cannot show whether a disagreement of this much is drift or a member that left early,
+/// and a single end cannot even show the disagreement.
+constexpr std::size_t few_sightings = 5;
+constexpr double doubtful_spread_ns = 500'000;
+/// Clocks set by such ends are still this close.
+constexpr Nanoseconds rough_clock_error = 20'000'000;
 
 /// From the best down. A send can end before its receive, and a broadcast's root before the rest.
-enum class Basis { collective, loose_ends, same_host, rhythm };
+enum class Basis { collective, loose_ends, doubtful, same_host, rhythm };
 
 /// One moment on two clocks.
 struct Sighting {
@@ -64,6 +70,10 @@ Tie fit(Basis basis, Index from, Index to, std::vector<Sighting> sightings) {
   if (!drifts) residuals = gains;
   const double error = (robust_deviation(residuals) + least_end_error_ns) / std::sqrt(gains.size());
   const Sighting anchor{first.from, first.to + std::llround(median(residuals))};
+  const double spread = std::ranges::max(gains) - std::ranges::min(gains);
+  if (gains.size() == 1 || (gains.size() <= few_sightings && spread > doubtful_spread_ns)) {
+    basis = Basis::doubtful;
+  }
   return {basis, error, from, to, anchor, drifts ? slope : 0};
 }
 
@@ -91,17 +101,26 @@ std::vector<Tie> ties_from_ends(const JobModel& job, const Meetings& meetings) {
 
 /// Neighbours in a pipeline end many of their transfers together. Tries each of the first few as
 /// such a pair, follows the drift from there, and keeps the guess under which most ends coincide.
-std::optional<Tie> tie_by_rhythm(const JobModel& job, const Lane& from, const Lane& to) {
+/// A steady rhythm fits in several ways, of which `rough` clocks, if any, rule out the wrong ones.
+std::optional<Tie> tie_by_rhythm(const JobModel& job, const Lane& from, const Lane& to,
+                                 const Clocks& rough) {
   constexpr std::size_t first_few = 12;
   constexpr std::size_t least_coincidences = 4;
   const auto end_of = [&](Index index) { return job.operations[index].end; };
   std::vector<Nanoseconds> ends(to.size());
   std::ranges::transform(to, ends.begin(), end_of);
   std::ranges::sort(ends);
+  const Index from_rank = job.operations[from[0]].rank;
+  const Index to_rank = job.operations[to[0]].rank;
+  const auto is_possible = [&](Sighting guess) {
+    return rough.empty() || std::abs(rough[from_rank].common(guess.from) -
+                                     rough[to_rank].common(guess.to)) <= rough_clock_error;
+  };
   std::vector<Sighting> best;
   for (std::size_t i = 0; i < std::min(from.size(), first_few); ++i) {
     for (std::size_t j = 0; j < std::min(ends.size(), first_few); ++j) {
       std::vector<Sighting> found{{end_of(from[i]), ends[j]}};
+      if (!is_possible(found.front())) continue;
       for (const Index index : std::span(from).subspan(i + 1)) {
         const Nanoseconds since = end_of(index) - found.back().from;
         const Nanoseconds tolerance = std::llround(least_end_error_ns + fastest_drift / 4 * since);
@@ -114,19 +133,22 @@ std::optional<Tie> tie_by_rhythm(const JobModel& job, const Lane& from, const La
     }
   }
   if (best.size() < std::max(least_coincidences, std::min(from.size(), to.size()) / 4)) return {};
-  return fit(Basis::rhythm, job.operations[from[0]].rank, job.operations[to[0]].rank, best);
+  return fit(Basis::rhythm, from_rank, to_rank, best);
 }
 
 /// The most exact ties that connect the ranks: a minimum spanning forest.
 class Forest {
  public:
-  Forest(const JobModel& job, std::vector<Tie> ties)
-      : job_(job), tied_(job.ranks.size()), ties_of_(job.ranks.size()) {
+  /// With `rough` clocks, a pipeline's rhythm counts for more than a doubtful tie.
+  Forest(const JobModel& job, std::vector<Tie> ties, Clocks rough = {})
+      : job_(job), rough_(std::move(rough)), tied_(job.ranks.size()), ties_of_(job.ranks.size()) {
     std::ranges::sort(ties, {}, &Tie::quality);
-    for (const Tie& tie : ties) add(tie);
-    for (const std::vector<Lane>& lanes : lanes_by_group(job)) {
-      for (std::size_t i = 1; i < lanes.size(); ++i) tie_if_apart(lanes[i - 1], lanes[i]);
+    const auto doubtful = std::ranges::find(ties, Basis::doubtful, &Tie::basis);
+    for (auto tie = ties.begin(); tie != ties.end(); ++tie) {
+      if (tie == doubtful && !rough_.empty()) tie_pipelines();
+      add(*tie);
     }
+    tie_pipelines();
   }
 
   Clocks clocks() {
@@ -159,13 +181,19 @@ class Forest {
     ties_of_[tie.to].push_back(tie.reversed());
   }
 
+  void tie_pipelines() {
+    for (const std::vector<Lane>& lanes : lanes_by_group(job_)) {
+      for (std::size_t i = 1; i < lanes.size(); ++i) tie_if_apart(lanes[i - 1], lanes[i]);
+    }
+  }
+
   void tie_if_apart(const Lane& from, const Lane& to) {
     const Operation& first = job_.operations[from.front()];
     if (!job_.groups[first.group].point_to_point ||
         tied_.set_of(first.rank) == tied_.set_of(job_.operations[to.front()].rank)) {
       return;
     }
-    if (const std::optional<Tie> tie = tie_by_rhythm(job_, from, to)) add(*tie);
+    if (const std::optional<Tie> tie = tie_by_rhythm(job_, from, to, rough_)) add(*tie);
   }
 
   Nanoseconds start_of(const Rank& rank) const {
@@ -175,6 +203,7 @@ class Forest {
   }
 
   const JobModel& job_;
+  Clocks rough_;
   model::Partition tied_;
   std::vector<std::vector<Tie>> ties_of_;
 };
@@ -201,7 +230,10 @@ Clocks estimate_clocks(const JobModel& job, const Meetings& meetings) {
     host.push_back(rank);
     ties.push_back({Basis::same_host, 0, host.front(), rank});
   }
-  Clocks clocks = Forest(job, std::move(ties)).clocks();
+  Clocks clocks = Forest(job, ties).clocks();
+  if (std::ranges::count(ties, Basis::doubtful, &Tie::basis) > 0) {
+    clocks = Forest(job, std::move(ties), std::move(clocks)).clocks();
+  }
   for (const auto& [name, ranks] : hosts) share_clock(ranks, clocks);
   const Clock lowest = clocks.front();
   for (Clock& clock : clocks) {

@@ -89,6 +89,17 @@ Layout find_peers(const JobModel& job) {
   return layout;
 }
 
+std::vector<Index> find_pipelines(const JobModel& job) {
+  model::Partition pipelines(job.ranks.size());
+  for (const Group& group : job.groups) {
+    if (!group.point_to_point) continue;
+    for (const Index member : group.members) pipelines.join(group.members.front(), member);
+  }
+  std::vector<Index> pipeline_of(job.ranks.size());
+  for (Index rank = 0; rank < job.ranks.size(); ++rank) pipeline_of[rank] = pipelines.set_of(rank);
+  return pipeline_of;
+}
+
 std::vector<Index> number_slots(const JobModel& job, const std::vector<Index>& peer_set_of) {
   /// A rank's calls of one type in one group.
   struct Series {
@@ -125,6 +136,7 @@ Layout infer_layout(const JobModel& job) {
   for (Index set = 0; set < layout.peer_sets.size(); ++set) {
     for (const Index rank : layout.peer_sets[set]) layout.peer_set_of[rank] = set;
   }
+  layout.pipeline_of = find_pipelines(job);
   layout.slot_of = number_slots(job, layout.peer_set_of);
   return layout;
 }

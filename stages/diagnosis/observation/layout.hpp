@@ -18,6 +18,8 @@ struct Layout {
   RankSet unplaced;
 
   std::vector<Index> peer_set_of;  // for each rank
+  /// For each rank, the lowest of those that sends and receives join it to.
+  std::vector<Index> pipeline_of;
   /// For each operation, its place in the program that peers all run in every step: their n-th
   /// operations of one type, in like groups, share a slot. `none` outside the steps.
   std::vector<Index> slot_of;

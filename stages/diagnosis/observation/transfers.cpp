@@ -20,7 +20,8 @@ namespace {
 /// The two sides of a transfer end this close together on the common clock.
 constexpr Nanoseconds transfer_end_tolerance = 500'000;
 /// Members can leave a collective this far apart, and clocks set by a few of those are as far off.
-constexpr Nanoseconds most_clock_error = 3'000'000;
+/// The wider search is of use only where transfers are few.
+constexpr Nanoseconds clock_errors[] = {3'000'000, 20'000'000};
 /// How many operations that end together, or that one rank has under way, are considered.
 constexpr std::size_t most_at_once = 4;
 /// An operation that outlasts its known partners' arrival by this many transfers has another.
@@ -33,7 +34,7 @@ class TransferMatcher {
       : job_(job), clocks_(clocks), lanes_(lanes), meetings_(meetings), neighbours_(lanes.size()) {
     for (Index lane = 1; lane < lanes.size(); ++lane) {
       introduce(lane - 1, lane);
-      correct_clock(lanes[lane - 1], lanes[lane]);
+      for (const Nanoseconds error : clock_errors) correct_clock(lanes[lane - 1], lanes[lane], error);
     }
   }
 
@@ -65,7 +66,7 @@ class TransferMatcher {
   }
 
   /// Sets the lane's clock by its neighbour's, if far more of their ends then coincide.
-  void correct_clock(const Lane& neighbour, const Lane& lane) {
+  void correct_clock(const Lane& neighbour, const Lane& lane, Nanoseconds most_clock_error) {
     std::vector<Nanoseconds> theirs;
     theirs.reserve(neighbour.size());
     for (const Index index : neighbour) theirs.push_back(end(index));
@@ -76,7 +77,7 @@ class TransferMatcher {
       const std::span near(std::ranges::lower_bound(theirs, own - most_clock_error),
                            std::ranges::upper_bound(theirs, own + most_clock_error));
       // Among many, some gap would recur by chance.
-      if (near.size() > most_at_once) return;
+      if (near.size() > most_at_once) continue;
       for (const Nanoseconds other : near) gaps.push_back(own - other);
     }
     std::ranges::sort(gaps);

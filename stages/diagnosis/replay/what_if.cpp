@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "stages/diagnosis/replay/host_pace.hpp"
-#include "stages/model/groups.hpp"
 
 namespace tracemill::diagnosis {
 namespace {
@@ -18,20 +17,16 @@ constexpr double far_slower_share = 0.2;
 /// not there.
 std::vector<bool> find_broken_chains(const Observation& seen) {
   const JobModel& job = seen.job;
-  model::Partition pipelines(job.ranks.size());
-  for (const Group& group : job.groups) {
-    if (!group.point_to_point) continue;
-    for (const Index member : group.members) pipelines.join(group.members.front(), member);
-  }
+  const std::vector<Index>& pipeline_of = seen.layout.pipeline_of;
   std::vector<bool> broken(job.ranks.size());
   for (Index rank = 0; rank < job.ranks.size(); ++rank) {
     if (!job.ranks[rank].communicates() ||
         lacks_partners(job, seen.matching.meetings, job.ranks[rank])) {
-      broken[pipelines.set_of(rank)] = true;
+      broken[pipeline_of[rank]] = true;
     }
   }
   for (Index rank = 0; rank < job.ranks.size(); ++rank) {
-    broken[rank] = broken[pipelines.set_of(rank)];
+    broken[rank] = broken[pipeline_of[rank]];
   }
   return broken;
 }
@@ -88,6 +83,14 @@ Scenario WhatIf::scenario_with(const std::vector<bool>& fixed) const {
   return scenario;
 }
 
+std::vector<bool> WhatIf::as_observed() const {
+  std::vector<bool> fixed(causes_.size());
+  for (std::size_t index = 0; index < fixed.size(); ++index) {
+    fixed[index] = causes_[index].is_taken_for_wait;
+  }
+  return fixed;
+}
+
 Outcome WhatIf::outcome_with(const std::vector<bool>& fixed) {
   const auto [entry, is_new] = outcomes_.try_emplace(fixed);
   if (is_new) entry->second = replay(seen_, dependencies_, scenario_with(fixed));
@@ -104,10 +107,16 @@ std::size_t price(const Observation& seen, const Dependencies& dependencies,
     return std::max(0.0, before - what_if.outcome_with(fixed).step_time);
   };
   const double step_time = seen.job.step_time_ns;
+  const std::vector<bool> nothing(causes.size());
+  for (std::size_t index = 0; index < causes.size(); ++index) {
+    Cause& cause = causes[index];
+    cause.is_taken_for_wait =
+        cause.may_be_a_wait && saving(nothing, index) < cause.least_share * step_time;
+  }
   std::vector<bool> removable(causes.size());  // ordinary differences stay, whatever is fixed
   for (std::size_t index = 0; index < causes.size(); ++index) {
     Cause& cause = causes[index];
-    cause.cost_ns = saving(std::vector<bool>(causes.size()), index);
+    cause.cost_ns = saving(what_if.as_observed(), index);
     removable[index] =
         cause.blame != Blame::nobody || cause.cost_ns >= cause.least_share * step_time;
   }

@@ -14,6 +14,8 @@ class WhatIf {
   WhatIf(const Observation& seen, const Dependencies& dependencies, std::span<const Cause> causes)
       : seen_(seen), dependencies_(dependencies), causes_(causes), link_repair_(seen) {}
 
+  /// What counts as fixed before anything is.
+  std::vector<bool> as_observed() const;
   /// `fixed` has an entry for each cause.
   Scenario scenario_with(const std::vector<bool>& fixed) const;
   /// Remembers its answers.

@@ -149,6 +149,10 @@ void JobScript::end_step() {
     rank.step.set_end_ns(rank.now);
     *rank.digest.add_steps() = std::exchange(rank.step, {});
     rank.step.set_start_ns(rank.now);
+    for (digest::OperatorType& type : *rank.digest.mutable_operator_types()) {
+      type.mutable_step_calls()->Resize(rank.digest.steps_size(), 0);
+      type.mutable_step_total_ns()->Resize(rank.digest.steps_size(), 0);
+    }
   }
 }
 

@@ -332,7 +332,7 @@ TEST_CASE("a pause in every step is held against a rank only if it delays the jo
     });
     return findings_of(job.diagnose());
   };
-  CHECK(findings_with(12) == "slow_compute 2 8.00");
+  CHECK(findings_with(12) == "slow_compute 2 20.00");
   CHECK_CONTAINS(findings_with(25), "host_bound 0 5.00");
 }
 
@@ -353,19 +353,60 @@ TEST_CASE("in a single step of widely varying work, an unlucky rank is no slow d
   CHECK(analysis.findings(0).ranks().empty());
 }
 
-TEST_CASE("sends are matched though a rank leaves the only collective a millisecond early") {
+TEST_CASE("sends are matched though a rank leaves the only collective early") {
+  for (const std::int64_t early_ns : {1'000'000, 4'000'000}) {
+    JobScript job(3, 1);
+    for (int batch = 0; batch < 6; ++batch) {
+      job.compute(0, 100);
+      job.send(0, 1, "pipeline", 0.4);
+      job.compute(1, 100);
+      job.send(1, 2, "pipeline", 0.4);
+      job.compute(2, 100);
+    }
+    job.meet({0, 1, 2}, "all", 5);
+    job.end_step();
+    *job.digest(1).mutable_communication()->mutable_duration_ns()->rbegin() -= early_ns;
+    CHECK(limit_of(job.diagnose(), "unmatched").empty());
+  }
+}
+
+TEST_CASE("one early end among two collectives is no drift, if the sends say otherwise") {
   JobScript job(3, 1);
-  for (int batch = 0; batch < 6; ++batch) {
-    job.compute(0, 10);
+  job.meet({0, 1, 2}, "all", 50);
+  for (int batch = 0; batch < 12; ++batch) {
+    job.compute(0, 1000 + 7 * batch * batch);
     job.send(0, 1, "pipeline", 0.4);
-    job.compute(1, 10);
+    job.compute(1, 900);
     job.send(1, 2, "pipeline", 0.4);
-    job.compute(2, 10);
+    job.compute(2, 900);
   }
   job.meet({0, 1, 2}, "all", 5);
   job.end_step();
-  *job.digest(1).mutable_communication()->mutable_duration_ns()->rbegin() -= 1'000'000;
-  CHECK(limit_of(job.diagnose(), "unmatched").empty());
+  *job.digest(1).mutable_communication()->mutable_duration_ns()->begin() -= 5'000'000;
+  const auto analysis = job.diagnose();
+  CHECK(analysis.ranks(1).clock_offset_ns() == 0);
+  CHECK(limit_of(analysis, "unmatched").empty());
+}
+
+TEST_CASE("a stage that idles until the next one has paused is waiting, and not accused") {
+  JobScript job(8);
+  for (int step = 0; step < 3; ++step) {
+    for (int first = 0; first < 4; ++first) {
+      const double pause_ms = first == 1 ? 6 : 0;
+      job.compute(first, 10);
+      job.send(first, first + 4, "pipeline" + std::to_string(first), 0.4);
+      job.compute(first + 4, 10);
+      if (pause_ms > 0) job.idle(first + 4, pause_ms);
+      job.idle(first, 10 + pause_ms);
+    }
+    job.meet({0, 1, 2, 3}, "first", 2);
+    job.meet({4, 5, 6, 7}, "second", 2);
+    job.end_step();
+  }
+  const auto analysis = job.diagnose();
+  REQUIRE(analysis.findings_size() == 1);
+  CHECK(findings_of(analysis).starts_with("host_bound 5 "));
+  CHECK(analysis.findings(0).cost_ms() == Approx(6).epsilon(0.2));
 }
 
 }  // namespace
