@@ -20,8 +20,8 @@ constexpr double least_end_error_ns = 20'000;
 constexpr Nanoseconds same_clock_tolerance = 200'000;
 /// No working clock drifts faster, even while it is being corrected.
 constexpr double fastest_drift = 1e-3;
-/// So few ends cannot show whether a disagreement of this much is drift or a member that left early,
-/// and a single end cannot even show the disagreement.
+/// So few ends cannot show whether a disagreement of this much is drift or a member that left
+/// early, and a single end cannot even show the disagreement.
 constexpr std::size_t few_sightings = 5;
 constexpr double doubtful_spread_ns = 500'000;
 /// Clocks set by such ends are still this close.

@@ -103,8 +103,9 @@ class BarrierFinder {
   void excuse_if_waiting(Index index, const Arrivals& arrivals) {
     LongPause& pause = pauses_.at(index);
     // The barrier can stand before the last rank's own pause, or after it.
-    const Nanoseconds release = std::ranges::min({arrivals.last, arrivals.last_went_on}, {},
-                                                 [&](auto time) { return std::abs(start_of(index) - time); });
+    const Nanoseconds release =
+        std::ranges::min({arrivals.last, arrivals.last_went_on}, {},
+                         [&](auto time) { return std::abs(start_of(index) - time); });
     const Nanoseconds late = start_of(index) - release;
     const double longest_wait = release - arrivals.first;
     if (pause.is_excused || std::abs(late) > release_error + release_share * longest_wait ||
@@ -112,7 +113,8 @@ class BarrierFinder {
       return;
     }
     pause.is_excused = true;
-    const auto waited = static_cast<float>(pause.length - std::clamp<Nanoseconds>(late, 0, pause.length));
+    const auto waited =
+        static_cast<float>(pause.length - std::clamp<Nanoseconds>(late, 0, pause.length));
     const Operation& operation = job_.operations[index];
     StepSchedule& step = schedule_.ranks[operation.rank].steps[operation.step];
     float& idle = schedule_.checkpoints[pause.checkpoint].idle;

@@ -34,7 +34,8 @@ class TransferMatcher {
       : job_(job), clocks_(clocks), lanes_(lanes), meetings_(meetings), neighbours_(lanes.size()) {
     for (Index lane = 1; lane < lanes.size(); ++lane) {
       introduce(lane - 1, lane);
-      for (const Nanoseconds error : clock_errors) correct_clock(lanes[lane - 1], lanes[lane], error);
+      for (const Nanoseconds error : clock_errors)
+        correct_clock(lanes[lane - 1], lanes[lane], error);
     }
   }
 
@@ -88,7 +89,8 @@ class TransferMatcher {
     const auto support = [&](Nanoseconds gap) { return around(gap).size(); };
     if (gaps.empty()) return;
     const std::span best = around(std::ranges::max(gaps, {}, support));
-    if (2 * best.size() < std::min(lane.size(), neighbour.size()) || best.size() <= 2 * support(0)) {
+    if (2 * best.size() < std::min(lane.size(), neighbour.size()) ||
+        best.size() <= 2 * support(0)) {
       return;
     }
     clocks_[job_.operations[lane.front()].rank].offset += best[best.size() / 2];
