@@ -216,7 +216,8 @@ class EventParser::State {
   Interner intern_;
 };
 
-EventParser::EventParser(SymbolPool& symbols, Method method) : state_(std::make_unique<State>(symbols, method)) {}
+EventParser::EventParser(SymbolPool& symbols, Method method)
+    : state_(std::make_unique<State>(symbols, method)) {}
 
 EventParser::~EventParser() = default;
 

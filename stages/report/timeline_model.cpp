@@ -143,7 +143,10 @@ void write_timeline(JsonWriter& json, const Subject& subject, const analysis::Fi
   const Nanoseconds length =
       std::max(delays[0] + worst->step.length(), delays[1] + other.step.length());
 
-  json.key("timeline").begin_object().key("ms").raw(figure(static_cast<double>(length) / ns_per_ms));
+  json.key("timeline")
+      .begin_object()
+      .key("ms")
+      .raw(figure(static_cast<double>(length) / ns_per_ms));
   json.key("is_aligned").boolean(is_aligned).key("tracks").begin_array();
   for (std::size_t i = 0; i < tracks.size(); ++i) {
     const Track& track = tracks[i];

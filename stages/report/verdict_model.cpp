@@ -119,7 +119,8 @@ void write_night(JsonWriter& json, const NightRecord& night) {
   json.begin_object().key("job").raw(quote(night.job, longest_sentence));
   json.key("label").raw(quote(night.label, longest_sentence));
   json.key("index").raw(quote(night.index, longest_sentence)).key("sentences").begin_array();
-  for (const std::string_view sentence : split(night.sentences, '\n')) write_sentence(json, sentence);
+  for (const std::string_view sentence : split(night.sentences, '\n'))
+    write_sentence(json, sentence);
   json.end_array().key("regression").raw(script_safe(night.regression)).end_object();
 }
 

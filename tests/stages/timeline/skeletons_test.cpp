@@ -1,6 +1,4 @@
 // Matching events against learned shapes is only a quicker way to what the general parser gives.
-#include "stages/formats/trace_skeletons.hpp"
-
 #include <algorithm>
 #include <optional>
 #include <string>
@@ -9,6 +7,7 @@
 #include <fmt/core.h>
 #include <rapidcheck.h>
 
+#include "stages/formats/trace_skeletons.hpp"
 #include "stages/formats/trace_text.hpp"
 #include "tests/stages/timeline/memory_source.hpp"
 #include "tests/support/check.hpp"
