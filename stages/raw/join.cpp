@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <optional>
 #include <tuple>
+#include <utility>
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include "tracemill/ascend/events.hpp"
@@ -15,6 +17,7 @@ namespace {
 constexpr ProblemKind ambiguous_runs{"raw_ambiguous_runs", Severity::damage};
 constexpr ProblemKind host_records_lost{"raw_host_records_missing", Severity::damage};
 constexpr ProblemKind device_records_lost{"raw_device_records_missing", Severity::damage};
+constexpr ProblemKind flips_lost{"raw_flips_missing", Severity::damage};
 
 std::optional<Interval> interval_of(const DeviceRun& run, const Clock& clock) {
   const std::optional<Nanoseconds> start = clock.time_of(run.tick);
@@ -45,6 +48,47 @@ bool launches_kernel(const Track& track) {
   return track.type.view().starts_with("KERNEL") && track.communication == nullptr;
 }
 
+/// When the host launched the task, if the device should have run it. A graph may be loaded and
+/// never run.
+std::optional<Nanoseconds> due_since(const Track& track, const Clock& clock) {
+  const std::optional<Nanoseconds> time = clock.time_of(track.tick);
+  return track.model == none && time >= clock.begin ? time : std::nullopt;
+}
+
+std::vector<bool> find_tracks_with_runs(std::span<const JoinedRun> runs,
+                                        std::span<const Track> tracks) {
+  std::vector<bool> has_run(tracks.size());
+  for (const JoinedRun& run : runs) {
+    if (run.host.track != nullptr) has_run[run.host.track - tracks.data()] = true;
+  }
+  return has_run;
+}
+
+/// If one side lacks a flip, its tasks are sought in the wrong batch from there on. Then a launch
+/// has no run, while a later run of its id has no launch, or one that has run already.
+void check_flips(const Context& context, const Clock& host_clock, std::span<const DeviceRun> device,
+                 std::span<const JoinedRun> runs, std::span<const Track> tracks) {
+  const std::vector<bool> has_run = find_tracks_with_runs(runs, tracks);
+  absl::flat_hash_map<std::pair<std::uint16_t, std::uint16_t>, const Track*> never_run;
+  for (std::size_t at = 0; at < tracks.size(); ++at) {
+    if (has_run[at] || !due_since(tracks[at], host_clock)) continue;
+    never_run.try_emplace({tracks[at].stream, tracks[at].task}, &tracks[at]);
+  }
+  const auto strays = std::ranges::count_if(runs, [&](const JoinedRun& run) {
+    const Track* const own = run.host.track;
+    if (own != nullptr && (run.repetition == 1 || own->model != none)) return false;
+    const DeviceRun& ran = device[run.index];
+    const auto other = never_run.find(std::pair(ran.stream, ran.task));
+    return other != never_run.end() && other->second->batch != ran.batch &&
+           due_since(*other->second, host_clock) <= run.time.start;
+  });
+  if (strays == 0) return;
+  context.report(flips_lost, place_of(context.capture(), layout::scheduler),
+                 fmt::format("disagrees with the host on where task ids start again, so {} or more "
+                             "have a wrong name or none",
+                             counted(strays, "task")));
+}
+
 /// Whole files, or their last slices, can vanish without a trace. Then the two sides disagree.
 void check_agreement(const Context& context, const Settings& settings,
                      std::span<const JoinedRun> runs, std::span<const Track> tracks) {
@@ -59,10 +103,8 @@ void check_agreement(const Context& context, const Settings& settings,
   std::size_t unknown = 0;
   std::size_t kernels = 0;
   std::size_t unnamed = 0;
-  std::vector<bool> has_run(tracks.size());
   for (const JoinedRun& run : runs) {
     const Track* const track = run.host.track;
-    if (track != nullptr) has_run[track - tracks.data()] = true;
     if (run.has_subtasks || run.time.end < settings.device_clock.begin) continue;
     ++shown;
     unknown += track == nullptr ? 1 : 0;
@@ -85,14 +127,11 @@ void check_agreement(const Context& context, const Settings& settings,
           "of communication lack the host's description; their traffic and waits are unknown");
   }
 
+  const std::vector<bool> has_run = find_tracks_with_runs(runs, tracks);
   std::size_t launched = 0;
   std::size_t lost = 0;
   for (std::size_t at = 0; at < tracks.size(); ++at) {
-    const Track& track = tracks[at];
-    // A graph may be loaded and never run.
-    const bool is_due =
-        track.model == none && settings.host_clock.time_of(track.tick) >= settings.host_clock.begin;
-    if (!is_due || !launches_kernel(track)) continue;
+    if (!launches_kernel(tracks[at]) || !due_since(tracks[at], settings.host_clock)) continue;
     ++launched;
     lost += has_run[at] ? 0 : 1;
   }
@@ -139,6 +178,7 @@ std::vector<JoinedRun> join_runs(const Context& context, const Settings& setting
   context.sort(joined,
                [](const JoinedRun& a, const JoinedRun& b) { return a.time.start < b.time.start; });
   check_agreement(context, settings, joined, host.tracks());
+  check_flips(context, settings.host_clock, runs, joined, host.tracks());
   return joined;
 }
 

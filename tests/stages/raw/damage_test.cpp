@@ -88,6 +88,24 @@ TEST_CASE("damaged raw files are named, and their whole records kept") {
   }
 }
 
+TEST_CASE("a flip that one side lacks is damage, however few tasks follow it") {
+  for (const bool reuses_id : {false, true}) {
+    for (const bool host_has_it : {false, true}) {
+      MadeCapture made = with_kernels(40);
+      const int task = reuses_id ? 0 : 50;
+      made.launch("later", 900, task);
+      made.run(2, task, 1000, 1005);
+      if (host_has_it) {
+        made.track(890, 98, 2, 0);
+      } else {
+        made.add(MadeCapture::scheduler,
+                 Bytes(40).u8(1, 14).u64(8, MadeCapture::device_tick(990)).u16(16, 2));
+      }
+      CHECK_CONTAINS(made.decode().problems, "damage raw_flips_missing: ");
+    }
+  }
+}
+
 TEST_CASE("no whole file of a raw capture's kernels can vanish unnoticed") {
   for (const char* file :
        {MadeCapture::calls, MadeCapture::tracks, MadeCapture::nodes, MadeCapture::marks}) {
