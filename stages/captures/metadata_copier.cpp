@@ -5,6 +5,7 @@
 #include "stages/captures/candidate.hpp"
 #include "stages/captures/layout.hpp"
 #include "stages/captures/register.hpp"
+#include "stages/raw/file_names.hpp"
 #include "tracemill/json_writer.hpp"
 #include "tracemill/stage.hpp"
 
@@ -29,7 +30,9 @@ class MetadataCopier {
     };
     if (std::ranges::none_of(capture.files, is_info)) write_minimal_info(capture);
     const bool has_database = database::has_main(capture) || database::has_analysis_file(capture);
-    if ((is_named_by_torch(capture.path) || has_database) && !is_analysed(capture)) {
+    const bool may_have_others =
+        is_named_by_torch(capture.path) || has_database || raw::is_decoded(capture);
+    if (may_have_others && !is_analysed(capture)) {
       context_.create_file(fmt::format("{}/{}", results_folder, own_results_marker))
           .write("These results were made by tracemill, not by the framework.\n");
     }

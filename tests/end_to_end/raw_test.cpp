@@ -62,9 +62,14 @@ TEST_CASE("raw: with a framework's files beside it, it gives the results of its 
     text.run();
     CHECK(raw.list("in") == input);
 
-    std::vector<std::string> expected = text.list("out");
-    std::erase_if(expected, [](const auto& file) { return file.ends_with("/npu_module_mem.csv"); });
-    CHECK(raw.list("out") == expected);
+    const auto results_of = [](const SynthesizedJob& job) {
+      std::vector<std::string> files = job.list("out");
+      std::erase_if(files, [](const std::string& file) {
+        return file.ends_with("/npu_module_mem.csv") || file.ends_with("/written_by_tracemill.txt");
+      });
+      return files;
+    };
+    CHECK(results_of(raw) == results_of(text));
 
     constexpr std::string_view kernels = "/kernel_details.csv";
     for (const char* name : {framework == "torch" ? "Step Id" : "Step ID", "Name", "Type",
@@ -80,6 +85,15 @@ TEST_CASE("raw: with a framework's files beside it, it gives the results of its 
           name);
     }
   }
+}
+
+TEST_CASE("raw: results written in place are made anew, not carried over") {
+  const SynthesizedJob job("--raw --ranks 2 --layers 1 --steps 1");
+  REQUIRE(run_tracemill({"run", job.path("in"), "-o", job.path("in"), "-p", "mindspore"}).status ==
+          0);
+  job.write(job.find("in", "/kernel_details.csv"), "Name\nstale\n");
+  job.run("mindspore");
+  CHECK_CONTAINS(job.read(job.find("out", "/kernel_details.csv")), "MatMulV2");
 }
 
 }  // namespace
