@@ -3,7 +3,8 @@ tracemill_sources(synth_sources synth)
 add_library(tracemill_synth STATIC ${synth_sources})
 tracemill_compile_by_folder(tracemill_synth)
 target_include_directories(tracemill_synth PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(tracemill_synth PRIVATE fmt::fmt Boost::program_options TBB::tbb)
+target_link_libraries(tracemill_synth PRIVATE fmt::fmt Boost::program_options TBB::tbb
+                      $<LINK_ONLY:SQLiteCpp> SQLite::SQLite3)
 
 tracemill_sources(cli_sources cli)
 list(FILTER cli_sources EXCLUDE REGEX "/main[^/]*$")

@@ -90,6 +90,23 @@ def raw(bench: Bench) -> Iterator[Row]:
     yield at_most("time for ten times the records", many.seconds / few.seconds, 11)
 
 
+def database(bench: Bench) -> Iterator[Row]:
+    """the four ranks as databases against their text export"""
+    jobs = {"databases": workloads.four_ranks(bench, "--database"),
+            "text": workloads.four_ranks(bench)}
+    for pipeline, limit in (("mindspore", 1.5), ("cluster", 1)):
+        ours, theirs = bench.measure(*(Command(bench.tracemill(job, pipeline))
+                                       for job in jobs.values()))
+        for (name, job), measured in zip(jobs.items(), (ours, theirs)):
+            yield timing(f"`-p {pipeline}`, {name} ({megabytes(total_bytes(job))})", measured)
+        yield at_most(f"`-p {pipeline}`, databases / text", ours.seconds / theirs.seconds, limit)
+
+    # The aim is that of the same rank as text, which takes more bytes.
+    one, text = (workloads.one_rank(bench, 10, options) for options in ("--database", ""))
+    [measured] = bench.measure(Command(bench.tracemill(one, "full")))
+    yield capture_memory(text, measured)
+
+
 def threads(bench: Bench) -> Iterator[Row]:
     """two threads against one, on many ranks and on a single large one"""
     count = bench.size(96, 4)
@@ -173,6 +190,6 @@ def rerun(bench: Bench) -> Iterator[Row]:
 
 SCENARIOS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     scenario.__name__.replace("_", "-"): scenario
-    for scenario in (four_ranks, real, torch, raw, threads, events, ranks, rank_memory,
+    for scenario in (four_ranks, real, torch, raw, database, threads, events, ranks, rank_memory,
                      huge_timeline, thousand_ranks, analysed, rerun)
 }

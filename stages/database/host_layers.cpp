@@ -148,6 +148,12 @@ void HostLayers::read_others(Tables& tables, SymbolPool& symbols) {
       });
 }
 
+void HostLayers::keep_launches(const absl::flat_hash_set<std::int64_t>& connections) {
+  for (Call& call : calls_) {
+    if (call.kind == Kind::cann_launch && !connections.contains(call.link)) call.kind = Kind::cann;
+  }
+}
+
 tasks::ExportLayer HostLayers::layer_of(const Call& call) {
   const std::uint32_t process = process_of(call.thread);
   const auto layer = [process](std::string_view name, std::int64_t sort_index) {

@@ -27,8 +27,12 @@ class HostLayers {
   /// The ids of its own flows are below this.
   std::uint64_t flow_count() const { return flows_.size(); }
 
-  /// Makes the call of this connection start a flow to the device. Call it before `write`.
+  // Call these before `write`.
+
+  /// Makes the call of this connection start a flow to the device.
   void add_copy(std::int64_t connection) { copies_.insert(connection); }
+  /// Other launches went to another device, and start no flow.
+  void keep_launches(const absl::flat_hash_set<std::int64_t>& connections);
 
   /// How many calls and flows it has.
   std::size_t size() const { return calls_.size() + flows_.size(); }

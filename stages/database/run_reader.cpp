@@ -11,10 +11,12 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+#include <fmt/core.h>
 
 #include "stages/database/register.hpp"
 #include "stages/database/tables.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::database {
 namespace {
@@ -91,6 +93,7 @@ class RunReader {
     read_kernels();
     read_scheduling_kernels();
     read_transfers();
+    check_for_lost_rows();
     keep_own_operators();
     lay_out_groups();
     if (!tasks_.empty()) context_.observe_time(tasks_[tasks_.size() / 2].time.start);
@@ -156,7 +159,7 @@ class RunReader {
                    if (wanted != whereabouts_.end() && !wanted->second) {
                      wanted->second = {device.value_or(context_.capture().device), stored.model};
                    }
-                   if (!tables_.is_own(device_cell)) return;
+                   if (!tables_.is_own(device_cell)) return others_tasks_.push_back(stored.id);
                    tasks_.push_back(stored);
                    if (stored.context != no_id) with_contexts_.insert(stored.identity());
                  });
@@ -189,12 +192,6 @@ class RunReader {
                       tables_.string(output_shapes), tables_.string(output_types),
                       tables_.string(output_formats), id_or_none(blocks), id_or_none(mix_blocks)});
         });
-    // Without this, a rank that had lost the table would seem to have sat idle.
-    if (!kernels_.empty()) return;
-    tables_.report("COMPUTE_TASK_INFO", "is absent or empty, although TASK has kernels",
-                   std::ranges::count_if(tasks_, [](const StoredTask& task) {
-                     return task.type == "KERNEL_AICORE" || task.type == "AI_CORE";
-                   }));
   }
 
   void read_scheduling_kernels() {
@@ -237,6 +234,41 @@ class RunReader {
     for (std::size_t index = 0; index < transfers_.size(); ++index) {
       next_transfer_.try_emplace(transfers_[index].task_id, index);
     }
+  }
+
+  /// A table that has lost whole rows looks sound, and its rank would seem to have sat idle.
+  void check_for_lost_rows() {
+    if (kernels_.empty()) {
+      tables_.report("COMPUTE_TASK_INFO", "is absent or empty, although TASK has kernels",
+                     std::ranges::count_if(tasks_, [](const StoredTask& task) {
+                       return task.type == "KERNEL_AICORE" || task.type == "AI_CORE";
+                     }));
+    }
+    if (operators_.empty() && !transfers_.empty()) {
+      tables_.report("COMMUNICATION_OP", "is absent or empty, although operators have tasks", 1);
+    }
+
+    std::vector<bool> has_run(kernels_.size());
+    const auto note_run = [&](std::int64_t id) {
+      const auto kernel = kernel_by_id_.find(id);
+      if (kernel != kernel_by_id_.end()) has_run[kernel->second] = true;
+    };
+    for (const StoredTask& task : tasks_) note_run(task.id);
+    for (const std::int64_t id : std::exchange(others_tasks_, {})) note_run(id);
+    // A static graph may be loaded and not run, and the last launches may outlast the capture.
+    constexpr std::size_t launches_per_late_one = 20;
+    std::size_t launched = 0;
+    std::size_t missing = 0;
+    for (std::size_t index = 0; index < kernels_.size(); ++index) {
+      if (kernels_[index].state != "dynamic" && !tasks_.empty()) continue;
+      ++launched;
+      if (!has_run[index]) ++missing;
+    }
+    if (missing * launches_per_late_one <= launched) return;
+    tables_.report("TASK",
+                   fmt::format("lacks {} of the {} that COMPUTE_TASK_INFO has as launched",
+                               with_thousands(missing), counted(launched, "kernel")),
+                   1);
   }
 
   void keep_own_operators() {
@@ -330,6 +362,7 @@ class RunReader {
   Tables tables_;
 
   std::vector<StoredTask> tasks_;
+  std::vector<std::int64_t> others_tasks_;  // the ids of other devices'
   absl::flat_hash_set<std::tuple<std::uint32_t, std::uint32_t, std::int64_t>> with_contexts_;
 
   std::deque<KernelFacts> kernels_;

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 
 #include "stages/database/host_layers.hpp"
@@ -37,6 +38,7 @@ class TimelineReader {
     for (const TaskRun& run : runs) {
       introduce(run);
       if (is_async_copy(run)) copies_.push_back(run.connection);
+      if (shares_host_) connections_.insert(run.connection);
     }
     context_.emit(introductions_.take());
     defer([this, runs, first_flow = next_flow_](LayerEvents& events) {
@@ -50,6 +52,9 @@ class TimelineReader {
   Routine finish() {
     if (!host_) begin(0);
     for (const std::int64_t connection : copies_) host_->add_copy(connection);
+    // The pieces under way read what this changes.
+    co_yield Pause::until_settled;
+    if (shares_host_) host_->keep_launches(connections_);
     read_frequencies();
     const std::size_t step = batch_size<Event>(context_) / 2 + 1;
     for (std::size_t first = 0; first < host_->size(); first += step) {
@@ -155,6 +160,8 @@ class TimelineReader {
   ExportLayer communication_;
   std::optional<HostLayers> host_;
   std::vector<std::int64_t> copies_;  // their connections
+  bool shares_host_ = tables_.contents().devices.size() > 1;
+  absl::flat_hash_set<std::int64_t> connections_;  // of its own tasks, if it does
   std::uint64_t next_flow_ = 0;
 };
 

@@ -17,8 +17,8 @@ expect_row() {
 "$binary" synth "$scratch/captures" --ranks 2 --quiet
 "$compare" --binary "$binary" --smoke --repeat-capture "$scratch/captures" \
   --peer 'ls {input}' >"$scratch/table.md"
-for scenario in four-ranks real torch raw threads events ranks rank-memory huge-timeline \
-  thousand-ranks analysed rerun; do
+for scenario in four-ranks real torch raw database threads events ranks rank-memory \
+  huge-timeline thousand-ranks analysed rerun; do
   expect_row "| $scenario |"
 done
 expect_row 'ls {input}'

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <optional>
 
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
@@ -11,6 +12,7 @@
 #include "tools/synth/measurement.hpp"
 #include "tools/synth/simulation.hpp"
 #include "tools/synth/truth.hpp"
+#include "tools/synth/writers/database_file.hpp"
 #include "tools/synth/writers/writers.hpp"
 
 namespace tracemill::synth {
@@ -58,6 +60,18 @@ void write_capture(const Capture& capture, const Simulation& simulation) {
   for (const auto& writer : writers) writer->finish();
 }
 
+// A process is one rank or, with --one-process, all the ranks of a host.
+void write_process(const Job& job, int first_rank, const Simulation& simulation) {
+  const Options& options = job.options();
+  std::optional<DatabaseFile> database;
+  if (options.database) database.emplace(Capture(job, first_rank).database_path());
+  const int ranks = options.one_process ? options.ranks_per_host : 1;
+  for (int rank = first_rank; rank < std::min(first_rank + ranks, options.ranks); ++rank) {
+    write_capture(Capture(job, rank, database ? &*database : nullptr), simulation);
+  }
+  if (database) database->close();
+}
+
 void synthesize(const Options& options) {
   const Layout layout(options);
   const Job job(options, layout, parse_faults(options, layout));
@@ -70,7 +84,8 @@ void synthesize(const Options& options) {
                             : tbb::task_arena::automatic);
   arena.execute([&] {
     tbb::parallel_for(0, layout.ranks(), [&](int rank) {
-      if (options.profiles(rank)) write_capture(Capture(job, rank), simulation);
+      const bool has_process = !options.one_process || layout.device_of(rank) == 0;
+      if (has_process && options.profiles(rank)) write_process(job, rank, simulation);
     });
   });
   if (!options.truth.empty()) write_truth(options.truth, job, simulation);

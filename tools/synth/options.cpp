@@ -189,6 +189,9 @@ po::options_description describe(Options& options) {
       "graph or eager");
   add("run-ahead", po::bool_switch(&options.run_ahead), "hosts launch up to a step ahead");
   add("raw", po::bool_switch(&options.raw), "write CANN's binary files in place of their export");
+  add("database", po::bool_switch(&options.database), "export SQLite in place of text");
+  add("one-process", po::bool_switch(&options.one_process),
+      "with --database, only msprof's, for all of a host's devices");
   add("analysed", po::bool_switch(&options.analysed),
       "write only what the framework's own analysis leaves");
   add("no-kernel-details", po::bool_switch(&options.no_kernel_details),
@@ -253,6 +256,10 @@ void check_together(const Options& options) {
   require(!options.raw || (!options.analysed && options.tensor_fusion == TensorFusion::none &&
                            !options.fused_dispatch),
           "--raw goes with none of --analysed, --tensor-fusion and --dispatch fused");
+  require(!options.database || (!options.analysed && !options.raw),
+          "--database goes with neither --analysed nor --raw");
+  require(!options.one_process || (options.database && options.profiled.empty()),
+          "--one-process needs --database, and does not go with --profile");
   require(options.tensor_fusion == TensorFusion::none || options.tensor_parallel > 1,
           "--tensor-fusion needs --tensor-parallel 2 or more");
   require(options.ranks / replica % options.expert_parallel == 0,

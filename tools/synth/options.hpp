@@ -56,6 +56,8 @@ struct Options {
   bool eager = false;
   double memory_scale = 1;
   bool raw = false;
+  bool database = false;
+  bool one_process = false;
   bool analysed = false;
   bool no_kernel_details = false;
   const Chip* chip = nullptr;  // Without one, durations have nothing to do with shapes.

@@ -1,12 +1,15 @@
 #include "tools/synth/writers/capture.hpp"
 
+#include <algorithm>
+
 #include "tools/synth/calendar.hpp"
 
 namespace tracemill::synth {
 
-Capture::Capture(const Job& job, int rank)
+Capture::Capture(const Job& job, int rank, DatabaseFile* database)
     : job_(job),
       rank_(rank),
+      database_(database),
       epoch_(job.options().start_time + job.clock_offset(rank)),
       started_(compact_utc(job.options().start_time)) {}
 
@@ -39,16 +42,31 @@ std::string Capture::analysed_path(std::string_view file) const {
   return path(fmt::format("ASCEND_PROFILER_OUTPUT/{}", file));
 }
 
+std::string Capture::database_path() const {
+  if (options().one_process) return msprof_path(fmt::format("msprof_{}.db", started_));
+  return analysed_path(
+      fmt::format("ascend_{}_profiler_{}.db", is_torch() ? "pytorch" : "mindspore", rank_));
+}
+
+int Capture::database_process() const {
+  return process_of(options().one_process ? rank_ - device() : rank_);
+}
+
+std::int64_t Capture::connection_of(const Execution& execution) const {
+  if (!options().one_process) return execution.serial;
+  return execution.serial * options().ranks_per_host + device();
+}
+
 std::int64_t Capture::ticks(Nanoseconds time) const {
   constexpr Nanoseconds first_uptime = 7000 * second;
   constexpr Nanoseconds boot_interval = 13 * second;
   return (first_uptime + job_.layout().host_of(rank_) * boot_interval + time) / tick;
 }
 
-int Capture::process() const {
+int Capture::process_of(int rank) {
   constexpr int first_process = 41000;
   constexpr int threads_per_process = 7;
-  return first_process + threads_per_process * rank_;
+  return first_process + threads_per_process * rank;
 }
 
 int Capture::decoration(std::int64_t key, int limit) const {
@@ -63,6 +81,14 @@ LaunchCalls calls_of(const Execution& execution) {
   const auto [start, end] = execution.launch;
   const Nanoseconds eighth = (end - start) / 8;
   return {{start + eighth, end - eighth}, {start + 3 * eighth, end - 2 * eighth}};
+}
+
+std::string for_each_input(const Kernel& kernel, std::string_view text) {
+  std::string cell(text);
+  for (auto left = std::ranges::count(kernel.input_shapes, ';'); left > 0; --left) {
+    cell.append(";").append(text);
+  }
+  return cell;
 }
 
 std::string communication_name(const Execution& execution) {

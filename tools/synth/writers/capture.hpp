@@ -28,13 +28,16 @@ constexpr std::int64_t device_ticks(Nanoseconds time) {
   return (uptime + time) / device_tick;
 }
 
+class DatabaseFile;
+
 // What the files of one rank must agree on: paths, clocks, threads and names.
 class Capture {
  public:
   // By Framework.
   static constexpr std::array<std::string_view, 2> suffixes = {"_ascend_ms", "_ascend_pt"};
 
-  Capture(const Job& job, int rank);
+  // `database` is the main one, if the export is not text.
+  Capture(const Job& job, int rank, DatabaseFile* database = nullptr);
 
   const Job& job() const { return job_; }
   const Options& options() const { return job_.options(); }
@@ -57,7 +60,7 @@ class Capture {
   Microseconds timestamp(Nanoseconds time) const { return {epoch_time(time)}; }
   std::int64_t ticks(Nanoseconds time) const;
 
-  int process() const;
+  int process() const { return process_of(rank_); }
   int main_thread() const { return process(); }
   int launch_thread() const { return process() + 3; }
   int dataset_thread() const { return process() + 5; }
@@ -65,6 +68,16 @@ class Capture {
   int caller_of(const Operation& operation) const {
     return process() + (is_torch() && operation.phase == Phase::backward ? 1 : 0);
   }
+
+  DatabaseFile* database() const { return database_; }
+  std::string database_path() const;
+  // The process that the database is of, which may drive all of the host's devices.
+  int database_process() const;
+  std::int64_t global_thread(int thread) const {
+    return (std::int64_t{database_process()} << 32) + thread;
+  }
+  // What ties a launch to its tasks in the database.
+  std::int64_t connection_of(const Execution& execution) const;
 
   bool is_torch() const { return options().framework == Framework::torch; }
   // Whether CANN says "Communication" where it used to say "HCCL".
@@ -77,8 +90,11 @@ class Capture {
   int decoration(std::int64_t key, int limit) const;
 
  private:
+  static int process_of(int rank);
+
   const Job& job_;
   int rank_;
+  DatabaseFile* database_;
   Nanoseconds epoch_;
   std::string started_;
 };
@@ -89,6 +105,9 @@ struct LaunchCalls {
   Interval node;
 };
 LaunchCalls calls_of(const Execution& execution);
+
+// `text` once for each input of the kernel.
+std::string for_each_input(const Kernel& kernel, std::string_view text);
 
 // HCCL's name for it, such as `hcom_allReduce__586_3_1` or `MatmulAllReduceAicpu_586_3_1`.
 std::string communication_name(const Execution& execution);

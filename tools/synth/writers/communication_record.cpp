@@ -110,15 +110,22 @@ void OperatorRecord::print(OutputFile& file) const {
   file.write("}}");
 }
 
-void OperatorRecord::print_transport(OutputFile& file, std::string_view transport,
-                                     bool with_sizes) const {
+std::pair<Traffic, std::map<std::int64_t, Traffic>> OperatorRecord::traffic_over(
+    std::string_view transport) const {
   Traffic total;
   std::map<std::int64_t, Traffic> by_size;
   for (const LinkRecord& link : links_) {
     if (link.transport != transport) continue;
     total.add(link.traffic);
-    if (with_sizes) by_size[link.traffic.bytes].add(link.traffic);
+    by_size[link.traffic.bytes].add(link.traffic);
   }
+  return {total, std::move(by_size)};
+}
+
+void OperatorRecord::print_transport(OutputFile& file, std::string_view transport,
+                                     bool with_sizes) const {
+  auto [total, by_size] = traffic_over(transport);
+  if (!with_sizes) by_size.clear();
   file.write("{");
   print_traffic(file, total);
   if (start_) file.print(R"(, "Large Packet Ratio": {})", large_packet_ratio(transport, by_size));

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tools/synth/writers/capture.hpp"
@@ -39,6 +41,12 @@ class OperatorRecord {
   const std::string& name() const { return name_; }
   const std::string& key() const { return key_; }
   const std::vector<LinkRecord>& links() const { return links_; }
+  Nanoseconds elapsed() const { return elapsed_; }
+  Nanoseconds transit() const { return transit_; }
+  Nanoseconds wait() const { return wait_; }
+  // In all, and by the size of its packets.
+  std::pair<Traffic, std::map<std::int64_t, Traffic>> traffic_over(
+      std::string_view transport) const;
 
   void add(const OperatorRecord& other);
   void print(OutputFile& file) const;

@@ -23,15 +23,6 @@ constexpr std::string_view kernel_columns =
     "aiv_scalar_ratio,aiv_mte2_time(us),aiv_mte2_ratio,aiv_mte3_time(us),aiv_mte3_ratio,"
     "aiv_icache_miss_rate,cube_utilization(%)";
 
-// `text` once for each input of the kernel.
-std::string for_each_input(const Kernel& kernel, std::string_view text) {
-  std::string cell(text);
-  for (auto left = std::ranges::count(kernel.input_shapes, ';'); left > 0; --left) {
-    cell.append(";").append(text);
-  }
-  return cell;
-}
-
 class KernelTableWriter final : public Writer {
  public:
   explicit KernelTableWriter(const Capture& capture)

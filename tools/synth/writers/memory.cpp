@@ -2,6 +2,7 @@
 #include <limits>
 #include <optional>
 
+#include "tools/synth/writers/database_memory.hpp"
 #include "tools/synth/writers/tlv_record.hpp"
 #include "tools/synth/writers/writers.hpp"
 
@@ -59,16 +60,17 @@ class MemoryTables {
 class MemoryWriter final : public Writer {
  public:
   explicit MemoryWriter(const Capture& capture)
-      : capture_(capture),
-        usage_(capture.framework_path(capture.is_torch() ? "torch.memory_usage"
-                                                         : "mindspore.memory_usage")),
-        in_use_(aligned(weight_bytes)),
-        peak_(in_use_) {
+      : capture_(capture), in_use_(aligned(weight_bytes)), peak_(in_use_) {
+    if (capture.database() != nullptr) database_.emplace(capture);
+    if (!capture.is_torch() || !database_) {
+      usage_.emplace(capture.framework_path(capture.is_torch() ? "torch.memory_usage"
+                                                               : "mindspore.memory_usage"));
+    }
     if (!capture.is_torch()) {
       pool_.emplace(capture.framework_path("cpu_ms_memory_record", "txt"));
       pool_->write("Timestamp(ns),Total Allocated(Byte),Total Reserved(Byte),Total Active(Byte)\n");
     }
-    if (!capture.options().raw) tables_.emplace(capture);
+    if (!capture.options().raw && !database_) tables_.emplace(capture);
   }
 
   void write(const Step& step) override {
@@ -77,12 +79,13 @@ class MemoryWriter final : public Writer {
     }
     for (Nanoseconds time = step.synchronize.end; !blocks_.empty(); ++time) release(time);
     // Frees come from another thread's buffer, so the file is not in time order.
-    usage_.write(std::exchange(frees_, {}));
+    if (usage_) usage_->write(std::exchange(frees_, {}));
     if (tables_) tables_->sample(step.marker.end, reserved());
+    if (database_) database_->sample(step.marker.end, reserved());
   }
 
   void finish() override {
-    usage_.close();
+    if (usage_) usage_->close();
     if (tables_) tables_->close();
     if (pool_) pool_->close();
   }
@@ -115,14 +118,16 @@ class MemoryWriter final : public Writer {
     blocks_.push_back(bytes);
     in_use_ += bytes;
     peak_ = std::max(peak_, in_use_);
-    usage_.write(capture_.is_torch() ? torch_record(time, address, bytes, TorchAction::allocate)
-                                     : record(time, address, bytes, owner));
+    if (!usage_) return database_->allocate(owner, bytes, {time, in_use_, reserved()});
+    usage_->write(capture_.is_torch() ? torch_record(time, address, bytes, TorchAction::allocate)
+                                      : record(time, address, bytes, owner));
   }
 
   void release(Nanoseconds time) {
     const std::int64_t bytes = blocks_.back();
     blocks_.pop_back();
     in_use_ -= bytes;
+    if (!usage_) return database_->release({time, in_use_, reserved()});
     const std::uint64_t address = pool_address + in_use_;
     if (!capture_.is_torch()) {
       frees_ += record(time, address, free_marker, "");
@@ -167,7 +172,8 @@ class MemoryWriter final : public Writer {
   }
 
   const Capture& capture_;
-  OutputFile usage_;
+  std::optional<OutputFile> usage_;  // Unless the database has the blocks.
+  std::optional<DatabaseMemory> database_;
   std::optional<OutputFile> pool_;
   std::optional<MemoryTables> tables_;
   std::vector<std::int64_t> blocks_;

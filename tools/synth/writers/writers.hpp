@@ -37,6 +37,12 @@ std::unique_ptr<Writer> open_statistics(const Capture& capture);
 std::unique_ptr<Writer> open_raw_host(const Capture& capture);
 std::unique_ptr<Writer> open_raw_device(const Capture& capture);
 
+// The tables that a main database has once, whatever its devices.
+void write_database_header(const Capture& capture);
+std::unique_ptr<Writer> open_database_tasks(const Capture& capture);
+std::unique_ptr<Writer> open_database_steps(const Capture& capture);
+std::unique_ptr<Writer> open_database_analysis(const Capture& capture);
+
 std::unique_ptr<Writer> open_analysed_steps(const Capture& capture);
 std::unique_ptr<Writer> open_analysed_communication(const Capture& capture);
 
