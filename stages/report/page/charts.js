@@ -113,27 +113,30 @@ function logarithmicAxis(text, values) {
   };
 }
 
-/** @typedef {{x: number, y: number, weight: number, mark: string, label: string[]}} RoofPoint */
+/** @typedef {{x: number, y: number, weight: number, mark: string, label: string[]}} RoofPoint weights are at most 1 */
 
-/** Writes each point's mark below it. @param {RoofPoint[]} points @returns {import("chart.js").Plugin} */
+/**
+ * Writes each point's mark beside it. Points that touch share one list of marks.
+ * @param {RoofPoint[]} points
+ * @returns {import("chart.js").Plugin}
+ */
 function pointMarks(points) {
+  const reach = 20;
   return {
     id: "marks",
     afterDatasetsDraw(chart) {
+      const drawn = chart.getDatasetMeta(0).data;
+      const marked = points.flatMap(({ mark }, index) => (mark ? { mark, x: drawn[index].x, y: drawn[index].y } : []));
+      const clusters = groupBy(marked, (one) => marked.find(({ x, y }) => Math.hypot(x - one.x, y - one.y) < reach));
       const pen = chart.ctx;
       pen.save();
-      Object.assign(pen, { fillStyle: themeColour("text"), font: "bold 12px system-ui, sans-serif", textAlign: "center" });
-      chart.getDatasetMeta(0).data.forEach(({ x, y }, index) => {
-        pen.fillText(points[index].mark, x, y + radiusOf(points[index]) + 13);
-      });
+      Object.assign(pen, { fillStyle: themeColour("text"), font: "bold 12px system-ui, sans-serif", textBaseline: "middle" });
+      for (const cluster of clusters.values()) {
+        pen.fillText(cluster.map(({ mark }) => mark).join(", "), cluster[0].x + 15, cluster[0].y);
+      }
       pen.restore();
     },
   };
-}
-
-/** @param {RoofPoint} point its weight is at most 1 */
-function radiusOf({ weight }) {
-  return 3 + 9 * Math.sqrt(weight);
 }
 
 /** @param {RoofPoint[]} points @param {number} peak @param {number} slope Infinity for what is unknown */
@@ -143,7 +146,7 @@ function rooflineChart(points, peak, slope) {
   const x = logarithmicAxis("FLOP per byte", [...points.map(({ x }) => x), ...ridge].flatMap((x) => [x / 1.5, x]));
   const y = logarithmicAxis("TFLOP/s", [...points.map(({ y }) => y), ...known(peak)].flatMap((y) => [y / 1.5, y]));
   const roof = [x.min, ...ridge, x.max].flatMap((x) => known(Math.min(peak, slope * x)).map((y) => ({ x, y })));
-  const radii = points.map(radiusOf);
+  const radii = points.map(({ weight }) => 3 + 9 * Math.sqrt(weight));
   const colours = points.map(({ mark }) => themeColour(mark ? "culprit" : "compute"));
   const fills = colours.map((colour) => `${colour}80`);
   const datasets = [

@@ -40,8 +40,9 @@ function roofline() {
     names.length > 0 && element("h3", {}, "The costliest that are far below the roof"),
     names.length > 0 && element("ol", { class: "laggards" }, ...names),
     note(
-      "A circle is a matrix operator at one shape, and grows with its time. The roof is the most that ",
-      "memory (the slope) and 16-bit arithmetic (the flat) allow. Vector kernels are in the table only.",
+      "A circle is a matrix operator at one shape, and grows with its time. The roof is what ",
+      "memory (the slope) and 16-bit arithmetic (the flat) allow, though data that stays in the cache can ",
+      "beat the slope. Vector kernels are in the table only.",
     ),
   );
   return [element("div", { class: "columns" }, rooflineChart(points, peak || Infinity, (bandwidth || Infinity) / 1000), key)];
@@ -61,7 +62,7 @@ function efficiencySection() {
   ];
   return [
     element("p", {}, facts.filter(Boolean).join(" ")),
-    ...model.efficiency.notes.map((sentence) => note(sentence)),
+    ...model.efficiency.notes.map((sentence) => note(...withFlags(sentence))),
     ...roofline(),
     rates.length > 0 &&
       table("rates", "Rates by shape", rates, [
