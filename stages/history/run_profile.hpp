@@ -20,8 +20,8 @@ constexpr std::string_view run_profile_path = ".tracemill/run_profile.pb";
 
 enum class Verdict { baseline, unchanged, slower, faster, not_comparable };
 
-constexpr std::array all_verdicts = {Verdict::baseline, Verdict::unchanged, Verdict::slower,
-                                     Verdict::faster, Verdict::not_comparable};
+inline constexpr std::array all_verdicts = {Verdict::baseline, Verdict::unchanged, Verdict::slower,
+                                            Verdict::faster, Verdict::not_comparable};
 
 std::string_view to_string(Verdict verdict);
 
