@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
@@ -63,27 +64,43 @@ std::vector<Traffic> traffic_by_role(std::vector<Collective> collectives) {
   return all;
 }
 
+/// Frameworks declare compound roles, such as dp_cp and tp_exp.
+bool serves_as(const Traffic& traffic, std::string_view role) {
+  return std::ranges::count(split(traffic.role, '_'), role) > 0;
+}
+
 std::string how_to_overlap(const Traffic& traffic) {
   constexpr std::string_view gradients =
-      "Reduce gradients in buckets during the backward pass: in MindSpeed, --overlap-grad-reduce, "
-      "and --overlap-param-gather with the distributed optimizer; in MindSpore, split the fusion "
-      "with comm_fusion. When accumulating gradients, reduce only after the last microbatch.";
+      "Reduce gradients in buckets during the backward pass: --overlap-grad-reduce in MindSpeed, "
+      "with --overlap-param-gather for the distributed optimizer; a smaller bucket_cap_mb in "
+      "PyTorch's DDP; comm_fusion in MindSpore. When accumulating gradients, reduce only after the "
+      "last microbatch.";
   constexpr std::string_view tensors =
-      "Fuse each tensor-parallel collective with its matrix product: in MindSpeed, "
-      "--use-ascend-mc2 with --sequence-parallel. Keep the group within one host, on HCCS.";
+      "Fuse each tensor-parallel collective with its matrix product: --use-ascend-mc2 with "
+      "--sequence-parallel in MindSpeed, or torch_npu.npu_mm_all_reduce_base in inference. Keep "
+      "the group within one host, on HCCS.";
   const std::string& type = traffic.operators.front().type;
-  if (traffic.role == "dp") return std::string(gradients);
-  if (traffic.role == "tp") return std::string(tensors);
-  if (traffic.role == "pp" || hccl::is_point_to_point(type)) {
+  if (serves_as(traffic, "dp")) return std::string(gradients);
+  if (serves_as(traffic, "cp")) {
+    return "Pass keys and values on while attention computes: ring attention with "
+           "--use-cp-send-recv-overlap in MindSpeed.";
+  }
+  if (serves_as(traffic, "pp") || hccl::is_point_to_point(type)) {
     return "Send and receive beside the next microbatch's compute, as MindSpeed's interleaved "
            "schedule can (--num-layers-per-virtual-pipeline-stage).";
   }
-  if (traffic.role == "ep" || hccl::routes_tokens(type)) {
+  if (serves_as(traffic, "ep") || serves_as(traffic, "exp") || hccl::routes_tokens(type)) {
     return "Exchange tokens while experts compute: in MindSpeed, --moe-alltoall-overlap-comm or "
            "--moe-allgather-overlap-comm, whichever fits the dispatcher.";
   }
-  return fmt::format("If these carry gradients: {} If they carry activations: {}", gradients,
-                     tensors);
+  if (serves_as(traffic, "tp")) return std::string(tensors);
+  return fmt::format("The groups' role is unknown. For gradients: {} For activations: {}",
+                     gradients, tensors);
+}
+
+/// Both members must finish the backward pass first, so there is no compute left to hide it behind.
+bool sums_tied_embeddings(const Traffic& traffic) {
+  return traffic.role == "embd";
 }
 
 class ExposedCommunicationRule {
@@ -105,10 +122,26 @@ class ExposedCommunicationRule {
   }
 
  private:
-  Opportunity price(const AnalysisView& job, Traffic traffic) {
+  /// How much of the exposed time a change removes, and that change in words that follow "If".
+  struct Remedy {
+    double removed_ms = 0;
+    std::string assumption;
+    std::string advice;
+  };
+
+  static Remedy untie(const Traffic& traffic) {
+    return {traffic.exposed_ms, "the first and last stages shared no embedding",
+            "These sum the gradients of an embedding that is also the output layer, once the "
+            "backward pass is over. --untie-embeddings-and-output-weights in MindSpeed removes "
+            "them, but changes the model. Otherwise keep both stages on one host, or spread the "
+            "cost over a larger global batch."};
+  }
+
+  Remedy overlap(const Traffic& traffic) {
     double compute_ms = 0;
-    for (const int rank : traffic.ranks)
+    for (const int rank : traffic.ranks) {
       compute_ms += free_compute_ms_[rank] / traffic.ranks.size();
+    }
     // The first piece must be computed before it is sent, and the last is sent after all compute.
     const double pieces = std::max(traffic.calls, least_pieces_);
     const double hidden_ms = std::clamp(traffic.exposed_ms - traffic.transfer_ms / pieces, 0.0,
@@ -117,24 +150,32 @@ class ExposedCommunicationRule {
     for (const int rank : traffic.ranks) {
       free_compute_ms_[rank] = std::max(0.0, free_compute_ms_[rank] - hidden_ms);
     }
+    return {hidden_ms,
+            fmt::format("it went in {:.0f} pieces, all but one of them beside the {} of compute "
+                        "that hides nothing yet",
+                        pieces, diagnosis::milliseconds(compute_ms)),
+            how_to_overlap(traffic)};
+  }
+
+  Opportunity price(const AnalysisView& job, Traffic traffic) {
+    Remedy remedy = sums_tied_embeddings(traffic) ? untie(traffic) : overlap(traffic);
+    const double share = remedy.removed_ms / traffic.exposed_ms;
     const auto transfer_ms = [&](const Call& call) {
-      const double share = traffic.groups.contains(call.group) ? hidden_ms / traffic.exposed_ms : 0;
-      return call.transfer_ms - share * call.exposed_ms;
+      return call.transfer_ms - (traffic.groups.contains(call.group) ? share * call.exposed_ms : 0);
     };
     Opportunity opportunity{
         .kind = "exposed_communication",
         .ranks = {traffic.ranks.begin(), traffic.ranks.end()},
         .cost_ms = traffic.exposed_ms,
-        .saving_ms = std::min(job.saving_ms({.transfer_ms = transfer_ms}), hidden_ms),
-        .advice = how_to_overlap(traffic)};
+        .saving_ms = std::min(job.saving_ms({.transfer_ms = transfer_ms}), remedy.removed_ms),
+        .advice = std::move(remedy.advice)};
     using diagnosis::milliseconds;
-    opportunity.message = fmt::format(
-        "Nothing overlaps {} a step of {}{} on {}. If all but one of {:.0f} pieces ran beside the "
-        "{} of compute that is free to hide them, a step would gain {}.",
-        milliseconds(traffic.exposed_ms), name_types(traffic),
-        traffic.role.empty() ? "" : " in the " + traffic.role + " groups",
-        diagnosis::name_ranks(opportunity.ranks), pieces, milliseconds(compute_ms),
-        milliseconds(opportunity.saving_ms));
+    opportunity.message =
+        fmt::format("Nothing overlaps {} a step of {}{} on {}. If {}, a step would gain {}.",
+                    milliseconds(traffic.exposed_ms), name_types(traffic),
+                    traffic.role.empty() ? "" : " in the " + traffic.role + " groups",
+                    diagnosis::name_ranks(opportunity.ranks), remedy.assumption,
+                    milliseconds(opportunity.saving_ms));
     opportunity.operators = std::move(traffic.operators);
     return opportunity;
   }

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
@@ -38,15 +40,37 @@ std::string_view remedy_for_gap(const HostGapTotal& gap) {
   }
   if (gap.kind == idle_kind::pause && contains(to_lower(gap.name), "compile")) {
     return "Use prebuilt operators: install CANN's kernels package, and with torch_npu call "
-           "torch.npu.set_compile_mode(jit_compile=False). Pad changing shapes to a few sizes.";
+           "torch_npu.npu.set_compile_mode(jit_compile=False). Pad changing shapes to a few sizes.";
   }
   if (gap.kind == idle_kind::launch) {
     return "Move slow host operators out of the step, and launch fewer kernels by using fused "
-           "operators or graph mode. With torch_npu, set TASK_QUEUE_ENABLE=2, and bind threads to "
-           "the NPU's cores with CPU_AFFINITY_CONF. Profiling with stacks slows the host too.";
+           "operators or graph mode. With torch_npu, set TASK_QUEUE_ENABLE=2, which can take more "
+           "device memory, and bind threads to cores with CPU_AFFINITY_CONF=2. Profiling with "
+           "stacks slows the host too.";
   }
   return "Look at what the host runs there, such as logging or a checkpoint. Profiling with stacks "
          "names the Python function.";
+}
+
+/// "in aten::item", or "between operators" for the name "(between operators)".
+std::string place_of_gap(std::string_view name) {
+  if (!name.starts_with('(')) return fmt::format("in {}", name);
+  name = name.substr(1, name.size() - 2);
+  const bool is_place = name.starts_with("between") || name.starts_with("outside");
+  return fmt::format("{}{}", is_place ? "" : "with ", name);
+}
+
+/// The ranks whose hosts a finding holds to be slower than their peers'.
+std::set<int> accused_hosts(const std::vector<Finding>& findings, std::size_t rank_count) {
+  std::set<int> accused;
+  for (const Finding& finding : findings) {
+    const bool is_hosts =
+        finding.kind == "host_bound" || finding.kind == "data_wait" || finding.kind == "stall";
+    if (is_hosts && finding.ranks.size() < rank_count) {
+      accused.insert(finding.ranks.begin(), finding.ranks.end());
+    }
+  }
+  return accused;
 }
 
 class HostGapsRule {
@@ -60,6 +84,8 @@ class HostGapsRule {
     const AnalysisView job(analyses[0]);
     std::map<int, StepParts> ranks = job.parts_by_rank();
     for (const int rank : job.ranks_with_limit("incomplete")) ranks.erase(rank);
+    const std::set<int> accused = accused_hosts(job.findings(), ranks.size());
+    std::erase_if(ranks, [&](const auto& rank) { return accused.contains(rank.first); });
     double idlest = 0;
     for (const auto& [rank, parts] : ranks) idlest = std::max(idlest, parts.idle_ms);
     if (!(idlest > 0)) return;
@@ -74,6 +100,10 @@ class HostGapsRule {
       opportunity.ranks.push_back(rank);
       opportunity.cost_ms += parts.idle_ms / ranks.size();
       change.less_idle_ms[rank] = share_ * std::max(0.0, parts.idle_ms - queued[rank]);
+      // The job's change helps a slow host as much as the others. Its excess is its finding's.
+      for (const int slow : accused) {
+        change.less_idle_ms[slow] += change.less_idle_ms[rank] / ranks.size();
+      }
     }
     opportunity.saving_ms = std::min(job.saving_ms(change), opportunity.cost_ms);
     describe(job.host_gaps(opportunity.ranks), opportunity);
@@ -104,13 +134,15 @@ class HostGapsRule {
       if (opportunity.operators.size() < most_operators_) {
         opportunity.operators.push_back({gap.name, "", gap.ms});
       }
-      if (named.size() < most_gaps_in_message && gap.ms >= gaps.front().ms / 10) {
-        named.push_back(fmt::format("{} in {}", milliseconds(gap.ms), gap.name));
+      if (named.size() < most_gaps_in_message && gap.ms >= gaps.front().ms / 10 &&
+          gap.name != "(others)") {
+        named.push_back(fmt::format("{} {}", milliseconds(gap.ms), place_of_gap(gap.name)));
       }
     }
-    opportunity.message = fmt::format(
-        "{}{}{}. If the host stayed ahead of the device{}, a step would gain {}.", idles,
-        named.empty() ? "" : ": ", join(named, ", "), some, milliseconds(opportunity.saving_ms));
+    opportunity.message =
+        fmt::format("{}{}{}. If the host stayed ahead of the device{}, a step would gain {}.",
+                    idles, named.empty() ? "" : ", of which ", join(named, ", "), some,
+                    milliseconds(opportunity.saving_ms));
     opportunity.advice = largest_remedies(remedies);
   }
 

@@ -50,9 +50,11 @@ class PipelineBubbleRule {
     using diagnosis::milliseconds;
     opportunity.message = fmt::format(
         "Even with equal stages, ranks would wait {} a step while the pipeline fills and drains. "
-        "With the same batch in {:g} times as many microbatches, at the same kernel efficiency, a "
+        "With the same batch in {} as many microbatches, at the same kernel efficiency, a "
         "step would gain {}, and {} would be left.",
-        milliseconds(opportunity.cost_ms), factor_, milliseconds(opportunity.saving_ms),
+        milliseconds(opportunity.cost_ms),
+        factor_ == 2 ? "twice" : fmt::format("{:g} times", factor_),
+        milliseconds(opportunity.saving_ms),
         milliseconds(opportunity.cost_ms - opportunity.saving_ms));
     opportunity.advice =
         "Lower the microbatch size and keep the global batch. If it is 1 already, interleave the "

@@ -144,8 +144,8 @@ class SmallMessagesRule {
     opportunity.advice =
         "Reduce small tensors together: raise bucket_cap_mb in PyTorch's DDP or set comm_fusion in "
         "MindSpore, and stack norms and metrics into one tensor. Where each call needs the one "
-        "before it, as in decoding, use a larger batch, or try HCCL_OP_EXPANSION_MODE=AIV on "
-        "products that support it.";
+        "before it, as in decoding, they cannot be merged: use a larger batch, or try "
+        "HCCL_OP_EXPANSION_MODE=AIV on products that support it.";
   }
 
   Context& context_;

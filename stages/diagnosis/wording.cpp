@@ -157,6 +157,18 @@ class Writer {
                 : "Check the link's state and lane count on both devices with npu-smi."};
   }
 
+  /// A sentence, if one thing that the host did explains most of the culprits' idle time.
+  std::string host_activity() const {
+    const bool is_hosts = cause_.kind == CauseKind::host_bound || cause_.kind == CauseKind::stall;
+    if (!is_hosts || cause_.blame == Blame::every_rank || !finding_.operators().empty()) return "";
+    const std::vector<int> ranks(finding_.ranks().begin(), finding_.ranks().end());
+    const std::vector<HostGapTotal> gaps = mean_host_gaps(job_, ranks);
+    double idle_ms = 0;
+    for (const HostGapTotal& gap : gaps) idle_ms += gap.ms;
+    if (gaps.empty() || 2 * gaps[0].ms <= idle_ms || gaps[0].name.starts_with('(')) return "";
+    return fmt::format("The host spends most of the idle time in {}. ", gaps[0].name);
+  }
+
   std::string cost() const {
     const double step_ms = job_.step_time_ns / ns_per_ms;
     const std::string unmasked = milliseconds(finding_.unmasked_cost_ms());
@@ -280,7 +292,7 @@ Words words_for(CauseKind kind, const Writer& writer, const Links& links) {
 void put_into_words(const Observation& seen, const Cause& cause, analysis::Finding& finding) {
   const Writer writer(seen.job, cause, finding);
   Words words = words_for(cause.kind, writer, seen.links);
-  finding.set_message(words.what + ". " + writer.cost());
+  finding.set_message(words.what + ". " + writer.host_activity() + writer.cost());
   finding.set_advice(std::move(words.advice));
 }
 

@@ -1,3 +1,4 @@
+#include "stages/captures/layout.hpp"
 #include "stages/digest/communication_summary.hpp"
 #include "stages/digest/digest_record.hpp"
 #include "stages/digest/idle_summary.hpp"
@@ -113,6 +114,8 @@ class DigestStage {
     if (timeline::framework_of(context_.capture()).window_start != timeline::WindowStart::marker) {
       timeline::open_at_markers(steps_.windows);
     }
+    steps_.breakdowns_lack_first_wait =
+        !is_from_torch(context_.capture()) && captures::is_named_by_torch(context_.capture().name);
     steps_.host_fetches = merged(std::move(steps_.host_fetches));
     steps_.device_fetches = merged(std::move(steps_.device_fetches));
     steps_.computing = without(merged(computing_times()), steps_.device_fetches);

@@ -20,6 +20,15 @@ void copy_breakdown(const StepTime& time, Step& step) {
   step.set_idle_ns(time.free);
 }
 
+/// Only as far as the window has room: a host that runs ahead prepares while the device still works
+/// on the step before, and torch_npu may have booked the wait to that step.
+Nanoseconds uncounted_first_wait(const PlacedStep& step) {
+  const StepTime& time = *step.breakdown;
+  const Nanoseconds room = step.window.length() - time.computing - time.not_overlapped - time.free;
+  return step.number == 0 ? 0
+                          : std::max<Nanoseconds>(std::min(room, time.preparing.value_or(0)), 0);
+}
+
 /// For a capture with kernels but no Overlap Analysis.
 void work_out_breakdown(const Intervals& computing, const Intervals& communicating,
                         const Intervals& busy, Interval window, Step& step) {
@@ -108,6 +117,9 @@ void write_steps(const StepEvidence& evidence, Digest& digest) {
     if (marked) step.set_host_start_ns(placed.marker.start);
     if (placed.breakdown != nullptr) {
       copy_breakdown(*placed.breakdown, step);
+      if (evidence.breakdowns_lack_first_wait) {
+        step.set_idle_ns(step.idle_ns() + uncounted_first_wait(placed));
+      }
     } else {
       work_out_breakdown(evidence.computing, communicating, busy, placed.window, step);
     }

@@ -15,6 +15,8 @@ namespace tracemill::digest {
 struct StepEvidence {
   std::vector<StepWindow> windows;
   std::vector<StepTime> breakdowns;
+  /// As torch_npu writes them, without the time for which a step awaited its first kernel.
+  bool breakdowns_lack_first_wait = false;
   std::vector<InferredStep> inferred;
   /// For each step that kernels or operators say they belong to, the span of those.
   std::map<std::int64_t, Interval> stated_spans;

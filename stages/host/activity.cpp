@@ -53,13 +53,19 @@ Meaning meaning_of_call(std::string_view name) {
   if (waits_for_device(call)) return {Activity::sync, call};
   if (is_compilation(call)) return {Activity::compilation, call};
   // The call around it has the more telling name.
-  if (name == "Node@launch" || call.starts_with("aclrtLaunchKernel")) return {.drives = true};
-  return {.activity = Activity::runtime, .name = call, .drives = call.starts_with("aclnn")};
+  if (name == "Node@launch") return {.drives = true, .hands_over = true};
+  if (call.starts_with("aclrtLaunchKernel")) return {.drives = true};
+  return {.activity = Activity::runtime,
+          .name = call,
+          .drives = call.starts_with("aclnn") || call.starts_with("aclmdlExecute")};
 }
 
 Meaning meaning_in_framework(std::string_view name) {
   if (is_python_frame(name)) return meaning_of_frame(name);
-  if (is_batch_fetch(name)) return {.activity = Activity::data, .name = name, .drives = true};
+  if (is_batch_fetch(name)) {
+    const std::string_view loader = contains(name, "DataLoader") ? "DataLoader" : name;
+    return {.activity = Activity::data, .name = loader, .drives = true};
+  }
   if (name.starts_with("Dataset::")) return {.prefetches = true};
   if (has_any(name, {"ProfilerStep#"}) || name.starts_with("Enqueue")) return {.drives = true};
   if (name.starts_with("Dequeue@")) return {Activity::launching, after_last(name, "@")};

@@ -27,6 +27,7 @@ struct Meaning {
   std::string_view name;    // without scopes and serial numbers; a part of the event's, or static
   bool drives = false;      // only a thread that feeds the device does this
   bool prefetches = false;  // threads that prepare batches in the background do this
+  bool hands_over = false;  // a task's flow starts with it, but the task may leave only at its end
 };
 
 Meaning meaning_of(std::string_view name, Recorder recorder);

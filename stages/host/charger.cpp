@@ -29,13 +29,22 @@ std::string_view kind_of(Activity activity) {
   }
 }
 
+void extend_to_end_of_call(Handover& handover, const LaunchCalls& calls) {
+  const auto own = calls.find(handover.thread);
+  if (own == calls.end()) return;
+  if (const auto call = index_holding(own->second, handover.time)) {
+    handover.time = own->second[*call].end;
+  }
+}
+
 }  // namespace
 
 bool Gap::is_queued() const {
-  return next ? next->time <= time.start : time.length() <= task_switch;
+  return time.length() <= task_switch || (next && next->time <= time.start);
 }
 
-std::vector<Gap> gaps_between(const Intervals& idle, const std::vector<Handover>& handovers) {
+std::vector<Gap> gaps_between(const Intervals& idle, const std::vector<Handover>& handovers,
+                              const LaunchCalls& calls) {
   std::vector<Gap> gaps;
   gaps.reserve(idle.size());
   auto next = handovers.begin();
@@ -49,6 +58,7 @@ std::vector<Gap> gaps_between(const Intervals& idle, const std::vector<Handover>
       if (one->task_start > time.end + task_switch) break;
       if (!gap.next || one->time > gap.next->time) gap.next = *one;
     }
+    if (gap.next && time.length() > task_switch) extend_to_end_of_call(*gap.next, calls);
   }
   return gaps;
 }
@@ -69,7 +79,9 @@ const Work* Charger::most_telling(const Gap& gap) const {
     const bool stops_all = work->activity >= Activity::compilation;
     const bool launches =
         gap.next && work->thread == gap.next->thread && work->activity > Activity::range;
-    return std::tuple(stops_all, launches, work->activity, work->time.start, -work->time.end);
+    // The name settles ties, so that the order of the layers does not.
+    return std::tuple(stops_all, launches, work->activity, work->time.start, -work->time.end,
+                      work->name.view());
   };
   return under_way_.empty() ? nullptr : std::ranges::max(under_way_, {}, weight);
 }
@@ -157,9 +169,10 @@ void Charger::charge(const Gap& gap, std::vector<IdleStretch>& stretches) {
     advance_to(gap.time.start);
     const Work* const first = most_telling(gap);
     const bool starts_in_sync = first != nullptr && first->activity == Activity::sync;
-    // A host that waits through the whole gap launched nothing in it: the device runs a graph.
-    const bool waits_on =
-        starts_in_sync && !gap.next && first->time.end > gap.time.end + task_switch;
+    // A host that is in one call through the whole gap launched nothing: the device runs a graph.
+    const bool is_in_call =
+        starts_in_sync || (first != nullptr && first->activity == Activity::runtime);
+    const bool waits_on = is_in_call && !gap.next && first->time.end > gap.time.end + task_switch;
     if (!waits_on) {
       end = gap.next ? std::min(gap.next->time, gap.time.end) : gap.time.end;
       cut_into_pieces(gap, end);

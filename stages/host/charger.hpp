@@ -38,8 +38,13 @@ struct Gap {
   bool is_queued() const;
 };
 
-/// Gives each of the idle stretches its next handover. Both are in order of the device's time.
-std::vector<Gap> gaps_between(const Intervals& idle, const std::vector<Handover>& handovers);
+/// By thread, the calls in which tasks were handed over, in order.
+using LaunchCalls = absl::flat_hash_map<std::int64_t, Intervals>;
+
+/// Gives each of the idle stretches its next handover, which lasts as long as its call. `idle` and
+/// `handovers` are in order of the device's time.
+std::vector<Gap> gaps_between(const Intervals& idle, const std::vector<Handover>& handovers,
+                              const LaunchCalls& calls);
 
 class Charger {
  public:

@@ -94,7 +94,7 @@ class IdleAttribution {
     for (SliceStore& store : stores_) read(store);
     stores_.clear();
     if (work_.empty()) co_return;
-    const std::vector<Gap> gaps = gaps_between(idle_times(), handovers_);
+    const std::vector<Gap> gaps = gaps_between(idle_times(), handovers_, launch_calls_);
     keep_work_that_matters(gaps);
 
     Charger charger(std::move(work_), sees_framework_, context_.symbols());
@@ -162,6 +162,7 @@ class IdleAttribution {
       role.drives |= meaning.drives;
       role.prefetches |= meaning.prefetches;
       role.runs_framework |= recorder == Recorder::framework;
+      if (meaning.hands_over) launch_calls_[thread].push_back(time);
       if (meaning.activity == Activity::none) continue;
       sees_framework_ |= recorder == Recorder::framework;
       work_.push_back({time, name, thread, meaning.activity});
@@ -198,6 +199,7 @@ class IdleAttribution {
   absl::flat_hash_map<std::uint64_t, Handover> flow_starts_;
   std::deque<std::pair<std::uint64_t, Nanoseconds>> flow_ends_;
   std::vector<Handover> handovers_;
+  LaunchCalls launch_calls_;
   Intervals busy_;
   Intervals free_;
 

@@ -25,7 +25,14 @@ struct Anchor {
 
 bool chooses_token(std::string_view type) {
   const std::string lower = to_lower(type);
-  return contains(lower, "argmax") || contains(lower, "multinomial");
+  return (contains(lower, "argmax") && !contains(lower, "pool")) || contains(lower, "multinomial");
+}
+
+/// In training, losses and metrics take a maximum in every microbatch.
+bool trains(const KernelSequence& kernels) {
+  return std::ranges::any_of(kernels.types, [](Symbol type) {
+    return contains(type.view(), "Grad") || contains(type.view(), "Backward");
+  });
 }
 
 /// Whether they are evenly spread over nearly the whole capture.
@@ -55,6 +62,30 @@ Positions ends_of_bursts(const Positions& positions) {
   return ends;
 }
 
+/// The last kernel of each period, if the types repeat exactly over all but the capture's first
+/// tenth. This finds a pass that has no kernel of its own, as when it only lacks a last activation.
+Positions ends_of_periods(const KernelSequence& kernels) {
+  const std::size_t count = kernels.runs.size();
+  const auto from_end = [&](std::size_t index) { return kernels.runs[count - 1 - index].type; };
+  // Knuth, Morris and Pratt's table. A sequence's shortest period is its length less its border.
+  Positions borders(count + 1);
+  for (std::size_t length = 2; length <= count; ++length) {
+    std::size_t border = borders[length - 1];
+    while (border > 0 && from_end(border) != from_end(length - 1)) border = borders[border];
+    borders[length] = from_end(border) == from_end(length - 1) ? border + 1 : 0;
+  }
+  for (std::size_t length = count; length > 0 && length >= count - count / 10; --length) {
+    const std::size_t period = length - borders[length];
+    if (2 * period > length) continue;
+    Positions ends;
+    for (std::size_t end = count - (length / period - 1) * period; end <= count; end += period) {
+      ends.push_back(end - 1);
+    }
+    return ends;
+  }
+  return {};
+}
+
 /// Those that choose a token first, and then the rarest.
 std::vector<Anchor> find_anchors(const KernelSequence& kernels) {
   std::vector<Positions> by_type(kernels.types.size());
@@ -72,8 +103,9 @@ std::vector<Anchor> find_anchors(const KernelSequence& kernels) {
       anchors.push_back({.positions = std::move(positions), .is_shape = true});
     }
   }
+  const bool may_generate = !trains(kernels);
   for (std::size_t type = 0; type < by_type.size(); ++type) {
-    const bool is_token = chooses_token(kernels.types[type].view());
+    const bool is_token = may_generate && chooses_token(kernels.types[type].view());
     Positions bursts = ends_of_bursts(by_type[type]);
     if (bursts.size() < by_type[type].size() && is_regular(bursts, count) &&
         !(is_token && is_regular(by_type[type], count))) {
@@ -81,6 +113,8 @@ std::vector<Anchor> find_anchors(const KernelSequence& kernels) {
     }
     if (is_regular(by_type[type], count)) anchors.push_back({std::move(by_type[type]), is_token});
   }
+  if (Positions ends = ends_of_periods(kernels); !ends.empty())
+    anchors.push_back({std::move(ends)});
   std::ranges::stable_sort(anchors, {}, [](const Anchor& anchor) {
     return std::tuple(!anchor.chooses_token, anchor.positions.size(), anchor.is_shape);
   });
@@ -133,7 +167,8 @@ Intervals find_pattern(const KernelSequence& kernels) {
     if (++trials_by_count[anchor.positions.size()] > most_trials_of_one_count) continue;
     if (++trials > most_trials) break;
     std::optional<Division> division = divide(kernels, anchor.positions, anchor.chooses_token);
-    if (!division) continue;
+    // A router of experts takes a maximum in every layer.
+    if (!division || (anchor.chooses_token && division->is_of_layers)) continue;
     if (anchor.chooses_token) return kernels.windows(division->cuts);
     if (best && !is_better(*division, *best, *best_anchor)) continue;
     best = std::move(division);

@@ -80,7 +80,9 @@ std::string Capture::shapes(const std::string& pattern, const Execution& executi
 LaunchCalls calls_of(const Execution& execution) {
   const auto [start, end] = execution.launch;
   const Nanoseconds eighth = (end - start) / 8;
-  return {{start + eighth, end - eighth}, {start + 3 * eighth, end - 2 * eighth}};
+  // The task leaves as the innermost call ends, and the calls around it return at once.
+  const Nanoseconds returning = std::min(eighth, 5 * microsecond);
+  return {{start + eighth, end - returning}, {start + 3 * eighth, end - 2 * returning}};
 }
 
 std::string for_each_input(const Kernel& kernel, std::string_view text) {
