@@ -1,4 +1,5 @@
 // Host gaps and inferred steps, from simulated captures to the console, compare and the metrics.
+#include <algorithm>
 #include <map>
 
 #include <simdjson.h>

@@ -15,7 +15,8 @@ KERNEL_KINDS = ["memory_bound", "slow_matrix", "conversion", "aicpu"]
 PRICED_SHARE = 0.90
 MFU_TOLERANCE = 0.05
 # What a profiler may call each planted gap: the framework and the runtime both record a wait.
-GAP_NAMES = {"NonZero": ["NonZero"], "aclrtSynchronizeStream": ["Synchronize", "SyncStream"],
+GAP_NAMES = {"NonZero": ["NonZero"],
+             "aclrtSynchronizeStream": ["Synchronize", "SyncStream", "item"],
              "GC": ["GC", "gc", "arbage"]}
 
 
@@ -41,19 +42,26 @@ def draw_job(name: str, seed: int) -> Job:
         job.ranks, job.microbatches, batch = draw.choice([4, 8]), 4, draw.choice([32, 48])
     elif name == "pipeline_bubble":
         job.stages, job.microbatches, job.layers = job.ranks, draw.choice([2, 4, 8]), 1
+        job.options.append(f"--sends={draw.choice(['pairs', 'shared', 'batched'])}")
+        if job.microbatches % job.stages == 0 and draw.random() < 0.3:
+            job.layers = 2
+            job.options.append("--chunks=2")
     elif name == "exposed_communication":
         # Long enough that little is left over after the backward pass.
         job.microbatches, batch = 6, draw.choice([4, 8])
         job.options.append("--gradients=all-reduce")
     elif name == "small_messages":
         job.microbatches, batch = 1, 1
-    elif name in KERNEL_KINDS:
+    else:
         # In a pipeline a step gains more than any one rank does, or less.
         job.stages = draw.choice([1, 1, 2])
         job.tensor_parallel = draw.choice([1, 1, job.stage_size])
         job.microbatches *= job.stages ** 2
+    hosts = ["--mode=graph", "--mode=eager"]
+    if name.startswith("host_"):
+        hosts += ["--framework=torch"] * 2
     job.options += [f"--chip={draw.choice(['910B2', '910B4'])}", f"--batch={batch}",
-                    f"--mode={draw.choice(['graph', 'eager'])}",
+                    draw.choice(hosts),
                     f"--overhang={draw.choice([0, 3])}"]
     if not name.startswith("host_") and draw.random() < 0.7:
         job.options.append("--analysed")
