@@ -8,6 +8,7 @@
 #include "engine/config/yaml.hpp"
 #include "engine/files/sources.hpp"
 #include "engine/files/stored.hpp"
+#include "tracemill/discovery.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
 
