@@ -124,7 +124,7 @@ class DigestStage {
     steps_.communicating = communication_.busy_times();
     steps_.fused = communication_.fused_times();
     write_steps(steps_, *digest_);
-    if (context_.input_columns("idle") != nullptr) write_host_gaps(idle_, *digest_);
+    if (context_.input_columns("idle") != nullptr) write_host_gaps(idle_, steps_, *digest_);
     kernels_.write(*digest_);
     work_.write(context_.capture(), *digest_);
     communication_.write(steps_.launches, *digest_);

@@ -8,7 +8,6 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "stages/digest/step_summary.hpp"
 #include "tracemill/text.hpp"
 
 namespace tracemill::digest {
@@ -24,15 +23,21 @@ struct Charge {
   Nanoseconds total = 0;
 };
 
+/// A step may or may not count the wait for the capture's `first_work`, so that is charged only as
+/// far as the steps have idle time left for it.
 std::vector<Charge> charges_in_steps(const std::vector<IdleStretch>& stretches,
-                                     const Digest& digest) {
+                                     Nanoseconds first_work, const Digest& digest) {
   const bool is_whole_capture = !digest.has_step_markers() && digest.steps_from().empty();
   const Intervals windows = merged(windows_of(digest));
+  Nanoseconds left = 0;
+  for (const Step& step : digest.steps()) left += step.idle_ns();
   absl::flat_hash_map<std::pair<Symbol, Symbol>, Nanoseconds> totals;
-  for (const IdleStretch& stretch : stretches) {
-    totals[{stretch.kind, stretch.name}] +=
-        is_whole_capture ? stretch.duration
-                         : coverage(windows, {stretch.start, stretch.end()}).total;
+  for (auto stretch = stretches.rbegin(); stretch != stretches.rend(); ++stretch) {
+    Nanoseconds time = is_whole_capture ? stretch->duration
+                                        : coverage(windows, {stretch->start, stretch->end()}).total;
+    if (stretch->start < first_work) time = std::min(time, std::max<Nanoseconds>(left, 0));
+    totals[{stretch->kind, stretch->name}] += time;
+    left -= time;
   }
   std::vector<Charge> charges;
   charges.reserve(totals.size());
@@ -87,10 +92,12 @@ void make_add_up(std::vector<Charge>& charges, const Digest& digest) {
 
 }  // namespace
 
-void write_host_gaps(const std::vector<IdleStretch>& stretches, Digest& digest) {
+void write_host_gaps(const std::vector<IdleStretch>& stretches, const StepEvidence& evidence,
+                     Digest& digest) {
   HostGaps& written = *digest.mutable_host_gaps();
   if (stretches.empty()) return;
-  std::vector<Charge> charges = charges_in_steps(stretches, digest);
+  const Nanoseconds first_work = evidence.computing.empty() ? 0 : evidence.computing.front().start;
+  std::vector<Charge> charges = charges_in_steps(stretches, first_work, digest);
   put_longest_first(charges);
   make_add_up(charges, digest);
   put_longest_first(charges);

@@ -152,6 +152,7 @@ class IdleAttribution {
     for (const Slice& slice : store.take(is_read)) {
       const Interval time{slice.start, slice.end()};
       if (is_overlap[slice.lane]) {
+        if (!first_on_device_) first_on_device_ = slice.start;
         if (slice.name == "Free") free_.push_back(time);
         continue;
       }
@@ -171,7 +172,13 @@ class IdleAttribution {
 
   /// msprof's own account if there is one, and otherwise the time between the kernels.
   Intervals idle_times() {
-    if (busy_.empty()) return merged(std::move(free_));
+    if (busy_.empty()) {
+      // That account starts with the first task, for which the device waited too.
+      const Nanoseconds start = std::ranges::min(work_, {}, &Work::time).time.start;
+      if (first_on_device_ && start < *first_on_device_)
+        free_.push_back({start, *first_on_device_});
+      return merged(std::move(free_));
+    }
     const Intervals busy = merged(std::move(busy_));
     if (busy.empty()) return {};
     Interval whole{busy.front().start, busy.back().end};
@@ -202,6 +209,7 @@ class IdleAttribution {
   LaunchCalls launch_calls_;
   Intervals busy_;
   Intervals free_;
+  std::optional<Nanoseconds> first_on_device_;
 
   absl::flat_hash_map<std::pair<Symbol, Recorder>, Named> meanings_;
   absl::flat_hash_map<std::int64_t, ThreadRole> roles_;

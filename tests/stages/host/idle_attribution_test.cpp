@@ -32,9 +32,11 @@ std::string gap(int start, int end, int launch, int thread = main_thread) {
          flow('f', end, hardware, 2, end);
 }
 
+/// The first task runs at time 0.
 StageResult attribute(Chain& chain, const std::string& events) {
-  const StageResult read = chain.read(layer_names() + layer(framework, "Python") +
-                                      layer(collector, "Python GC") + events);
+  const StageResult read =
+      chain.read(layer_names() + layer(framework, "Python") + layer(collector, "Python GC") +
+                 slice("Computing", overlap, 0, 0, 0) + events);
   return chain.stage("idle_attribution", {{"events", read}}, register_host_stages).run();
 }
 
@@ -80,6 +82,11 @@ TEST_CASE("the host is not blamed for a kernel that was already queued") {
     CHECK(charges(free_time(100, 900) + on_host("ProfilerStep#1", 0, 2000) +
                   in_cann(call, 0, 2000)) == "other (between queued kernels) 800");
   }
+}
+
+TEST_CASE("the wait for the first task is charged, though msprof does not call it free") {
+  CHECK(charges(on_host("enumerate(DataLoader)", -900, -100) + on_host("aten::mm", -100, 0)) ==
+        "data DataLoader 800; launch aten::mm 100");
 }
 
 TEST_CASE("a kernel is not queued until the call that launches it is over") {
