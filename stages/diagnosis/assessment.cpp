@@ -20,6 +20,8 @@ using analysis::JobAnalysis;
 // Shares of the step.
 constexpr double inefficient_share = 0.2;
 constexpr double least_saving_share = 0.01;
+/// A loss is named beside a finding if it is this many times as large.
+constexpr double dwarfing_ratio = 3;
 
 /// A large part of the step, and what it is in words that follow "the step".
 struct Loss {
@@ -83,7 +85,16 @@ std::string unseen_part(const analysis::Coverage& coverage) {
   return diagnosis::capitalized(join(gaps, ", and "));
 }
 
-std::string faults_message(const JobAnalysis& analysis) {
+std::string in_words(const JobAnalysis& analysis, const Loss& loss) {
+  return fmt::format("{} of the step {}", percent_of_step(analysis, loss.ms), loss.what);
+}
+
+bool is_large(const JobAnalysis& analysis, const Loss& loss) {
+  return loss.ms > 0 && loss.ms >= inefficient_share * analysis.step_time_ms();
+}
+
+/// A small fault must not pass for the whole story.
+std::string faults_message(const JobAnalysis& analysis, const Loss& loss) {
   const analysis::Finding& first = analysis.findings(0);
   std::string text = first.kind();
   std::ranges::replace(text, '_', ' ');
@@ -97,6 +108,9 @@ std::string faults_message(const JobAnalysis& analysis) {
   }
   if (analysis.findings_size() > 1) {
     text += fmt::format(", with {}", counted(analysis.findings_size() - 1, "more finding"));
+  }
+  if (is_large(analysis, loss) && loss.ms > dwarfing_ratio * first.cost_ms()) {
+    text += "; but " + in_words(analysis, loss);
   }
   const std::string unseen = unseen_part(analysis.coverage());
   return text + "." + (unseen.empty() ? "" : " " + unseen + ".");
@@ -115,8 +129,7 @@ std::string healthy_message(const JobAnalysis& analysis, const Loss& loss) {
                 steps)
           : fmt::format("No fault shows in {} of {} ranks.", steps, coverage.ranks());
   if (loss.ms >= inefficient_share / 2 * analysis.step_time_ms()) {
-    text +=
-        fmt::format(" Still, {} of the step {}.", percent_of_step(analysis, loss.ms), loss.what);
+    text += fmt::format(" Still, {}.", in_words(analysis, loss));
   }
   constexpr std::pair<std::string_view, const char*> gaps[] = {
       {"no_peers", "devices that have no peers"},
@@ -137,14 +150,13 @@ std::string healthy_message(const JobAnalysis& analysis, const Loss& loss) {
 
 std::pair<const char*, std::string> state_and_message(const JobAnalysis& analysis,
                                                       std::span<const Opportunity> unlisted) {
-  if (!analysis.findings().empty()) return {"faults", faults_message(analysis)};
+  const Loss loss = largest_loss(analysis, unlisted);
+  if (!analysis.findings().empty()) return {"faults", faults_message(analysis, loss)};
   if (!(analysis.step_time_ms() > 0)) {
     return {"not_judged", "Nothing has a step time, so the job was not judged."};
   }
-  const Loss loss = largest_loss(analysis, unlisted);
-  const bool is_inefficient = loss.ms >= inefficient_share * analysis.step_time_ms();
-  const std::string lost =
-      fmt::format("{} of the step {}", percent_of_step(analysis, loss.ms), loss.what);
+  const bool is_inefficient = is_large(analysis, loss);
+  const std::string lost = in_words(analysis, loss);
   if (const std::string unseen = unseen_part(analysis.coverage()); !unseen.empty()) {
     return {"incomplete", fmt::format("{}. No fault shows in what was seen{}.", unseen,
                                       is_inefficient ? ", but " + lost : "")};

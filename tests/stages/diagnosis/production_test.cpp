@@ -280,6 +280,19 @@ TEST_CASE("time beyond the recorded transit is waiting") {
   CHECK(with_everyone.assessment().state() == "inefficient");
 }
 
+TEST_CASE("a small fault does not hide a far larger loss") {
+  JobScript job(2);
+  for (int step = 0; step < 3; ++step) {
+    for (const int rank : {0, 1}) job.compute(rank, rank == 0 ? 10 : 15);
+    job.meet({0, 1}, "world", 35);
+    job.end_step();
+  }
+  job.record_transits(1);
+  CHECK(job.diagnose().assessment().message() ==
+        "Slow compute on rank 1 costs 10% of the step; but 68% of the step goes to something that "
+        "the captures do not explain.");
+}
+
 TEST_CASE("a rank without steps takes its peers', and a job without any is still judged") {
   JobScript job(4, 1);
   job.data_parallel(3, [&](int rank, int step) { job.compute(rank, step + (rank == 3 ? 12 : 8)); });
