@@ -3,6 +3,12 @@ extends: base
 replaceable: [comm_groups, packed_ops, packed_links, profile, verdict, report, profile_file,
   cluster_groups, cluster_step_times, cluster_communication, cluster_matrix]
 
+readers:
+  # A database has a row for each kernel and counter. MFU needs these, with or without the prefix.
+  db_rows:
+    counters: [aic_mac_time, aic_total_cycles, aic_total_time, aic_cube_fops,
+               mac_time, total_cycles, total_time, cube_fops]
+
 transforms:
   packed_ops:   {type: cluster_operator_packer, inputs: [comm_ops]}
   packed_links: {type: cluster_link_packer, inputs: [comm_picks]}

@@ -4,6 +4,9 @@ replaceable: [trace, details, step_trace_time, operator_memory, memory_record, c
   communication_matrix, dataset, operator_details, minddata_raw, minddata_files, tables, metadata,
   analysed_files]
 
+readers:
+  db_rows: {all_counters: true}
+
 sinks:
   trace:                {type: trace_writer, inputs: [timeline]}
   details:

@@ -172,7 +172,7 @@ std::vector<std::string> Connection::stored_columns(std::string_view table) {
 }
 
 Scan Connection::scan_values(std::string_view table, std::span<const char* const> columns,
-                             Part part, const TakeValues& take) {
+                             const Part& part, const TakeValues& take) {
   if (!has(table)) return {};
   const std::vector<std::string> stored = stored_columns(table);
   if (stored.empty()) return {.failure = "is a view or a virtual table, and those are not run"};
@@ -187,14 +187,55 @@ Scan Connection::scan_values(std::string_view table, std::span<const char* const
     chosen.push_back(found == choices.end() ? "NULL" : fmt::format("[{}]", *found));
   }
   std::string rows = fmt::format("{} NOT INDEXED", table);
-  if (part != Part::all) {
+  if (part.first_id) {
+    rows += fmt::format(" WHERE _rowid_ BETWEEN {} AND {}", *part.first_id,
+                        part.last_id.value_or(INT64_MAX));
+  }
+  if (part.is_sample) {
     rows = fmt::format("(SELECT {} FROM {} {} LIMIT {})", join(chosen, ","), rows,
-                       part == Part::last_few ? "ORDER BY rowid DESC" : "", few_rows);
+                       part.is_backwards ? "ORDER BY rowid DESC" : "", few_rows);
   }
   take_ = &take;
   scan_ = {};
   scan_.failure = run(fmt::format("SELECT take_row({}) FROM {}", join(chosen, ","), rows));
   return std::move(scan_);
+}
+
+std::vector<Part> Connection::parts_with(std::string_view table, std::string_view column,
+                                         const std::function<bool(std::int64_t)>& is_wanted) {
+  constexpr std::int64_t stride = 2048;
+  if (!has(table, column)) return {{}};
+  std::vector<Part> parts;
+  std::optional<std::int64_t> previous_value;
+  for (std::int64_t from = INT64_MIN;;) {
+    // Two neighbours, since values that take turns could be equal at every stride.
+    std::vector<std::pair<std::int64_t, std::int64_t>> found;
+    const std::string failure =
+        run(fmt::format("SELECT _rowid_, [{}] FROM {} NOT INDEXED WHERE _rowid_ >= {} LIMIT 2",
+                        column, table, from),
+            [&](sqlite3_stmt* row) {
+              found.emplace_back(sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1));
+            });
+    if (failure.empty() && found.size() < 2 && !parts.empty()) return parts;
+    // A scan of the whole will say what is wrong.
+    if (!failure.empty() || found.size() < 2) return {{}};
+    const auto [id, value] = found[0];
+    if (id < from || id > INT64_MAX - stride) return {{}};
+
+    if (parts.empty()) parts.push_back({id});
+    const bool is_in_run = value == found[1].second;
+    if (is_in_run && value == previous_value && !is_wanted(value)) {
+      const std::int64_t previous_id = from - stride;
+      if (parts.back().first_id == previous_id) {
+        parts.pop_back();
+      } else {
+        parts.back().last_id = previous_id;
+      }
+      parts.push_back({id});
+    }
+    previous_value = is_in_run ? std::optional(value) : std::nullopt;
+    from = id + stride;
+  }
 }
 
 void Connection::take_row(sqlite3_context* call, int /*count*/, sqlite3_value** values) {

@@ -75,7 +75,15 @@ struct Scan {
 };
 
 /// Which rows a scan takes.
-enum class Part { all, first_few, last_few };
+struct Part {
+  std::optional<std::int64_t> first_id;
+  std::optional<std::int64_t> last_id;
+  bool is_sample = false;  // only a few of them
+  bool is_backwards = false;
+};
+
+constexpr Part first_few{.is_sample = true};
+constexpr Part last_few{.is_sample = true, .is_backwards = true};
 
 /// Nothing that the file defines is run: no view, trigger, virtual table or generated column.
 class Connection {
@@ -93,7 +101,7 @@ class Connection {
   /// Takes rows in the order of their writing. A table that is absent has none. Scans do not nest.
   template <std::size_t width, class Take>
   Scan scan(std::string_view table, const char* const (&columns)[width], Take take,
-            Part part = Part::all) {
+            const Part& part = {}) {
     const auto take_values = [&]<std::size_t... at>(sqlite3_value** values,
                                                     std::index_sequence<at...> /*indices*/) {
       take(Cell(values[at], columns[at])...);
@@ -102,6 +110,11 @@ class Connection {
       take_values(values, std::make_index_sequence<width>());
     });
   }
+
+  /// For a table whose rows are grouped by `column`: its parts, less long runs of an unwanted
+  /// value. They are found by looking at every few thousandth row.
+  std::vector<Part> parts_with(std::string_view table, std::string_view column,
+                               const std::function<bool(std::int64_t)>& is_wanted);
 
  private:
   using TakeValues = std::function<void(sqlite3_value**)>;
@@ -113,7 +126,7 @@ class Connection {
   /// Returns why it failed, or nothing.
   std::string run(const std::string& sql, const std::function<void(sqlite3_stmt*)>& take = {});
   std::vector<std::string> stored_columns(std::string_view table);
-  Scan scan_values(std::string_view table, std::span<const char* const> columns, Part part,
+  Scan scan_values(std::string_view table, std::span<const char* const> columns, const Part& part,
                    const TakeValues& take);
   static void take_row(sqlite3_context* call, int count, sqlite3_value** values);
 

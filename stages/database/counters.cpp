@@ -1,5 +1,6 @@
 #include "stages/database/counters.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
@@ -34,21 +35,30 @@ char* write_counter(char* out, double value) {
 
 }  // namespace
 
-Counters::Counters(Tables& tables) {
+Counters::Counters(Tables& tables, std::vector<std::string> only) : only_(std::move(only)) {
   // Rows come counter by counter.
   std::optional<std::int64_t> latest_name;
   std::size_t column = no_column;
-  tables.scan("TASK_PMU_INFO", {"globalTaskId", "name", "value"},
-              [&](Cell task, Cell name, Cell value) {
-                if (const std::int64_t id = name.integer(); id != latest_name) {
-                  column = column_named(tables.string(name));
-                  latest_name = id;
-                }
-                if (column == no_column) return;
-                add(task.integer(), column, value.real_or_none().value_or(null_value));
-              });
+  const auto take = [&](Cell task, Cell name, Cell value) {
+    if (const std::int64_t id = name.integer(); id != latest_name) {
+      column = column_named(tables.string(name));
+      latest_name = id;
+    }
+    if (column == no_column) return;
+    add(task.integer(), column, value.real_or_none().value_or(null_value));
+  };
+  constexpr std::string_view table = "TASK_PMU_INFO";
+  const std::vector<Part> parts =
+      only_.empty()
+          ? std::vector<Part>(1)
+          : tables.parts_with(table, "name", [this](Symbol name) { return is_wanted(name); });
+  for (const Part& part : parts) tables.scan(table, {"globalTaskId", "name", "value"}, take, part);
   claims_.resize(tasks_.size());
   repeats_ = {};
+}
+
+bool Counters::is_wanted(Symbol name) const {
+  return only_.empty() || std::ranges::count(only_, name.view()) > 0;
 }
 
 std::size_t Counters::column_named(Symbol name) {
@@ -58,7 +68,7 @@ std::size_t Counters::column_named(Symbol name) {
   const std::string_view stored = name.view();
   // A vector core has neither of these pipes.
   if (stored.starts_with("aiv_mac_") || stored.starts_with("aiv_mte1_")) return no_column;
-  if (stored == not_available) return no_column;
+  if (stored == not_available || !is_wanted(name)) return no_column;
   if (columns_.size() == most_counters) throw BadRow("its counter is beyond the limit of 256");
 
   Column column{std::string(stored), stored.ends_with("_time")};

@@ -16,7 +16,8 @@ namespace tracemill::database {
 
 class Counters {
  public:
-  explicit Counters(Tables& tables);
+  /// `only` has the stored names of those to read, or is empty for all.
+  Counters(Tables& tables, std::vector<std::string> only);
 
   /// As op_summary calls them.
   std::vector<std::string> names() const;
@@ -39,11 +40,13 @@ class Counters {
   };
   static constexpr std::size_t no_column = SIZE_MAX;
 
+  bool is_wanted(Symbol name) const;
   std::size_t column_named(Symbol name);
   std::size_t first_run_of(std::int64_t task);
   void add(std::int64_t task, std::size_t column, double value);
   std::optional<double> value(std::size_t column, std::optional<std::size_t> run) const;
 
+  std::vector<std::string> only_;
   std::vector<Column> columns_;
   absl::flat_hash_map<Symbol, std::size_t> column_by_name_;
   std::size_t cube_fops_ = no_column;

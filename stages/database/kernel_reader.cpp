@@ -22,7 +22,11 @@ namespace tracemill::database {
 namespace {
 
 void append_id(std::string& row, std::optional<std::uint32_t> id) {
-  id&&* id != no_id ? append_integer(row, *id) : void(row += not_available);
+  if (id.value_or(no_id) == no_id) {
+    row += not_available;
+  } else {
+    append_integer(row, *id);
+  }
 }
 
 void append_label(std::string& row, Symbol label) {
@@ -54,7 +58,9 @@ class KernelReader {
   };
 
   void read_counters() {
-    counters_.emplace(tables_);
+    const Options& options = context_.options();
+    counters_.emplace(tables_, options.flag("all_counters") ? std::vector<std::string>()
+                                                            : options.list("counters"));
     std::string header = fmt::format(
         "Device_id,Model ID,Task ID,Stream ID,Op Name,OP Type,OP State,Task Type,"
         "Task Start Time(us),Task Duration(us),"
@@ -138,6 +144,12 @@ void register_kernel_reader(Registry& registry) {
       .add<KernelReader>("database_kernel_reader", Scope::capture,
                          "Makes the rows of op_summary from a profiler database's tasks, and reads "
                          "their hardware counters.")
+      .option({.name = "counters",
+               .kind = OptionKind::list,
+               .help = "reads only the counters that TASK_PMU_INFO calls so, which is far quicker"})
+      .option({.name = "all_counters",
+               .kind = OptionKind::flag,
+               .help = "overrules `counters`, which a pipeline may have inherited"})
       .input("strings", &KernelReader::take_strings, strings_help)
       .input("runs", &KernelReader::take_runs, runs_help)
       .output<Kernel>("the kernels and communication operators by start, without their waits")

@@ -18,7 +18,7 @@ constexpr std::size_t most_devices = 64;
 
 bool has_rows(Connection& connection, std::string_view table, const char* column) {
   const auto pass_over = [](Cell /*any*/) {};
-  return connection.scan(table, {column}, pass_over, Part::first_few).rows > 0;
+  return connection.scan(table, {column}, pass_over, first_few).rows > 0;
 }
 
 std::optional<std::int64_t> device_in(Cell cell) {
@@ -69,17 +69,17 @@ void Survey::add_main(Connection& main) {
   main.scan("STEP_TIME", {"id"}, [&](Cell step) { widen(contents.steps, step.integer()); });
   contents.has_markers = !contents.steps.empty();
   main.scan(
-      "HOST_INFO", {"hostName"}, [&](Cell name) { host = name.text(); }, Part::first_few);
+      "HOST_INFO", {"hostName"}, [&](Cell name) { host = name.text(); }, first_few);
   repair_utf8(host);
 
   std::set<std::optional<std::int64_t>> named;
   main.scan(
-      "NPU_INFO", {"id"}, [&](Cell id) { named.insert(device_in(id)); }, Part::first_few);
+      "NPU_INFO", {"id"}, [&](Cell id) { named.insert(device_in(id)); }, first_few);
   const auto take_rank = [&](Cell rank, Cell device) {
     named.insert(device_in(device));
     if (rank.integer() >= 0) ranks.try_emplace(device_in(device).value_or(-1), rank.integer());
   };
-  main.scan("RANK_DEVICE_MAP", {"rankId", "deviceId?"}, take_rank, Part::first_few);
+  main.scan("RANK_DEVICE_MAP", {"rankId", "deviceId?"}, take_rank, first_few);
 
   std::vector<Nanoseconds> starts;
   const auto take_task = [&](Cell start, Cell device) {
@@ -87,7 +87,7 @@ void Survey::add_main(Connection& main) {
     add_work(*this, device_in(device), 1);
     starts.push_back(start.integer());
   };
-  for (const Part part : {Part::first_few, Part::last_few}) {
+  for (const Part& part : {first_few, last_few}) {
     main.scan("TASK", {"startNs", "deviceId?"}, take_task, part);
   }
   contents.period = period_of(std::move(starts));
@@ -101,7 +101,7 @@ void Survey::add_main(Connection& main) {
 
 void Survey::add_analysis(Connection& analysis) {
   std::vector<Nanoseconds> starts;
-  for (const Part part : {Part::first_few, Part::last_few}) {
+  for (const Part& part : {first_few, last_few}) {
     const auto take = [&](Cell start) {
       constexpr double latest_us = 4e15;
       starts.push_back(static_cast<Nanoseconds>(std::clamp(start.real(), 0.0, latest_us)) * 1000);

@@ -40,6 +40,16 @@ void Tables::add_strings(const Batch<StoredString>& strings) {
   for (const StoredString& string : strings) strings_.by_id.try_emplace(string.id, string.text);
 }
 
+std::vector<Part> Tables::parts_with(std::string_view table, std::string_view column,
+                                     const std::function<bool(Symbol)>& is_wanted) {
+  // Each device has its own runs, and a small device's could all lie between two looks.
+  if (contents_.devices.size() > 1) return {{}};
+  return connection_.parts_with(table, column, [&](std::int64_t id) {
+    const auto found = strings_.by_id.find(id);
+    return found == strings_.by_id.end() || is_wanted(found->second);
+  });
+}
+
 Names Tables::names(std::string_view table) {
   Names names{.table = table};
   scan(table, {"id", "name"},

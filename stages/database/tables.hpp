@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,9 +38,13 @@ class Tables {
 
   /// As Connection::scan. What cannot be read is reported, and the rest kept.
   template <std::size_t width, class Take>
-  void scan(std::string_view table, const char* const (&columns)[width], Take take) {
-    report(table, connection_.scan(table, columns, std::move(take)));
+  void scan(std::string_view table, const char* const (&columns)[width], Take take,
+            const Part& part = {}) {
+    report(table, connection_.scan(table, columns, std::move(take), part));
   }
+  /// As Connection::parts_with, for a column of string ids.
+  std::vector<Part> parts_with(std::string_view table, std::string_view column,
+                               const std::function<bool(Symbol)>& is_wanted);
 
   void add_strings(const Batch<StoredString>& strings);
   /// Reads an ENUM_ table.

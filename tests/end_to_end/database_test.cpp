@@ -168,6 +168,32 @@ TEST_CASE("database: each run of a replayed task has its own counters") {
   CHECK_CONTAINS(made.kernels(), ",19.500\n");
 }
 
+TEST_CASE("database: counters can be chosen, however their rows are ordered") {
+  for (const char* order : {"name, task", "task, name"}) {
+    const Export made;
+    // Kernels 1 and 2 lie amid 6,000 others, and the counter that is wanted between two that are
+    // not.
+    made.change(fmt::format(R"(
+      INSERT INTO STRING_IDS VALUES (17, 'aic_mac_time'), (18, 'aic_mte2_time'), (19, 'aiv_vec_time');
+      DELETE FROM TASK_PMU_INFO;
+      WITH RECURSIVE tasks(task) AS (SELECT -3000 UNION SELECT task + 1 FROM tasks WHERE task < 3000),
+        names(name) AS (VALUES (14), (17), (18), (19))
+      INSERT INTO TASK_PMU_INFO SELECT task, name, 1000 * name + task FROM tasks, names ORDER BY {})",
+                            order));
+    const auto kernels_with = [&](const std::string& all) {
+      check_succeeds(
+          run_tracemill({"run", made.path("in"), "-o", made.path("out"), "-p", "mindspore", "--set",
+                         "db_rows.counters=aic_mac_time", "--set", "db_rows.all_counters=" + all}));
+      return made.kernels();
+    };
+    const std::string chosen = kernels_with("false");
+    CHECK_CONTAINS(chosen, "Context ID,aic_mac_time(us)\n");
+    CHECK_CONTAINS(chosen, ",17.001\n");
+    CHECK_CONTAINS(chosen, ",17.002\n");
+    CHECK_CONTAINS(kernels_with("true"), ",14.002,17.002,18.002,19.002\n");
+  }
+}
+
 TEST_CASE("database: damage names the table, and the rest is kept") {
   const std::vector<std::pair<std::string, std::string>> faults = {
       {"DELETE FROM STRING_IDS WHERE id = 2",
