@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 #include <string>
 
 namespace tracemill {
@@ -23,27 +24,42 @@ std::vector<Value> telling_values(ValueKind kind) {
           Value::of_view("0"), Value()};
 }
 
+/// The bytes in which any of the others differs from the first.
+Footprint changes_among(std::span<const std::string> states) {
+  Footprint changed{.begin = states[0].size()};
+  for (const std::string& state : states) {
+    for (std::size_t at = 0; at < state.size(); ++at) {
+      if (state[at] == states[0][at]) continue;
+      changed = {std::min(changed.begin, at), std::max(changed.end, at + 1)};
+    }
+  }
+  return changed.end == 0 ? Footprint() : changed;
+}
+
 /// A description does not say, so this sets the field and sees which bytes change.
 Footprint footprint_of(const RecordType& type, std::size_t column, Interner& intern) {
   const std::shared_ptr<void> record = type.make_array(1);
   const std::string_view bytes(static_cast<const char*>(record.get()), type.size);
-  const std::string before(bytes);
-  std::size_t begin = type.size;
-  std::size_t end = 0;
+  std::vector<std::string> states{std::string(bytes)};
   for (const Value& value : telling_values(type.columns[column].kind)) {
     type.fields[column].set(record.get(), value, intern);
-    for (std::size_t at = 0; at < type.size; ++at) {
-      if (bytes[at] == before[at]) continue;
-      begin = std::min(begin, at);
-      end = std::max(end, at + 1);
-    }
+    states.emplace_back(bytes);
   }
-  if (end == 0) return {};
+  Footprint field = changes_among(states);
+  if (field.end == 0) return {};
   constexpr std::size_t word = sizeof(void*);
-  const bool is_text = type.columns[column].kind == ValueKind::text;
-  const std::size_t alignment = is_text ? word : std::min(word, std::bit_floor(end - begin));
-  if (is_text) begin -= begin % word;
-  return {begin, begin + (end - begin + alignment - 1) / alignment * alignment, alignment};
+  if (type.columns[column].kind == ValueKind::text) {
+    field.alignment = word;
+    field.begin -= field.begin % word;
+  } else {
+    // Up to the first byte that -1 and 0 share, since an optional's padding may change too.
+    const auto differs = [&](std::size_t at) { return states[1][at] != states[2][at]; };
+    std::size_t end = field.begin;
+    while (end < field.end && differs(end)) ++end;
+    field.alignment = std::clamp<std::size_t>(std::bit_floor(end - field.begin), 1, word);
+  }
+  field.end += (field.alignment - (field.end - field.begin) % field.alignment) % field.alignment;
+  return field;
 }
 
 }  // namespace

@@ -209,7 +209,7 @@ TEST_CASE("a type is stored whole only if each field is a column") {
   };
   CHECK(is_whole_without(""));
   for (const char* field : {"flag", "small", "symbol", "ratio", "text", "real", "last"}) {
-    CHECK_MESSAGE(!is_whole_without(field), field);
+    CHECK_MESSAGE(!is_whole_without(field), std::string(field));
   }
 }
 
