@@ -66,7 +66,9 @@ Loss largest_loss(const JobAnalysis& analysis, std::span<const Opportunity> unli
   losses.push_back({analysis.breakdown().idle_ms(), "host_gaps"});
   losses.push_back({booked_as("pipeline_bubble"), "pipeline_bubble"});
   losses.push_back({booked_as("unexplained"), "unexplained"});
-  const Loss largest = std::ranges::max(losses, {}, &Loss::ms);
+  // The opportunities tell of the others, but of this one nothing else would.
+  const bool is_mystery = losses.back().ms >= inefficient_share * analysis.step_time_ms();
+  const Loss largest = is_mystery ? losses.back() : std::ranges::max(losses, {}, &Loss::ms);
   return {largest.ms, describe_loss(largest.what)};
 }
 

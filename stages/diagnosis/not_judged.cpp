@@ -98,6 +98,14 @@ class Limits {
         [&](Index rank) {
           return lacks_partners(job_, seen_.matching.meetings, job_.ranks[rank]);
         });
+    add_where("waits_in_kernels",
+              "Fused kernels of {} may wait for ranks that are not here: unless like kernels "
+              "elsewhere are quicker, that passes for compute.",
+              [&](Index rank) {
+                return seen_.census.lacks_ranks &&
+                       std::ranges::any_of(digest_of(rank).communication().groups(),
+                                           &digest::Group::anonymous);
+              });
     add_where("clock_unknown", "Nothing ties the clock of {} to the lowest rank's.",
               [&](Index rank) { return seen_.clocks[rank].root != 0; });
   }

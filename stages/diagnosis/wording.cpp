@@ -65,12 +65,13 @@ class Writer {
     numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
     const bool several = cause_.culprits.size() > 1;
     const std::vector<int> candidates(finding_.ranks().begin(), finding_.ranks().end());
+    const char* const where = candidates.size() == 1 ? ": look at " : ": look among ";
     return {fmt::format("The group{} of {} wait{} {} a step for a member that was not captured{}{}",
                         several ? "s" : "", name_ranks(numbers), several ? "" : "s", measured(),
                         cause_.worst_culprit().references.empty()
                             ? ""
                             : ", against " + typical() + " in like groups",
-                        candidates.empty() ? "" : ": look among " + name_ranks(candidates)),
+                        candidates.empty() ? "" : where + name_ranks(candidates)),
             "Profile the absent members too, or every rank, to learn which is late and why."};
   }
 

@@ -61,6 +61,8 @@ struct Cause {
   double least_share = least_cost_share;
   /// A pause in every step that delays nobody may itself be a wait, for something not recorded.
   bool may_be_a_wait = false;
+  /// It acts through ranks that are not there, so a replay misses part of its cost.
+  bool is_unfollowed = false;
 
   // The fix. Unless one of these says otherwise, it removes the culprits' excess.
   std::vector<float> compute_scale;  // for each checkpoint: work is moved, not deleted
@@ -82,7 +84,7 @@ struct Cause {
   bool is_taken_for_wait = false;
 
   bool removes_excess() const {
-    return compute_scale.empty() && idle_relief.empty() && stalled_groups.empty();
+    return compute_scale.empty() && idle_relief.empty() && kind != CauseKind::unseen_rank;
   }
 
   /// Leaves out a culprit whose excess is too small to matter even on the critical path.
@@ -176,6 +178,10 @@ bool keeps_changing(std::span<const Culprit> culprits, const JobModel& job);
 
 /// A cause for each pair of ranks, the one that loses most transit time first.
 std::vector<Cause> find_slow_links(const JobModel& job, const Links& links);
+
+/// Ranks of a tensor-parallel group that lacks members, whose fused kernels take longer than the
+/// same kernels in whole groups. The excess is a wait, as nothing else would show it.
+std::vector<Culprit> find_waits_in_kernels(const Observation& seen, double least_excess);
 
 /// Groups that stall for a member that was not captured, unless `others` explain it.
 Cause find_unseen_ranks(const Observation& seen, std::span<const Cause> others);

@@ -59,14 +59,45 @@ void add_waiter(const Observation& seen, Waiter waiter,
   like.calls = std::max(like.calls, calls);
 }
 
+/// The captured ranks that meet this one in the group's first operator that meets any.
+RankSet company_of(const Observation& seen, Index group, Index rank) {
+  const Rank& own = seen.job.ranks[rank];
+  for (Index index = own.first_operation; index < own.end_operation; ++index) {
+    const Index meeting = seen.matching.meetings.meeting_of(index);
+    if (seen.job.operations[index].group != group || meeting == none) continue;
+    RankSet company;
+    for (const Index other : seen.matching.meetings.operations(meeting)) {
+      company.push_back(seen.job.operations[other].rank);
+    }
+    return company;
+  }
+  return {rank};
+}
+
+/// Any member of a collective waits for the last, but a send only for its own other end. Kernels
+/// that name no group may be of several, each with a member to speak for it.
+RankSet witnesses_of(const Observation& seen, Index index) {
+  const Group& group = seen.job.groups[index];
+  if (group.point_to_point) return group.members;
+  if (!group.anonymous) return {group.members.front()};
+  RankSet witnesses;
+  std::ranges::copy_if(group.members, std::back_inserter(witnesses), [&](Index member) {
+    const RankSet company = company_of(seen, index, member);
+    const auto shares_host = [&](Index other) {
+      return seen.job.ranks[other].host() == seen.job.ranks[member].host();
+    };
+    // Across hosts such kernels are slower anyway.
+    return member == group.members.front() || (member == company.front() && company.size() > 1 &&
+                                               std::ranges::all_of(company, shares_host));
+  });
+  return witnesses;
+}
+
 std::vector<LikeGroups> find_like_groups(const Observation& seen) {
   const JobModel& job = seen.job;
   std::map<Index, LikeGroups> by_first_slot;
   for (Index group = 0; group < job.groups.size(); ++group) {
-    // Any member of a collective waits for the last, but a send only for its own other end.
-    const std::vector<Index>& members = job.groups[group].members;
-    for (const Index member :
-         std::span(members).first(job.groups[group].point_to_point ? members.size() : 1)) {
+    for (const Index member : witnesses_of(seen, group)) {
       add_waiter(seen, {group, member}, by_first_slot);
     }
   }
@@ -87,10 +118,10 @@ class UnseenFinder {
     for (const LikeGroups& like : all) {
       if (cause_.culprits.empty()) suspect_outliers(like);
     }
-    // In a pipeline, groups also wait for the schedule.
-    if (cause_.culprits.empty() && !seen_.layout.is_pipelined) {
+    if (cause_.culprits.empty()) {
       for (const LikeGroups& like : all) suspect_all(like);
     }
+    if (cause_.culprits.empty() && seen_.layout.is_pipelined) suspect_kernels();
     if (cause_.culprits.empty()) return std::move(cause_);
 
     // The absent member may itself have waited for a culprit in sight, or take turns at being last.
@@ -105,7 +136,8 @@ class UnseenFinder {
     if (are_all_known_) cause_.unseen_candidates.assign(candidates_.begin(), candidates_.end());
     // Other absent ranks pass the delay on to their own groups.
     for (Index group = 0; group < seen_.job.groups.size(); ++group) {
-      if (seen_.census.groups[group].may_lack_members && !seen_.job.groups[group].point_to_point) {
+      if (seen_.census.groups[group].may_lack_members &&
+          (!seen_.job.groups[group].point_to_point || is_paced_by_peers(group))) {
         shares_.try_emplace(group, 1);
       }
     }
@@ -114,6 +146,30 @@ class UnseenFinder {
   }
 
  private:
+  /// Whether the group's sends lack their other ends, while its members share a tensor-parallel
+  /// group with ranks whose sends do not. Those keep the pipeline's schedule in a replay.
+  bool is_paced_by_peers(Index group) const {
+    const JobModel& job = seen_.job;
+    const auto has_partners = [&](Index rank) {
+      return !lacks_partners(job, seen_.matching.meetings, job.ranks[rank]);
+    };
+    return std::ranges::all_of(job.groups[group].members, [&](Index member) {
+      return std::ranges::any_of(seen_.census.tensor_groups[member].captured, has_partners);
+    });
+  }
+
+  /// In a pipeline, groups also wait for the schedule, unless all their members are of one stage.
+  bool admit_in_pipeline(Index index) {
+    const GroupCensus& group = seen_.census.groups[index];
+    if (group.role == "tp") return true;
+    if (!group.may_lack_members || (group.role != "dp" && group.role != "ep")) return false;
+    // The absent member has a pipeline of its own, and may only pass on another's delay.
+    are_all_known_ &=
+        std::ssize(group.absent) == seen_.census.job_ranks - std::ssize(seen_.job.ranks);
+    cause_.is_unfollowed = true;
+    return true;
+  }
+
   void suspect(const Waiter& waiter, Culprit culprit) {
     const GroupCensus& group = seen_.census.groups[waiter.group];
     if (!group.may_lack_members || 2 * waiter.stalled < mean_of(culprit.excess)) return;
@@ -144,11 +200,33 @@ class UnseenFinder {
       const Series& waits = like.waits[index].values;
       const double least = least_shared_share * step_time_;
       if (mean_of(waits) < least) continue;
+      if (seen_.layout.is_pipelined && !admit_in_pipeline(like.waiters[index].group)) continue;
       are_all_known_ &= mean_of(like.waiters[index].long_stalls) >= least;
       suspect(like.waiters[index],
               {.excess = waits, .measured = waits, .typical = Series(waits.size())});
       // A wait in a few steps only is no lasting property of anyone.
       are_all_known_ &= 2 * std::ranges::min(waits) >= mean_of(waits);
+    }
+  }
+
+  void suspect_kernels() {
+    const JobModel& job = seen_.job;
+    for (Culprit& waiter : find_waits_in_kernels(seen_, least_shared_share * step_time_)) {
+      const Rank& rank = job.ranks[waiter.rank];
+      std::vector<Index> kernels;
+      double total = 0;
+      for (Index index = rank.first_operation; index < rank.end_operation; ++index) {
+        if (!job.is_fused(index) || !job.is_in_step(job.operations[index])) continue;
+        kernels.push_back(index);
+        total += seen_.transfer_of(index);
+      }
+      const double share = mean_of(waiter.excess) * job.steps.size() / total;
+      for (const Index index : kernels) {
+        cause_.fused_relief.emplace_back(index, share * seen_.transfer_of(index));
+      }
+      const TensorGroup& group = seen_.census.tensor_groups[waiter.rank];
+      candidates_.insert(group.absent.begin(), group.absent.end());
+      if (waiter.rank == group.captured.front()) cause_.culprits.push_back(std::move(waiter));
     }
   }
 

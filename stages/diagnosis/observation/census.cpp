@@ -77,10 +77,49 @@ class CensusTaker {
     for (Index group = 0; group < job_.groups.size(); ++group) {
       census.groups.push_back(describe(group, census));
     }
+    if (census.lacks_ranks) census.tensor_groups = tensor_groups();
     return census;
   }
 
  private:
+  std::vector<TensorGroup> tensor_groups() const {
+    std::map<int, const std::vector<int>*> listed;
+    for (const auto& [hash, group] : declared_.groups) {
+      if (group.name != "tp") continue;
+      for (const int rank : group.ranks) listed[rank] = &group.ranks;
+    }
+    const int size =
+        grid_size() >= std::max(declared_.world_size, 1) ? declared_.tensor_parallel_size : 1;
+    const int host_size = ranks_per_host();
+    std::vector<TensorGroup> groups;
+    for (const Rank& rank : job_.ranks) {
+      const auto own = listed.find(rank.number);
+      TensorGroup& group = groups.emplace_back();
+      const std::vector<int> members =
+          own == listed.end() ? series(rank.number - rank.number % size, size, 1) : *own->second;
+      for (const int number : members) {
+        group.spans_hosts |= host_size > 0 && number / host_size != rank.number / host_size;
+        const auto found = std::ranges::lower_bound(job_.ranks, number, {}, &Rank::number);
+        if (found != job_.ranks.end() && found->number == number) {
+          group.captured.push_back(found - job_.ranks.begin());
+        } else {
+          group.absent.push_back(number);
+        }
+      }
+    }
+    return groups;
+  }
+
+  /// From where the devices' numbers start again; 0 if they never do.
+  int ranks_per_host() const {
+    int size = 0;
+    for (const Rank& rank : job_.ranks) {
+      const digest::Identity& identity = rank.digest->identity();
+      if (identity.has_device()) size = std::gcd(size, rank.number - identity.device());
+    }
+    return size;
+  }
+
   int count_ranks() const {
     int count = std::max({declared_.world_size > 0 ? declared_.world_size : grid_size(),
                           declared_.known_ranks, static_cast<int>(job_.ranks.size())});

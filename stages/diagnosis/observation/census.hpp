@@ -32,11 +32,19 @@ struct GroupCensus {
   std::vector<int> absent;  // the ranks that its absent members may be, if that is known
 };
 
+struct TensorGroup {
+  RankSet captured;
+  std::vector<int> absent;   // rank numbers
+  bool spans_hosts = false;  // so its links are slower, and its kernels no match for others'
+};
+
 struct Census {
   int job_ranks = 0;  // the fewest that the job can have
   int stages = 0;     // likewise
   bool lacks_ranks = false;
   std::vector<GroupCensus> groups;  // one for each of the job's
+  /// For each rank, its tensor-parallel group as far as that is declared. Only if it lacks ranks.
+  std::vector<TensorGroup> tensor_groups;
 };
 
 Census take_census(const JobModel& job, const Layout& layout, const Declarations& declared);

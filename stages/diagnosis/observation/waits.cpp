@@ -52,7 +52,8 @@ class StallFinder {
     }
     for (auto& [likeness, values] : rests) {
       // Most of a stage's sends and receives wait, but few of a healthy job's collectives.
-      quickest_[likeness] = percentile(std::move(values), likeness.first ? 10 : 25);
+      quickest_[likeness] =
+          percentile(std::move(values), likeness.first == Sort::transfer ? 10 : 25);
     }
   }
 
@@ -66,15 +67,17 @@ class StallFinder {
   }
 
  private:
+  enum class Sort : std::uint8_t { transfer, collective, kernel_across_hosts };
   /// A stage's sends and receives all carry about the same; collectives are alike by their slot.
-  using Likeness = std::pair<bool, Index>;
+  using Likeness = std::pair<Sort, Index>;
 
   Likeness likeness_of(Index index) const {
     const Operation& operation = job_.operations[index];
     if (job_.groups[operation.group].point_to_point) {
-      return {true, layout_.peer_set_of[operation.rank]};
+      return {Sort::transfer, layout_.peer_set_of[operation.rank]};
     }
-    return {false, layout_.slot_of[index]};
+    const bool is_far = job_.is_fused(index) && census_.tensor_groups[operation.rank].spans_hosts;
+    return {is_far ? Sort::kernel_across_hosts : Sort::collective, layout_.slot_of[index]};
   }
 
   Nanoseconds rest_of(Index index) const {

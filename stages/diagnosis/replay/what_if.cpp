@@ -124,8 +124,10 @@ std::size_t price(const Observation& seen, const Dependencies& dependencies,
   for (std::size_t index = 0; index < causes.size(); ++index) {
     Cause& cause = causes[index];
     cause.unmasked_cost_ns = saving(removable, index);
-    const bool is_unfollowed = std::ranges::any_of(
-        cause.culprits, [&](const Culprit& culprit) { return broken[culprit.rank]; });
+    const bool is_unfollowed =
+        cause.is_unfollowed || std::ranges::any_of(cause.culprits, [&](const Culprit& culprit) {
+          return broken[culprit.rank];
+        });
     if (is_unfollowed && cause.blame == Blame::culprits) set_bound(seen, cause);
   }
   const auto rest = std::ranges::stable_partition(

@@ -6,6 +6,7 @@
 #include "stages/diagnosis/diagnosis.hpp"
 #include "tests/stages/diagnosis/job_script.hpp"
 #include "tests/support/check.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::test {
 namespace {
@@ -243,6 +244,83 @@ TEST_CASE("a group that waits longer than like groups names its absent members")
   const auto sound = pairs_with_slow(-1).diagnose({1, 3, 5});
   CHECK(sound.assessment().state() == "incomplete");
   CHECK_CONTAINS(sound.assessment().message(), "Only 3 of at least 6 ranks were judged");
+}
+
+TEST_CASE("a pipeline's only tensor-parallel group shows its absent member too") {
+  JobScript job(4);
+  job.declared = {.world_size = 4,
+                  .tensor_parallel_size = 2,
+                  .data_parallel_size = 1,
+                  .pipeline_parallel_size = 2};
+  for (int step = 0; step < 3; ++step) {
+    for (const int rank : {0, 1}) job.compute(rank, rank == 1 ? 16 : 10);
+    job.meet({0, 1}, "front", 1);
+    for (const int rank : {0, 1}) job.send(rank, rank + 2, "pipe" + std::to_string(rank), 1);
+    for (const int rank : {2, 3}) job.compute(rank, 10);
+    job.meet({2, 3}, "back", 1);
+    for (const int rank : {0, 1}) job.send(rank + 2, rank, "pipe" + std::to_string(rank), 1);
+    job.end_step();
+  }
+  job.record_transits(1);
+  CHECK(findings_of(job.diagnose({1})) == "unseen_rank 1 6.00");
+}
+
+TEST_CASE("fused kernels that outlast the same ones in another stage await an absent member") {
+  const auto findings_with = [](double slow_ms) {
+    JobScript job(6);
+    job.declared = {.world_size = 6,
+                    .tensor_parallel_size = 3,
+                    .data_parallel_size = 1,
+                    .pipeline_parallel_size = 2};
+    for (int step = 0; step < 3; ++step) {
+      for (const int rank : {0, 1, 2}) job.compute(rank, rank == 1 ? slow_ms : 10);
+      job.meet_in_kernel({0, 1, 2}, 2, "matmulallreduce");
+      for (const int rank : {0, 1, 2}) job.send(rank, rank + 3, "pipe" + std::to_string(rank), 1);
+      for (const int rank : {3, 4, 5}) job.compute(rank, 10 + step);
+      job.meet_in_kernel({3, 4, 5}, 2, "matmulallreduce");
+      for (const int rank : {0, 1, 2}) job.send(rank + 3, rank, "pipe" + std::to_string(rank), 1);
+      job.end_step();
+    }
+    for (int rank = 0; rank < 6; ++rank) {
+      digest::OperatorShape& shape = *job.digest(rank).add_operator_shapes();
+      shape.set_type(job.digest(rank).operator_types_size());
+      shape.set_input_shapes("8,8;8,8");
+      digest::OperatorType& type = *job.digest(rank).add_operator_types();
+      type.set_type("MatmulAllReduce");
+      type.mutable_step_calls()->Resize(3, 1);
+      type.mutable_step_total_ns()->Resize(3, 0);
+    }
+    return findings_of(job.diagnose({1}));
+  };
+  CHECK_CONTAINS(findings_with(18), "unseen_rank 1 8.00");
+  CHECK_FALSE(contains(findings_with(10), "unseen_rank"));
+}
+
+TEST_CASE("fused kernels of a group that spans two hosts are slow, and await nobody") {
+  const auto findings_with = [](int ranks_per_host) {
+    JobScript job(12, ranks_per_host);
+    job.declared = {.world_size = 12,
+                    .tensor_parallel_size = 4,
+                    .data_parallel_size = 3,
+                    .pipeline_parallel_size = 1};
+    for (int step = 0; step < 3; ++step) {
+      for (const int rank : {0, 4, 8}) {
+        job.digest(rank).mutable_identity()->set_device(rank % ranks_per_host);
+        job.compute(rank, 10);
+        job.meet_in_kernel({rank}, rank == 4 ? 6.0 + step : 2, "matmulallreduce");
+      }
+      job.meet({0, 4, 8}, "replicas", 1);
+      job.end_step();
+    }
+    for (const int rank : {0, 4, 8}) {
+      digest::Group& group = *job.digest(rank).mutable_communication()->mutable_groups(0);
+      group.set_hash("tp" + std::to_string(rank));
+      group.set_anonymous(false);
+    }
+    return findings_of(job.diagnose({1, 2, 3, 5, 6, 7, 9, 10, 11}));
+  };
+  CHECK(findings_with(6) == "");
+  CHECK_CONTAINS(findings_with(4), "unseen_rank ");
 }
 
 TEST_CASE("sends that nobody receives show that a stage is absent") {
