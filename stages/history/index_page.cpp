@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 #include <span>
 
 #include <fmt/core.h>
@@ -57,7 +58,7 @@ class JobSection {
       sentences += Html::of("<p>Assessment: {}</p>", tonight.assessment);
     Html rows;
     const auto listed = latest(most_nights_listed);
-    for (auto night = listed.rbegin(); night != listed.rend(); ++night) rows += row(*night);
+    for (const auto& night : std::views::reverse(listed)) rows += row(night);
     return Html::fill("job.html", {{"job", tonight.job},
                                    {"badge", badges(tonight)},
                                    {"label", linked(tonight, tonight.label)},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "tracemill/statistics.hpp"
 
@@ -106,11 +107,10 @@ std::vector<double> Levels::residuals_ms() const {
     const std::vector<double> times = times_of(last(noise_nights - residuals.size(), level));
     if (times.size() < 2) return;
     const double centre = median(times);
-    for (auto time = times.rbegin(); time != times.rend(); ++time)
-      residuals.push_back(*time - centre);
+    for (const double time : std::views::reverse(times)) residuals.push_back(time - centre);
   };
   add_level(departure_);
-  for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) add_level(level->all);
+  for (const auto& level : std::views::reverse(levels_)) add_level(level.all);
   return residuals;
 }
 

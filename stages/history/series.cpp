@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 #include <set>
 
 #include "stages/captures/jobs.hpp"
@@ -113,11 +114,11 @@ std::vector<std::string> prune(Store& store, const std::string& job, std::size_t
     }
   }
   std::vector<std::string> removed;
-  for (auto label = old.rbegin(); label != old.rend(); ++label) {
-    const fs::path folder = fs::path(store.folder()) / job / *label;
+  for (const std::string& label : std::views::reverse(old)) {
+    const fs::path folder = fs::path(store.folder()) / job / label;
     const auto is_inside = [&](const std::string& path) { return holds(folder, path); };
-    if (kept.contains(*label) || !fs::is_directory(fs::symlink_status(folder))) continue;
-    if (std::ranges::none_of(spared, is_inside) && remove_output(folder)) removed.push_back(*label);
+    if (kept.contains(label) || !fs::is_directory(fs::symlink_status(folder))) continue;
+    if (std::ranges::none_of(spared, is_inside) && remove_output(folder)) removed.push_back(label);
   }
   return removed;
 }

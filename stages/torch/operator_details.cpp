@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "stages/formats/json_text.hpp"
@@ -129,12 +130,11 @@ class OperatorDetails {
   }
 
   void sum_upwards() {
-    const std::span<const Call> calls = tree_.calls();
-    for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
-      const Call* const parent = tree_.parent_of(*call);
+    for (const Call& call : std::views::reverse(tree_.calls())) {
+      const Call* const parent = tree_.parent_of(call);
       if (parent == nullptr) continue;
-      add_to(rows_[parent->tag].in_children, call->end - call->start);
-      rows_[parent->tag].total.add(rows_[call->tag].total);
+      add_to(rows_[parent->tag].in_children, call.end - call.start);
+      rows_[parent->tag].total.add(rows_[call.tag].total);
     }
   }
 

@@ -1,6 +1,8 @@
 // What users built on the first release: its plugins and its pipelines.
 #include <filesystem>
 
+#include <fmt/core.h>
+
 #include "engine/files/file.hpp"
 #include "tests/support/check.hpp"
 #include "tests/support/command.hpp"
@@ -155,8 +157,8 @@ TEST_CASE_FIXTURE(ReleasedWork, "every stage of the first release's pipelines ca
     const std::size_t at = text.find("\nextends: ");
     if (at != std::string::npos) text.erase(at, text.find('\n', at + 1) - at);
     if (name == "base") text += "sinks: {own: {type: csv, inputs: [findings]}}\n";
-    std::vector<std::string> command{"validate",
-                                     folder.write("p.yaml", "extends: " + name + '\n' + text)};
+    std::vector<std::string> command{
+        "validate", folder.write("p.yaml", fmt::format("extends: {}\n{}", name, text))};
     if (name == "nightly")
       command.insert(command.end(),
                      {"--set", "history.store=store", "--set", "history.label=night"});

@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/core.h>
+
 #include "tests/end_to_end/synthesized_job.hpp"
 #include "tests/support/database.hpp"
 
@@ -21,7 +23,8 @@ TEST_CASE("database: a simulated job gets the verdict of its text form") {
   for (const auto& [job, form] : jobs) {
     const std::string options = "--layers 1 --steps 3" + job;
     CAPTURE(options);
-    const auto [ours, our_cost] = SynthesizedJob(options + " --database" + form).verdict();
+    const auto [ours, our_cost] =
+        SynthesizedJob(fmt::format("{} --database{}", options, form)).verdict();
     const auto [theirs, their_cost] = SynthesizedJob(options).verdict();
     CHECK(ours == theirs);
     CHECK(our_cost == doctest::Approx(their_cost).epsilon(0.01));

@@ -28,6 +28,8 @@ for command in --version stages "run job -o out -p cluster"; do
 done
 
 for limit in 4 5 6 8 10 12 14 16; do
+  # A test runner's own descriptors can leave none to load the program with.
+  (ulimit -n "$limit" && exec tracemill --version) &>said || continue
   if (ulimit -n "$limit" && exec tracemill run job -o "few$limit") &>said; then continue; fi
   if ! grep -q "Too many open files" said || grep -q "no captures found" said; then
     fail "the cause is not named with $limit descriptors"

@@ -28,7 +28,7 @@ class Recorded : public Inputs {
  public:
   std::string make(const Made& made) {
     // Numbers run backwards, so that the order of names tells nothing.
-    const std::string name = fmt::format("in/{}/w_{}_{}", made.folder, 900 - count_++, made.tag);
+    std::string name = fmt::format("in/{}/w_{}_{}", made.folder, 900 - count_++, made.tag);
     write(name + (made.rank < 0 ? "/profiler_info.json"
                                 : fmt::format("/profiler_info_{}.json", made.rank)),
           fmt::format(R"({{"hostname": "{}"}})", made.host));

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "stages/kernels/register.hpp"
 #include "tests/support/check.hpp"
 #include "tracemill/ascend/capture.hpp"
@@ -221,7 +223,8 @@ TEST_CASE("op_summary_reader: a duration that is missing or absurd costs its row
         {"-5", "is '-5', which is negative"},
         {"2e15", "is '2e15', which is longer than the limit of 30 days"}}) {
     StageTest test(register_kernels_stages, "op_summary_reader");
-    test.file("op_summary.csv", least_header + "a,1," + cell + "\nb,2,3\n", role::op_summary);
+    test.file("op_summary.csv", fmt::format("{}a,1,{}\nb,2,3\n", least_header, cell),
+              role::op_summary);
     const StageResult result = test.run();
     CHECK(result.records<Kernel>().size() == 1);
     CHECK_CONTAINS(

@@ -173,7 +173,9 @@ TEST_CASE("damage in a streamed list keeps its place") {
 }
 
 TEST_CASE("MindData's files have limits") {
-  CHECK_CONTAINS(read({.pipeline = std::string(64'000'001, ' ')}).problems,
+  std::string too_large;
+  too_large.resize(64'000'001, ' ');
+  CHECK_CONTAINS(read({.pipeline = too_large}).problems,
                  "p.json: is larger than the limit of 64.0 MB");
   CHECK_CONTAINS(read({.cpu = std::string(8'300'000, ' ')}).problems,
                  "c.json: has more than the limit of 8.0 MB besides its samples");
