@@ -237,7 +237,8 @@ Rows SpooledBatch::load() const {
 
   Rows loaded;
   if (const RecordType* type = rows.type()) {
-    const std::shared_ptr<void> records = type->make_array(size / type->size);
+    // Trivially copyable, so they need no constructing.
+    const std::shared_ptr<void> records(new char[size], std::default_delete<char[]>());
     disk.read(offset, {static_cast<char*>(records.get()), size});
     loaded = {*type, records, size / type->size};
   } else {

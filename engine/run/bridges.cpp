@@ -53,6 +53,7 @@ struct Replay {
   std::vector<std::string> producers;
   const RecordType* type;
   const JobState& job;
+  DecodedBatches& decoded;
   std::unique_ptr<SpanRestorer> spans = std::make_unique<SpanRestorer>(context);
 
   Routine finish() {
@@ -77,9 +78,14 @@ struct Replay {
       if (length > size - offset) throw corrupt_edge(path);
       context.defer(
           [this, file, path, offset, length, capture] {
-            std::string bytes(length, '\0');
-            read_whole(*file, path, offset, bytes);
-            return spans->during([&] { return decode_batch(bytes, type, context.symbols()); })
+            const auto decode = [&] {
+              std::string bytes(length, '\0');
+              read_whole(*file, path, offset, bytes);
+              return spans->during([&] { return decode_batch(bytes, type, context.symbols()); });
+            };
+            // Only what has a codec of its own is dear enough to keep track of.
+            const bool is_shared = type != nullptr && type->decode;
+            return (is_shared ? decoded.get({path, offset}, decode) : decode())
                 .with_origin(*capture);
           },
           [this](Rows rows) { context.emit(std::move(rows)); });
@@ -143,10 +149,27 @@ StageType store_type(const std::string& producer) {
 }
 
 StageType replay_type(const std::vector<std::string>& producers, const RecordType* type,
-                      const JobState& job) {
-  return bridge_type<Replay>("replay", Need::optional, [producers, type, &job](Context& context) {
-    return Replay{context, producers, type, job};
+                      const JobState& job, DecodedBatches& decoded) {
+  return bridge_type<Replay>("replay", Need::optional, [=, &job, &decoded](Context& context) {
+    return Replay{context, producers, type, job, decoded};
   });
+}
+
+Rows DecodedBatches::get(const Key& key, const std::function<Rows()>& decode) {
+  std::unique_lock lock(mutex_);
+  if (const auto known = batches_.find(key); known != batches_.end()) {
+    if (std::optional<Rows> rows = known->second.lock()) return *std::move(rows);
+  }
+  lock.unlock();
+  Rows rows = decode();
+  lock.lock();
+  // A stream that nobody keeps must not leave an entry for each of its batches.
+  if (batches_.size() >= next_sweep_) {
+    std::erase_if(batches_, [](const auto& entry) { return !entry.second.lock(); });
+    next_sweep_ = 2 * batches_.size() + 1;
+  }
+  batches_.insert_or_assign(key, WeakRows(rows));
+  return rows;
 }
 
 bool HeldRows::has_any_for(const Capture& capture) const {

@@ -73,7 +73,8 @@ Wire Plan::bridge(std::span<const PipelineStage* const> producers, std::size_t p
   }
   Node receiver{.name = join(names, "+") + " (receiving)",
                 .type = &bridge_types_.emplace_back(
-                    from_job ? recall_type(held) : replay_type(names, first.output_type, *job_)),
+                    from_job ? recall_type(held)
+                             : replay_type(names, first.output_type, *job_, decoded_[phase])),
                 .phase = phase,
                 .on_demand = true};
   if (from_job)

@@ -2,10 +2,14 @@
 #pragma once
 
 #include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
 
 #include "engine/flow/graph.hpp"
 #include "engine/run/job_state.hpp"
 #include "engine/run/run.hpp"
+#include "engine/store/batch_codec.hpp"
 #include "tracemill/spool.hpp"
 
 namespace tracemill::engine {
@@ -16,11 +20,26 @@ namespace tracemill::engine {
 // From captures to the job: through a file for each capture, on fresh runs too, so that resumed
 // and sharded runs take the very same path.
 
+/// Lets a phase's consumers share the batches that one of them still holds, such as the digests.
+/// Thread-safe.
+class DecodedBatches {
+ public:
+  /// By the file's path and the batch's offset there.
+  using Key = std::pair<std::string, std::uint64_t>;
+
+  Rows get(const Key& key, const std::function<Rows()>& decode);
+
+ private:
+  std::mutex mutex_;
+  std::map<Key, WeakRows> batches_;
+  std::size_t next_sweep_ = 0;
+};
+
 StageType store_type(const std::string& producer);
 /// Emits the batches in rank order, and a capture's producer by producer. `type` is null for
 /// tables.
 StageType replay_type(const std::vector<std::string>& producers, const RecordType* type,
-                      const JobState& job);
+                      const JobState& job, DecodedBatches& decoded);
 
 // From the job to a revisit, or to the job again: through a spool.
 
@@ -68,6 +87,7 @@ class Plan {
   std::map<std::string, std::size_t> index_;  // by name
   std::map<std::string, Meter> meters_;
   std::map<std::string, HeldRows> held_;
+  std::map<Phase, DecodedBatches> decoded_;
   std::deque<StageType> bridge_types_;
   std::deque<JobView> job_views_;
 };

@@ -137,6 +137,11 @@ class BatchDecoder {
     return rows;
   }
 
+  static Rows with_records(Rows rows, std::shared_ptr<const void> records) {
+    rows.records_ = std::move(records);
+    return rows;
+  }
+
  private:
   void* record(std::size_t row) { return static_cast<char*>(array_.get()) + row * type_->size; }
 
@@ -145,6 +150,15 @@ class BatchDecoder {
   std::shared_ptr<void> array_;
   Interner intern_;
 };
+
+WeakRows::WeakRows(const Rows& rows)
+    : shell_(BatchDecoder::with_records(rows, nullptr)), records_(rows.records()) {}
+
+std::optional<Rows> WeakRows::lock() const {
+  std::shared_ptr<const void> records = records_.lock();
+  if (!records) return std::nullopt;
+  return BatchDecoder::with_records(shell_, std::move(records));
+}
 
 std::string encode_batch(const Rows& rows) {
   stored::Batch message;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string_view>
 
 #include "tracemill/record.hpp"
@@ -14,6 +16,19 @@ std::string encode_batch(const Rows& rows);
 /// `type` is null for a table. Columns are bound by name, so a record type may gain or lose some
 /// between the version that stored a batch and the one that reads it.
 Rows decode_batch(std::string_view bytes, const RecordType* type, SymbolPool& symbols);
+
+/// A batch for as long as somebody else keeps it.
+class WeakRows {
+ public:
+  WeakRows() = default;
+  explicit WeakRows(const Rows& rows);
+
+  std::optional<Rows> lock() const;
+
+ private:
+  Rows shell_;
+  std::weak_ptr<const void> records_;
+};
 
 /// Thread-safe. Its spans are valid as long as the context's scratch files.
 class SpanRestorer {

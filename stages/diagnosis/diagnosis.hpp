@@ -8,6 +8,7 @@
 #include "proto/analysis.pb.h"
 #include "stages/diagnosis/replay/what_if.hpp"
 #include "tracemill/ascend/analysis.hpp"
+#include "tracemill/ascend/digest.hpp"
 
 namespace tracemill::diagnosis {
 
@@ -19,7 +20,7 @@ struct ObservedJob {
   std::vector<std::pair<Index, digest::Digest>> recut;  // of ranks that borrowed their steps
   std::unique_ptr<const Observation> seen;
   Dependencies dependencies;
-  std::vector<std::shared_ptr<const digest::Digest>> kept_alive;
+  std::vector<Batch<DigestRecord>> kept_alive;
 };
 
 /// All but the assessment.

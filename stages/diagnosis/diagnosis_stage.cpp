@@ -43,9 +43,8 @@ class DiagnosisStage {
  public:
   explicit DiagnosisStage(Context& context) : context_(context) {}
 
-  void take(const Batch<DigestRecord>& digests) {
-    for (const DigestRecord& record : digests) digests_.push_back(record.digest);
-  }
+  // Whole batches, so that the engine can give the same ones to the stages that follow.
+  void take(const Batch<DigestRecord>& digests) { digests_.push_back(digests); }
 
   void take_groups(const Batch<cluster::GroupMember>& members) {
     for (const cluster::GroupMember& member : members) {
@@ -77,8 +76,10 @@ class DiagnosisStage {
 
     std::vector<diagnosis::RankInput> inputs;
     inputs.reserve(digests_.size());
-    for (const auto& digest : digests_) {
-      inputs.push_back({digest.get(), incomplete.contains(digest->identity().rank())});
+    for (const Batch<DigestRecord>& batch : digests_) {
+      for (const auto& [digest] : batch) {
+        inputs.push_back({digest.get(), incomplete.contains(digest->identity().rank())});
+      }
     }
     const auto job = std::make_shared<diagnosis::ObservedJob>(std::move(inputs), declared_);
     job->kept_alive = std::move(digests_);
@@ -99,7 +100,7 @@ class DiagnosisStage {
   }
 
   Context& context_;
-  std::vector<std::shared_ptr<const digest::Digest>> digests_;
+  std::vector<Batch<DigestRecord>> digests_;
   diagnosis::Declarations declared_;
 };
 

@@ -39,7 +39,7 @@ bool are_equal_in_words(const char* a, const char* b, std::size_t size) {
 }
 
 /// Bones are too short to repay a call of memcmp.
-bool is_at(const char* at, const char* end, std::string_view bone) {
+[[gnu::always_inline]] inline bool is_at(const char* at, const char* end, std::string_view bone) {
   const std::size_t size = bone.size();
   if (static_cast<std::size_t>(end - at) < size) return false;
   if (size >= 8) return are_equal_in_words<std::uint64_t>(at, bone.data(), size);
@@ -75,10 +75,26 @@ const char* end_of_string(const char* quote, const char* end) {
   return end_of_unusual_string(quote, end);
 }
 
+/// Past the digits at `at`.
+const char* end_of_digits(const char* at, const char* end) {
+  constexpr std::uint64_t each = 0x0101010101010101;
+  for (; end - at >= 8; at += 8) {
+    const std::uint64_t values = word_at<std::uint64_t>(at) ^ each * '0';
+    const std::uint64_t others = ((values + each * (0x80 - 10)) | values) & each * 0x80;
+    if (others != 0) return at + std::countr_zero(others) / 8;
+  }
+  while (is_digit(*at)) ++at;
+  return at;
+}
+
 /// Null unless a valid string, number or literal is there.
 const char* end_of_scalar(const char* at, const char* end) {
   if (at == end) return nullptr;
   if (*at == '"') return end_of_string(at, end);
+  if (*at >= '1' && *at <= '9') {
+    const char* const past = end_of_digits(at, end);
+    if (*past == ',' || *past == '}') return past;
+  }
   if (const char* past = at; skip_json_number(past)) return past;
   for (const std::string_view literal : json_literals) {
     if (is_at(at, end, literal)) return at + literal.size();

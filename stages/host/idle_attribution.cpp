@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,10 @@ std::optional<Recorder> recorder_of(const Layers& layers, std::int64_t pid) {
   // Exports of 2023 have a layer for each part of CANN.
   if (layer == Layer::cann || name == "AscendCL" || name == "Runtime") return Recorder::cann;
   return std::nullopt;
+}
+
+Interval spanning(Interval a, Interval b) {
+  return {std::min(a.start, b.start), std::max(a.end, b.end)};
 }
 
 /// What a thread's events show it to be.
@@ -91,13 +96,16 @@ class IdleAttribution {
 
   Routine finish() {
     follow_flows();
-    for (SliceStore& store : stores_) read(store);
-    stores_.clear();
-    if (work_.empty()) co_return;
+    for (const SliceStore& store : stores_) survey(store);
+    if (!working_) co_return;
+    for (auto& [thread, calls] : launch_calls_) {
+      context_.sort(calls, [](Interval a, Interval b) { return a.start < b.start; });
+    }
     const std::vector<Gap> gaps = gaps_between(idle_times(), handovers_, launch_calls_);
-    keep_work_that_matters(gaps);
+    std::vector<Work> work = work_that_matters(gaps);
+    stores_.clear();
 
-    Charger charger(std::move(work_), sees_framework_, context_.symbols());
+    Charger charger(std::move(work), sees_framework_, context_.symbols());
     std::vector<IdleStretch> stretches;
     for (const Gap& gap : gaps) {
       charger.charge(gap, stretches);
@@ -141,63 +149,84 @@ class IdleAttribution {
     return entry->second;
   }
 
-  void read(SliceStore& store) {
+  /// For each lane; empty for those that are not the host's.
+  static std::vector<std::optional<Recorder>> recorders_of(const SliceStore& store) {
     std::vector<std::optional<Recorder>> recorders;
-    std::vector<bool> is_overlap;
+    recorders.reserve(store.lanes().size());
     for (const timeline::Lane& lane : store.lanes()) {
       recorders.push_back(recorder_of(store.layers(), lane.pid));
+    }
+    return recorders;
+  }
+
+  void survey(const SliceStore& store) {
+    const std::vector<std::optional<Recorder>> recorders = recorders_of(store);
+    std::vector<bool> is_overlap;
+    for (const timeline::Lane& lane : store.lanes()) {
       is_overlap.push_back(store.layers().kind(lane.pid) == Layer::overlap);
     }
-    const auto is_read = [&](std::uint32_t lane) { return recorders[lane] || is_overlap[lane]; };
-    for (const Slice& slice : store.take(is_read)) {
-      const Interval time{slice.start, slice.end()};
-      if (is_overlap[slice.lane]) {
-        if (!first_on_device_) first_on_device_ = slice.start;
-        if (slice.name == "Free") free_.push_back(time);
-        continue;
+    store.read([&](std::span<const Slice> slices) {
+      for (const Slice& slice : slices) {
+        if (is_overlap[slice.lane]) {
+          first_on_device_ = std::min(first_on_device_.value_or(slice.start), slice.start);
+          if (slice.name == "Free") free_.push_back({slice.start, slice.end()});
+        } else if (const std::optional<Recorder> recorder = recorders[slice.lane]) {
+          survey(slice, store.lanes()[slice.lane].tid, *recorder);
+        }
       }
-      const Recorder recorder = *recorders[slice.lane];
-      const auto& [meaning, name] = named(slice.name, recorder);
-      const std::int64_t thread = store.lanes()[slice.lane].tid;
-      ThreadRole& role = roles_[thread];
-      role.drives |= meaning.drives;
-      role.prefetches |= meaning.prefetches;
-      role.runs_framework |= recorder == Recorder::framework;
-      if (meaning.hands_over) launch_calls_[thread].push_back(time);
-      if (meaning.activity == Activity::none) continue;
-      sees_framework_ |= recorder == Recorder::framework;
-      work_.push_back({time, name, thread, meaning.activity});
-    }
+    });
+  }
+
+  void survey(const Slice& slice, std::int64_t thread, Recorder recorder) {
+    const Interval time{slice.start, slice.end()};
+    const Meaning& meaning = named(slice.name, recorder).meaning;
+    ThreadRole& role = roles_[thread];
+    role.drives |= meaning.drives;
+    role.prefetches |= meaning.prefetches;
+    role.runs_framework |= recorder == Recorder::framework;
+    if (meaning.hands_over) launch_calls_[thread].push_back(time);
+    if (meaning.activity == Activity::none) return;
+    sees_framework_ |= recorder == Recorder::framework;
+    working_ = spanning(working_.value_or(time), time);
   }
 
   /// msprof's own account if there is one, and otherwise the time between the kernels.
   Intervals idle_times() {
     if (busy_.empty()) {
       // That account starts with the first task, for which the device waited too.
-      const Nanoseconds start = std::ranges::min(work_, {}, &Work::time).time.start;
+      const Nanoseconds start = working_->start;
       if (first_on_device_ && start < *first_on_device_)
         free_.push_back({start, *first_on_device_});
       return merged(std::move(free_));
     }
     const Intervals busy = merged(std::move(busy_));
     if (busy.empty()) return {};
-    Interval whole{busy.front().start, busy.back().end};
-    for (const Work& work : work_) {
-      whole = {std::min(whole.start, work.time.start), std::max(whole.end, work.time.end)};
-    }
-    return without({whole}, busy);
+    return without({spanning({busy.front().start, busy.back().end}, *working_)}, busy);
   }
 
-  /// A host that runs ahead does nearly all its work while the device is busy.
-  void keep_work_that_matters(const std::vector<Gap>& gaps) {
+  /// By start. A host that runs ahead does nearly all its work while the device is busy.
+  std::vector<Work> work_that_matters(const std::vector<Gap>& gaps) {
     Intervals open;
     for (const Gap& gap : gaps) {
       if (!gap.is_queued()) open.push_back(gap.time);
     }
-    std::erase_if(work_, [&](const Work& work) {
-      return !touches(open, work.time) || !roles_[work.thread].matters(work.activity);
-    });
-    context_.sort(work_, [](const Work& a, const Work& b) { return a.time.start < b.time.start; });
+    std::vector<Work> work;
+    for (const SliceStore& store : stores_) {
+      const std::vector<std::optional<Recorder>> recorders = recorders_of(store);
+      store.read([&](std::span<const Slice> slices) {
+        for (const Slice& slice : slices) {
+          const Interval time{slice.start, slice.end()};
+          if (!recorders[slice.lane] || !touches(open, time)) continue;
+          const auto& [meaning, name] = named(slice.name, *recorders[slice.lane]);
+          const std::int64_t thread = store.lanes()[slice.lane].tid;
+          if (meaning.activity != Activity::none && roles_[thread].matters(meaning.activity)) {
+            work.push_back({time, name, thread, meaning.activity});
+          }
+        }
+      });
+    }
+    context_.sort(work, [](const Work& a, const Work& b) { return a.time.start < b.time.start; });
+    return work;
   }
 
   Context& context_;
@@ -213,7 +242,7 @@ class IdleAttribution {
 
   absl::flat_hash_map<std::pair<Symbol, Recorder>, Named> meanings_;
   absl::flat_hash_map<std::int64_t, ThreadRole> roles_;
-  std::vector<Work> work_;
+  std::optional<Interval> working_;  // from the host's first work to its last
   bool sees_framework_ = false;
 };
 

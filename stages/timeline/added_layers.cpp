@@ -57,6 +57,7 @@ LayerPids::LayerPids(const Capture& capture)
 void LayerPids::set_producer(const std::string& stage) {
   if (stage == producer_) return;
   producer_ = stage;
+  latest_pid_.reset();
   from_export_ = false;  // producers come one after another
   built_in_pid_.reset();
 }
@@ -75,7 +76,7 @@ bool LayerPids::opens_built_in_layer(const Event& event) const {
   return event.name == "process_name" && is_built_in(event.pid, event.metadata_value());
 }
 
-bool LayerPids::observe(const Event& event) {
+bool LayerPids::observe_anew(const Event& event) {
   if (event.pid != built_in_pid_) {
     built_in_pid_ = opens_built_in_layer(event) ? std::optional(event.pid) : std::nullopt;
   }

@@ -68,7 +68,13 @@ class LayerPids {
   /// Names the stage that the following events come from.
   void set_producer(const std::string& stage);
   /// Returns whether the event is of an added layer.
-  bool observe(const Event& event);
+  bool observe(const Event& event) {
+    if (event.phase == phase::metadata || event.pid != latest_pid_) {
+      latest_is_added_ = observe_anew(event);
+      latest_pid_ = event.pid;
+    }
+    return latest_is_added_;
+  }
   /// Whether the event starts a flow that the framework's layer leaves to the assembler.
   bool starts_host_flow(const Event& event) const {
     return event.phase == phase::flow_start && !is_whole_ && !event.category.empty() &&
@@ -82,6 +88,7 @@ class LayerPids {
   std::int64_t host_pid() const { return host_pid_; }
 
  private:
+  bool observe_anew(const Event& event);
   bool is_built_in(std::int64_t pid, std::string_view name) const;
   bool opens_built_in_layer(const Event& event) const;
 
@@ -89,6 +96,8 @@ class LayerPids {
   bool is_whole_;  // the capture's own timeline has such layers
   std::int64_t host_pid_ = framework_->layer.pid;
   std::string producer_;
+  std::optional<std::int64_t> latest_pid_;
+  bool latest_is_added_ = false;
   bool has_export_ = false;
   bool from_export_ = false;
   std::optional<std::int64_t> built_in_pid_;  // while such a layer's events follow one another

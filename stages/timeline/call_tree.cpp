@@ -6,7 +6,7 @@ namespace tracemill::timeline {
 
 void SpanNest::add(Nanoseconds start, Nanoseconds end, std::uint32_t number) {
   const auto place = static_cast<std::uint32_t>(nodes_.size());
-  Node node{start, end, number, place == 0 ? none : last_reaching(place - 1, end), place, 0};
+  Node node{end, number, place == 0 ? none : last_reaching(place - 1, end), place, 0};
   if (node.outer != none) {
     // Skew-binary jump pointers (Myers, 1983): two equal leaps in a row merge into one.
     const Node& outer = nodes_[node.outer];
@@ -15,6 +15,7 @@ void SpanNest::add(Nanoseconds start, Nanoseconds end, std::uint32_t number) {
     const bool merges = outer.depth - next.depth == next.depth - nodes_[next.leap].depth;
     node.leap = merges ? next.leap : node.outer;
   }
+  starts_.push_back(start);
   nodes_.push_back(node);
 }
 
@@ -27,7 +28,9 @@ std::uint32_t SpanNest::last_reaching(std::uint32_t from, Nanoseconds end) const
 }
 
 std::uint32_t SpanNest::holder(Nanoseconds start, Nanoseconds end) const {
-  const auto started = std::ranges::upper_bound(nodes_, start, {}, &Node::start) - nodes_.begin();
+  const bool is_latest = starts_.empty() || starts_.back() <= start;
+  const auto started =
+      (is_latest ? starts_.end() : std::ranges::upper_bound(starts_, start)) - starts_.begin();
   if (started == 0) return none;
   const std::uint32_t found = last_reaching(static_cast<std::uint32_t>(started - 1), end);
   return found == none ? none : nodes_[found].number;

@@ -23,7 +23,6 @@ class SpanNest {
 
  private:
   struct Node {
-    Nanoseconds start;
     Nanoseconds end;
     std::uint32_t number;
     std::uint32_t outer;  // the last earlier node that ends no sooner
@@ -33,6 +32,7 @@ class SpanNest {
 
   std::uint32_t last_reaching(std::uint32_t from, Nanoseconds end) const;
 
+  std::vector<Nanoseconds> starts_;  // apart, for quicker searches
   std::vector<Node> nodes_;
 };
 

@@ -43,6 +43,11 @@ void SliceStore::keep(const Event& slice, std::uint32_t lane) {
   ++lane_sizes_[lane];
 }
 
+void SliceStore::read(const std::function<void(std::span<const Slice>)>& visit) const {
+  for (const Spool::Extent chunk : earlier_) visit(spool_->read_records<Slice>(chunk));
+  visit(latest_);
+}
+
 std::vector<Slice> SliceStore::take(const std::function<bool(std::uint32_t)>& chosen) {
   std::vector<bool> lane_is_chosen(lanes_.size());
   std::size_t count = 0;
@@ -53,13 +58,12 @@ std::vector<Slice> SliceStore::take(const std::function<bool(std::uint32_t)>& ch
 
   std::vector<Slice> taken;
   taken.reserve(count);
-  const auto take_from = [&](const std::vector<Slice>& slices) {
+  read([&](std::span<const Slice> slices) {
     for (const Slice& slice : slices) {
       if (lane_is_chosen[slice.lane]) taken.push_back(slice);
     }
-  };
-  for (const Spool::Extent chunk : earlier_) take_from(spool_->read_records<Slice>(chunk));
-  take_from(std::exchange(latest_, {}));
+  });
+  latest_ = std::vector<Slice>();
   spool_.reset();
   context_->sort(taken, [](const Slice& a, const Slice& b) { return a.start < b.start; });
   return taken;

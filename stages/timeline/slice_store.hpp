@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
@@ -42,6 +43,8 @@ class SliceStore {
   /// The index in `lanes`, to which the lane is added if it is new.
   std::uint32_t lane_of(const Event& event);
 
+  /// Gives `visit` the slices, some at a time, in input order.
+  void read(const std::function<void(std::span<const Slice>)>& visit) const;
   /// Ends the adding, and returns the slices of the chosen lanes by start, ties in input order.
   std::vector<Slice> take(const std::function<bool(std::uint32_t lane)>& chosen);
 
