@@ -28,7 +28,7 @@ constexpr double doubtful_spread_ns = 500'000;
 constexpr Nanoseconds rough_clock_error = 20'000'000;
 
 /// From the best down. A send can end before its receive, and a broadcast's root before the rest.
-enum class Basis { collective, loose_ends, doubtful, same_host, rhythm };
+enum class Basis { collective, doubtful, loose_ends, same_host, rhythm };
 
 /// One moment on two clocks.
 struct Sighting {
@@ -71,9 +71,9 @@ Tie fit(Basis basis, Index from, Index to, std::vector<Sighting> sightings) {
   const double error = (robust_deviation(residuals) + least_end_error_ns) / std::sqrt(gains.size());
   const Sighting anchor{first.from, first.to + std::llround(median(residuals))};
   const double spread = std::ranges::max(gains) - std::ranges::min(gains);
-  if (gains.size() == 1 || (gains.size() <= few_sightings && spread > doubtful_spread_ns)) {
-    basis = Basis::doubtful;
-  }
+  const bool is_doubtful =
+      gains.size() == 1 || (gains.size() <= few_sightings && spread > doubtful_spread_ns);
+  if (basis == Basis::collective && is_doubtful) basis = Basis::doubtful;
   return {basis, error, from, to, anchor, drifts ? slope : 0};
 }
 
