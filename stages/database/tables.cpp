@@ -30,6 +30,14 @@ const ProblemKind& kind_in(std::string_view table, const ProblemKind& kind) {
 
 }  // namespace
 
+void Names::add(std::int64_t id, Symbol text) {
+  constexpr std::int64_t widest_gap = 16;
+  if (find(id)) return;
+  if (id < 0 || id > std::ssize(counted_) + widest_gap) return void(others_.emplace(id, text));
+  if (id >= std::ssize(counted_)) counted_.resize(id + 1);
+  counted_[id] = text;
+}
+
 Tables::Tables(const Context& context, std::string_view file_role)
     : context_(context),
       contents_(contents_of(context.capture())),
@@ -37,7 +45,7 @@ Tables::Tables(const Context& context, std::string_view file_role)
       intern_(context.symbols()) {}
 
 void Tables::add_strings(const Batch<StoredString>& strings) {
-  for (const StoredString& string : strings) strings_.by_id.try_emplace(string.id, string.text);
+  for (const StoredString& string : strings) strings_.add(string.id, string.text);
 }
 
 std::vector<Part> Tables::parts_with(std::string_view table, std::string_view column,
@@ -45,15 +53,14 @@ std::vector<Part> Tables::parts_with(std::string_view table, std::string_view co
   // Each device has its own runs, and a small device's could all lie between two looks.
   if (contents_.devices.size() > 1) return {{}};
   return connection_.parts_with(table, column, [&](std::int64_t id) {
-    const auto found = strings_.by_id.find(id);
-    return found == strings_.by_id.end() || is_wanted(found->second);
+    const std::optional<Symbol> name = strings_.find(id);
+    return !name || is_wanted(*name);
   });
 }
 
 Names Tables::names(std::string_view table) {
-  Names names{.table = table};
-  scan(table, {"id", "name"},
-       [&](Cell id, Cell name) { names.by_id.try_emplace(id.integer(), text(name)); });
+  Names names(table);
+  scan(table, {"id", "name"}, [&](Cell id, Cell name) { names.add(id.integer(), text(name)); });
   return names;
 }
 
@@ -68,11 +75,9 @@ Symbol Tables::text(Cell cell) {
 Symbol Tables::name(Cell id, const Names& names) {
   const std::optional<std::int64_t> number = id.integer_or_none();
   if (!number) return {};
-  if (const auto found = names.by_id.find(*number); found != names.by_id.end()) {
-    return found->second;
-  }
+  if (const std::optional<Symbol> found = names.find(*number)) return *found;
   if (unknown_ids_++ == 0) {
-    first_unknown_id_ = fmt::format("{} {} is not in {}", id.column(), *number, names.table);
+    first_unknown_id_ = fmt::format("{} {} is not in {}", id.column(), *number, names.table());
   }
   return intern_(not_available);
 }

@@ -21,9 +21,23 @@
 namespace tracemill::database {
 
 /// The texts that the ids of STRING_IDS, or of an ENUM_ table, stand for.
-struct Names {
-  std::string_view table = "STRING_IDS";
-  absl::flat_hash_map<std::int64_t, Symbol> by_id;
+class Names {
+ public:
+  explicit Names(std::string_view table) : table_(table) {}
+
+  std::string_view table() const { return table_; }
+  /// The first text for an id counts.
+  void add(std::int64_t id, Symbol text);
+  std::optional<Symbol> find(std::int64_t id) const {
+    if (id >= 0 && id < std::ssize(counted_) && counted_[id]) return counted_[id];
+    const auto found = others_.find(id);
+    return found == others_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+ private:
+  std::string_view table_;
+  std::vector<std::optional<Symbol>> counted_;  // by id, while ids count up from about 0
+  absl::flat_hash_map<std::int64_t, Symbol> others_;
 };
 
 class Tables {
@@ -70,7 +84,7 @@ class Tables {
   Contents contents_;
   Connection connection_;
   Interner intern_;
-  Names strings_;
+  Names strings_{"STRING_IDS"};
   std::uint64_t unknown_ids_ = 0;
   std::string first_unknown_id_;
 };

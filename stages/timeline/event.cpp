@@ -79,11 +79,13 @@ std::string Event::metadata_value() const {
 }
 
 void EventBatch::add(const Event& event, std::string_view args) {
+  constexpr std::size_t usual_batch_size = 4096;
   args = trim(args);
   if (!args.empty() && !(args.starts_with('{') && args.ends_with('}'))) {
     throw std::invalid_argument("the args of an event must be a JSON object");
   }
   const std::string_view members = args.empty() ? args : trim(args.substr(1, args.size() - 2));
+  if (events_.empty()) events_.reserve(usual_batch_size);
   events_.push_back(event);
   if (members.empty()) return;
   texts_.add(events_.size() - 1, text_.assign(R"({"args":{)").append(members).append("}}"));
