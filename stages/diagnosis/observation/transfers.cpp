@@ -73,10 +73,15 @@ class TransferMatcher {
     for (const Index index : neighbour) theirs.push_back(end(index));
     std::ranges::sort(theirs);
     std::vector<Nanoseconds> gaps;
+    std::size_t coinciding = 0;
     for (const Index index : lane) {
       const Nanoseconds own = end(index);
       const std::span near(std::ranges::lower_bound(theirs, own - most_clock_error),
                            std::ranges::upper_bound(theirs, own + most_clock_error));
+      const auto coincides = [&](Nanoseconds other) {
+        return std::abs(own - other) <= transfer_end_tolerance / 2;
+      };
+      if (std::ranges::any_of(near, coincides)) ++coinciding;
       // Among many, some gap would recur by chance.
       if (near.size() > most_at_once) continue;
       for (const Nanoseconds other : near) gaps.push_back(own - other);
@@ -90,7 +95,7 @@ class TransferMatcher {
     if (gaps.empty()) return;
     const std::span best = around(std::ranges::max(gaps, {}, support));
     if (2 * best.size() < std::min(lane.size(), neighbour.size()) ||
-        best.size() <= 2 * support(0)) {
+        best.size() <= 2 * coinciding) {
       return;
     }
     clocks_[job_.operations[lane.front()].rank].offset += best[best.size() / 2];

@@ -461,6 +461,22 @@ TEST_CASE("sends are matched though a rank leaves the only collective early") {
   }
 }
 
+TEST_CASE("a steady rhythm of sends does not move a clock that is right") {
+  JobScript job(3, 1);
+  for (int batch = 0; batch < 12; ++batch) {
+    job.compute(0, 5);
+    job.send(0, 1, "pipeline", 0.4);
+    job.compute(1, 3);
+    job.send(1, 2, "pipeline", 0.4);
+    job.compute(1, 5.8);
+  }
+  job.meet({0, 1, 2}, "all", 1);
+  job.end_step();
+  const auto analysis = job.diagnose();
+  CHECK(limit_of(analysis, "unmatched").empty());
+  CHECK(analysis.breakdown().transfer_ms() == Approx(4 * 12 * 0.4 / 3 + 1));
+}
+
 TEST_CASE("one early end among two collectives is no drift, if the sends say otherwise") {
   JobScript job(3, 1);
   job.meet({0, 1, 2}, "all", 50);
