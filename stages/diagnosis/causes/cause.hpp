@@ -61,6 +61,8 @@ struct Cause {
   double least_share = least_cost_share;
   /// A pause in every step that delays nobody may itself be a wait, for something not recorded.
   bool may_be_a_wait = false;
+  /// Whether it is reported while it costs nothing, for what it will cost once others are fixed.
+  bool counts_if_hidden = true;
   /// It acts through ranks that are not there, so a replay misses part of its cost.
   bool is_unfollowed = false;
 

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "stages/diagnosis/causes/cause.hpp"
@@ -127,6 +128,11 @@ class ComputeJudge {
     locate_excess(causes_.slow_compute);
     if (keeps_changing(causes_.stall.culprits, job_)) causes_.stall.culprits.clear();
     causes_.stage_imbalance = find_heavy_stages(seen_, at_equal_pace, comparison);
+    // A hot expert's stage looks light once its extra work is taken for a slow device's.
+    causes_.stage_imbalance.counts_if_hidden =
+        std::ranges::none_of(causes_.slow_compute.culprits, [&](const Culprit& culprit) {
+          return work_[seen_.layout.peer_set_of[culprit.rank]].depends_on_data;
+        });
     return std::move(causes_);
   }
 
@@ -168,6 +174,12 @@ class ComputeJudge {
     const bool has_one_step = present_values(measured).size() < 2;
     const Culprit culprit{rank,     Lies::in_compute,  deviation.steady,
                           measured, deviation.typical, deviation.references};
+    // Where hot spots move about, some rank will have its share of them in every step.
+    const double excess_share = excess / mean_of(deviation.typical);
+    const bool is_in_data =
+        work.depends_on_data &&
+        work.fixed_work_ns[peer] < (1 + excess_share / 4) * level_of(work.fixed_work_ns);
+    if (is_in_data && 2 * moving_lag_besides(rank) > excess) return;
     if (work.shapes != Shapes::unequal) {
       if (has_one_step && work.shapes == Shapes::unknown && !is_slower_throughout(set, rank))
         return;
@@ -239,6 +251,31 @@ class ComputeJudge {
     causes_.stall.accuse({rank, Lies::in_compute, deviation.spikes, measured, deviation.typical,
                           deviation.references},
                          job_);
+  }
+
+  /// How long a step waits for the slowest of some peers, beyond what each has in that place every
+  /// time. It is the most of any set of peers.
+  double moving_lag_besides(Index rank) const {
+    double most = 0;
+    for (const PeerSegments& peers : segments_) {
+      const auto own = std::ranges::find(peers.ranks, rank);
+      std::vector<Series> lags;
+      std::map<Index, Series> lasting;  // by slot, then by peer
+      for (const Segment& segment : peers.segments) {
+        Series& lag = lags.emplace_back(segment.sums(observed_));
+        const double typical = level_of(lag);
+        for (double& time : lag) time = std::max(0.0, time - typical);
+        if (own != peers.ranks.end()) lag[own - peers.ranks.begin()] = 0;
+        Series& least = lasting.try_emplace(segment.slot, lag).first->second;
+        std::ranges::transform(least, lag, least.begin(), std::ranges::min);
+      }
+      double total = 0;
+      for (std::size_t index = 0; index < lags.size(); ++index) {
+        total += std::ranges::max(minus(lags[index], lasting[peers.segments[index].slot]));
+      }
+      most = std::max(most, total / job_.steps.size());
+    }
+    return most;
   }
 
   bool is_slower_throughout(Index set, Index rank) const {

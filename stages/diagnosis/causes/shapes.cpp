@@ -71,6 +71,15 @@ void judge_shapes(const JobModel& job, const RankSet& peers, PeerWork& work) {
   work.depends_on_data = variation_with_data > variation * 0.75;
 }
 
+double fixed_work_of(const digest::Digest& digest) {
+  double total = 0;
+  for (const digest::OperatorType& type : digest.operator_types()) {
+    if (is_data_dependent(type.type()) || hccl::names_a_fused_operator(type.type())) continue;
+    for (const Nanoseconds time : type.step_total_ns()) total += time;
+  }
+  return total / std::max(digest.steps_size(), 1);
+}
+
 std::vector<double> dimensions_of(std::string_view shapes) {
   std::vector<double> dimensions;
   for (const std::string_view tensor : split(shapes, ';')) {
@@ -185,6 +194,8 @@ PeerWork::Pace pace_of(const digest::Digest& digest, Index rank, const PriceList
 PeerWork compare_work(const JobModel& job, const RankSet& peers) {
   PeerWork work;
   judge_shapes(job, peers, work);
+  for (const Index rank : peers)
+    work.fixed_work_ns.push_back(fixed_work_of(*job.ranks[rank].digest));
   if (work.shapes != Shapes::unequal) return work;
   const PriceList prices(job, peers);
   std::vector<double> known;

@@ -18,6 +18,8 @@ struct PeerWork {
   /// shapes: attention over packed sequences, and experts' products.
   bool depends_on_data = false;
 
+  std::vector<double> fixed_work_ns;  // for each peer, a step's time in all other kernels
+
   struct Pace {
     double slowness = 1;  // its time at equal shapes, as a multiple of the typical peer's
     double coverage = 0;  // the share of its compute that could be compared so

@@ -101,7 +101,7 @@ std::vector<Tie> ties_from_ends(const JobModel& job, const Meetings& meetings) {
 
 /// Neighbours in a pipeline end many of their transfers together. Tries each of the first few as
 /// such a pair, follows the drift from there, and keeps the guess under which most ends coincide.
-/// A steady rhythm fits in several ways, of which `rough` clocks, if any, rule out the wrong ones.
+/// A steady rhythm fits in several ways, so with `rough` clocks it keeps the fit nearest to them.
 std::optional<Tie> tie_by_rhythm(const JobModel& job, const Lane& from, const Lane& to,
                                  const Clocks& rough) {
   constexpr std::size_t first_few = 12;
@@ -112,15 +112,16 @@ std::optional<Tie> tie_by_rhythm(const JobModel& job, const Lane& from, const La
   std::ranges::sort(ends);
   const Index from_rank = job.operations[from[0]].rank;
   const Index to_rank = job.operations[to[0]].rank;
-  const auto is_possible = [&](Sighting guess) {
-    return rough.empty() || std::abs(rough[from_rank].common(guess.from) -
-                                     rough[to_rank].common(guess.to)) <= rough_clock_error;
+  const auto doubt_of = [&](Sighting guess) {
+    if (rough.empty()) return Nanoseconds{0};
+    return std::abs(rough[from_rank].common(guess.from) - rough[to_rank].common(guess.to));
   };
+  const std::size_t enough = std::max(least_coincidences, std::min(from.size(), to.size()) / 4);
   std::vector<Sighting> best;
   for (std::size_t i = 0; i < std::min(from.size(), first_few); ++i) {
     for (std::size_t j = 0; j < std::min(ends.size(), first_few); ++j) {
       std::vector<Sighting> found{{end_of(from[i]), ends[j]}};
-      if (!is_possible(found.front())) continue;
+      if (doubt_of(found.front()) > rough_clock_error) continue;
       for (const Index index : std::span(from).subspan(i + 1)) {
         const Nanoseconds since = end_of(index) - found.back().from;
         const Nanoseconds tolerance = std::llround(least_end_error_ns + fastest_drift / 4 * since);
@@ -129,10 +130,14 @@ std::optional<Tie> tie_by_rhythm(const JobModel& job, const Lane& from, const La
           found.push_back({end_of(index), *near});
         }
       }
-      if (found.size() > best.size()) best = std::move(found);
+      if (found.size() < enough) continue;
+      const bool is_better =
+          best.empty() ||
+          (rough.empty() ? found.size() > best.size() : doubt_of(found[0]) < doubt_of(best[0]));
+      if (is_better) best = std::move(found);
     }
   }
-  if (best.size() < std::max(least_coincidences, std::min(from.size(), to.size()) / 4)) return {};
+  if (best.empty()) return {};
   return fit(Basis::rhythm, from_rank, to_rank, best);
 }
 

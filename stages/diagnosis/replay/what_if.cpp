@@ -48,11 +48,12 @@ bool is_far_slower(const Cause& cause) {
 }
 
 bool is_worth_reporting(const Cause& cause, double step_time) {
-  const double least_hidden = std::max(cause.least_share, least_hidden_share);
   // Small differences always grow once the large ones are gone.
-  const bool may_hide = cause.least_share <= least_hidden_share && !cause.may_be_a_wait;
+  const double least_hidden =
+      cause.least_share <= least_hidden_share ? least_hidden_share : 2 * cause.least_share;
   return cause.cost_ns >= cause.least_share * step_time || is_far_slower(cause) ||
-         (may_hide && cause.unmasked_cost_ns >= least_hidden * step_time);
+         (cause.counts_if_hidden && !cause.may_be_a_wait &&
+          cause.unmasked_cost_ns >= least_hidden * step_time);
 }
 
 }  // namespace

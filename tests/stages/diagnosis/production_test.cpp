@@ -427,6 +427,25 @@ TEST_CASE("a pause in every step is held against a rank only if it delays the jo
   CHECK_CONTAINS(findings_with(25), "host_bound 0 5.00");
 }
 
+TEST_CASE("a rank that has one of the moving hot experts in every step is not slow") {
+  JobScript job(8);
+  const std::vector<int> everyone{0, 1, 2, 3, 4, 5, 6, 7};
+  for (int step = 0; step < 3; ++step) {
+    for (int layer = 0; layer < 4; ++layer) {
+      const int hot = layer == step ? 7 : (2 * step + layer) % 7;
+      for (const int rank : everyone) job.compute(rank, 2);
+      job.meet(everyone, "experts", 0.2, "alltoall");
+      for (const int rank : everyone) job.compute(rank, rank == hot ? 8 : 3, "GroupedMatmul");
+      job.meet(everyone, "experts", 0.2, "alltoall");
+    }
+    job.end_step();
+  }
+  const auto analysis = job.diagnose();
+  REQUIRE(analysis.findings_size() == 1);
+  CHECK(analysis.findings(0).kind() == "load_imbalance");
+  CHECK(analysis.findings(0).ranks().empty());
+}
+
 TEST_CASE("in a single step of widely varying work, an unlucky rank is no slow device") {
   JobScript job(16);
   std::vector<int> everyone(16);
