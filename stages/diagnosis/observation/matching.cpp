@@ -81,15 +81,40 @@ class Matcher {
       return first;
     };
     while (lanes.size() > 1) {
-      const Lane reference = head(lanes.front());
-      const auto others =
-          std::stable_partition(lanes.begin() + 1, lanes.end(), [&](const Lane& lane) {
-            return align(job_, reference, head(lane)).steady_share >=
-                   steady_share_of_unnamed_members;
-          });
-      match_lanes(group, {lanes.begin(), others});
-      lanes.erase(lanes.begin(), others);
+      std::vector<Lane> heads;
+      heads.reserve(lanes.size());
+      for (const Lane& lane : lanes) heads.push_back(head(lane));
+      const std::vector<bool> is_member = in_time_with_first(heads);
+      std::vector<Lane> members;
+      std::vector<Lane> others;
+      for (std::size_t i = 0; i < lanes.size(); ++i) {
+        (is_member[i] ? members : others).push_back(std::move(lanes[i]));
+      }
+      match_lanes(group, members);
+      lanes = std::move(others);
     }
+  }
+
+  /// Groups that keep nearly the same time may pass for one, which does little harm. Splitting one
+  /// would, so a near miss is given a second chance with its neighbours.
+  std::vector<bool> in_time_with_first(const std::vector<Lane>& lanes) const {
+    constexpr double near_miss = 0.5;
+    constexpr std::size_t reach = 8;
+    std::vector<double> shares{1};
+    for (const Lane& lane : std::span(lanes).subspan(1)) {
+      shares.push_back(align(job_, lanes[0], lane).steady_share);
+    }
+    std::vector<bool> is_member(lanes.size());
+    for (std::size_t i = 0; i < lanes.size(); ++i) {
+      is_member[i] = shares[i] >= steady_share_of_unnamed_members;
+      const std::size_t end = shares[i] >= near_miss ? std::min(i + reach, lanes.size()) : 0;
+      for (std::size_t other = i - std::min(i, reach); other < end && !is_member[i]; ++other) {
+        is_member[i] =
+            shares[other] >= steady_share_of_unnamed_members &&
+            align(job_, lanes[other], lanes[i]).steady_share >= steady_share_of_unnamed_members;
+      }
+    }
+    return is_member;
   }
 
   /// Each direction keeps its order, though the two may interleave differently at either end.
