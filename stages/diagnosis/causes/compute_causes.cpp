@@ -178,7 +178,7 @@ class ComputeJudge {
     const double excess_share = excess / mean_of(deviation.typical);
     const bool is_in_data =
         work.depends_on_data &&
-        work.fixed_work_ns[peer] < (1 + excess_share / 4) * level_of(work.fixed_work_ns);
+        work.fixed_work_ns[peer] < (1 + excess_share / 2) * level_of(work.fixed_work_ns);
     if (is_in_data && 2 * moving_lag_besides(rank) > excess) return;
     if (work.shapes != Shapes::unequal) {
       if (has_one_step && work.shapes == Shapes::unknown && !is_slower_throughout(set, rank))

@@ -53,7 +53,8 @@ class StallFinder {
     for (auto& [likeness, values] : rests) {
       // Most of a stage's sends and receives wait, but few of a healthy job's collectives.
       quickest_[likeness] =
-          percentile(std::move(values), likeness.first == Sort::transfer ? 10 : 25);
+          percentile(std::move(values),
+                     likeness.first == Sort::transfer || likeness.first == Sort::routing ? 10 : 25);
     }
   }
 
@@ -67,7 +68,7 @@ class StallFinder {
   }
 
  private:
-  enum class Sort : std::uint8_t { transfer, collective, kernel_across_hosts };
+  enum class Sort : std::uint8_t { transfer, collective, kernel_across_hosts, routing };
   /// A stage's sends and receives all carry about the same; collectives are alike by their slot.
   using Likeness = std::pair<Sort, Index>;
 
@@ -75,6 +76,11 @@ class StallFinder {
     const Operation& operation = job_.operations[index];
     if (job_.groups[operation.group].point_to_point) {
       return {Sort::transfer, layout_.peer_set_of[operation.rank]};
+    }
+    // Dispatch and combine move the same tokens there and back, and compute next to nothing.
+    if (job_.is_fused(index) && operation.step != none &&
+        hccl::routes_tokens(job_.types[operation.type].name)) {
+      return {Sort::routing, operation.rank * job_.steps.size() + operation.step};
     }
     const bool is_far = job_.is_fused(index) && census_.tensor_groups[operation.rank].spans_hosts;
     return {is_far ? Sort::kernel_across_hosts : Sort::collective, layout_.slot_of[index]};
