@@ -323,6 +323,28 @@ TEST_CASE("fused kernels of a group that spans two hosts are slow, and await nob
   CHECK_CONTAINS(findings_with(4), "unseen_rank ");
 }
 
+TEST_CASE("a dispatch that outlasts its combine awaits an absent member") {
+  const auto findings_with = [](double slow_ms) {
+    JobScript job(4);
+    job.declared = {.world_size = 4,
+                    .tensor_parallel_size = 1,
+                    .data_parallel_size = 4,
+                    .pipeline_parallel_size = 1};
+    for (int step = 0; step < 3; ++step) {
+      for (int layer = 0; layer < 2; ++layer) {
+        for (int rank = 0; rank < 4; ++rank) job.compute(rank, rank == 1 ? slow_ms : 10);
+        job.meet_in_kernel({0, 1, 2, 3}, 1, "moedistributedispatchv2");
+        for (int rank = 0; rank < 4; ++rank) job.compute(rank, 5, "GroupedMatmul");
+        job.meet_in_kernel({0, 1, 2, 3}, 1, "moedistributecombinev2");
+      }
+      job.end_step();
+    }
+    return findings_of(job.diagnose({1}));
+  };
+  CHECK(findings_with(14) == "unseen_rank 1 8.00");
+  CHECK(findings_with(10) == "");
+}
+
 TEST_CASE("sends that nobody receives show that a stage is absent") {
   JobScript job(4);
   for (const int rank : {0, 1}) job.send(rank, rank + 2, "pipe" + std::to_string(rank), 1);
