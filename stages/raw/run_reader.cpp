@@ -3,6 +3,8 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/core.h>
+
 #include "stages/raw/counters.hpp"
 #include "stages/raw/file_names.hpp"
 #include "stages/raw/join.hpp"
@@ -13,6 +15,7 @@ namespace tracemill::raw {
 namespace {
 
 constexpr ProblemKind names_lost{"raw_names_missing", Severity::damage};
+constexpr ProblemKind details_absent{"raw_details_missing", Severity::note};
 
 /// All of a capture that the runs are made from, in a compact form.
 class JoinedCapture {
@@ -37,6 +40,7 @@ class JoinedCapture {
     std::ranges::stable_sort(shown_operators_, {}, &Run::start);
     context.observe_time(runs_.empty() ? settings_.host_clock.begin : runs_.front().time.start);
     report(context);
+    note_absent_details(context);
   }
 
   std::size_t size() const { return runs_.size(); }
@@ -84,6 +88,24 @@ class JoinedCapture {
     context.report(unconfirmed, {},
                    "communication was decoded from raw data, by rules that agree with the vendor's "
                    "exporter but that no real capture has confirmed; `tracemill verify` can");
+  }
+
+  /// A series that was lost with its .done files looks just like one that was never recorded.
+  void note_absent_details(const Context& context) const {
+    constexpr std::ptrdiff_t few = 16;  // some kernels have neither
+    const auto is_described = [](const JoinedRun& run) {
+      return run.host.is_kernel && !run.host.is_bare && !run.host.is_step;
+    };
+    if (settings_.is_level0 || std::ranges::count_if(runs_, is_described) <= few) return;
+    const auto note = [&](const Layout& series, std::string_view what) {
+      context.report(details_absent, place_of(context.capture(), series),
+                     fmt::format("is missing or empty, so kernels have no {}", what));
+    };
+    const auto has_tensors = [&](const JoinedRun& run) {
+      return is_described(run) && !host_.facts_of(run.host).inputs.types.empty();
+    };
+    if (std::ranges::none_of(runs_, has_tensors)) note(layout::tensors, "shapes");
+    if (settings_.counts_pipes && counters_.empty()) note(layout::counters, "hardware counters");
   }
 
   Run describe(const JoinedRun& joined, Interner& intern) const {

@@ -139,6 +139,19 @@ TEST_CASE("a task that the edge of a capture cuts off is only a note") {
   CHECK(decoded.problems.starts_with("note raw_unpaired_marks: "));
 }
 
+TEST_CASE("tensors or counters that are gone without a trace are noted") {
+  MadeCapture made = with_kernels(40);
+  CHECK_CONTAINS(made.decode().problems, "note raw_details_missing: ");
+  CHECK_CONTAINS(made.decode().problems, "so kernels have no shapes");
+
+  made.add(MadeCapture::tensors, MadeCapture::host_record(256, 10000, 11).u32(32, 1));
+  CHECK_CONTAINS(made.decode().problems, "so kernels have no hardware counters");
+
+  made.add(MadeCapture::counters,
+           MadeCapture::device_record(128, 40, 2, 0).u64(120, MadeCapture::device_tick(105)));
+  CHECK(made.decode().problems == "");
+}
+
 TEST_CASE("what is left undecoded is listed in a note") {
   MadeCapture made = with_kernels(1);
   made.files["device_3/data/hbm.data.3.slice_0"] = "x";
