@@ -101,11 +101,7 @@ class Limits {
     add_where("waits_in_kernels",
               "Fused kernels of {} may wait for ranks that are not here: unless like kernels "
               "elsewhere are quicker, that passes for compute.",
-              [&](Index rank) {
-                return seen_.census.lacks_ranks &&
-                       std::ranges::any_of(digest_of(rank).communication().groups(),
-                                           &digest::Group::anonymous);
-              });
+              [&](Index rank) { return may_wait_in_kernels(job_.ranks[rank]); });
     add_where("clock_unknown", "Nothing ties the clock of {} to the lowest rank's.",
               [&](Index rank) { return seen_.clocks[rank].root != 0; });
   }
@@ -130,6 +126,18 @@ class Limits {
   }
 
  private:
+  bool may_wait_in_kernels(const Rank& rank) const {
+    if (!seen_.census.lacks_ranks) return false;
+    for (Index index = rank.first_operation; index < rank.end_operation; ++index) {
+      const Index group = job_.operations[index].group;
+      if (job_.is_fused(index) &&
+          (job_.groups[group].anonymous || seen_.census.groups[group].may_lack_members)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   const digest::Digest& digest_of(Index rank) const { return *job_.ranks[rank].digest; }
   bool has_steps(Index rank) const { return !digest_of(rank).steps().empty(); }
 

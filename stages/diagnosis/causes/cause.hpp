@@ -135,9 +135,10 @@ struct ComputeCauses {
 ComputeCauses find_compute_causes(const Observation& seen, const Segments& segments,
                                   std::span<const PeerWork> work);
 
-/// `comparison` is of `compute`. The fix gives every stage the mean of them all.
+/// `comparison` is of `compute`. `drawn_work` has, for each set of peers, what each may have lost
+/// to a hot expert among them. The fix gives every stage the mean of them all.
 Cause find_heavy_stages(const Observation& seen, std::span<const Subject> compute,
-                        const JobComparison& comparison);
+                        const JobComparison& comparison, const Series& drawn_work);
 
 struct IdleCauses {
   Cause data_wait{CauseKind::data_wait};

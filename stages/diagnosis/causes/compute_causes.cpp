@@ -70,6 +70,13 @@ double most_clearance(Shapes shapes) {
   return shapes == Shapes::equal ? 6 : shapes == Shapes::unknown ? 12 : 24;
 }
 
+/// Whether a peer's steady excess lies in kernels whose work depends on the data.
+bool is_in_data(const PeerWork& work, Index peer, const Deviation& deviation) {
+  const double excess_share = mean_of(deviation.steady) / mean_of(deviation.typical);
+  return work.depends_on_data &&
+         work.fixed_work_ns[peer] < (1 + excess_share / 2) * level_of(work.fixed_work_ns);
+}
+
 class ComputeJudge {
  public:
   ComputeJudge(const Observation& seen, const Segments& segments, std::span<const PeerWork> work)
@@ -127,7 +134,8 @@ class ComputeJudge {
     }
     locate_excess(causes_.slow_compute);
     if (keeps_changing(causes_.stall.culprits, job_)) causes_.stall.culprits.clear();
-    causes_.stage_imbalance = find_heavy_stages(seen_, at_equal_pace, comparison);
+    causes_.stage_imbalance =
+        find_heavy_stages(seen_, at_equal_pace, comparison, drawn_work(comparison));
     // A hot expert's stage looks light once its extra work is taken for a slow device's.
     causes_.stage_imbalance.counts_if_hidden =
         std::ranges::none_of(causes_.slow_compute.culprits, [&](const Culprit& culprit) {
@@ -175,11 +183,7 @@ class ComputeJudge {
     const Culprit culprit{rank,     Lies::in_compute,  deviation.steady,
                           measured, deviation.typical, deviation.references};
     // Where hot spots move about, some rank will have its share of them in every step.
-    const double excess_share = excess / mean_of(deviation.typical);
-    const bool is_in_data =
-        work.depends_on_data &&
-        work.fixed_work_ns[peer] < (1 + excess_share / 2) * level_of(work.fixed_work_ns);
-    if (is_in_data && 2 * moving_lag_besides(rank) > excess) return;
+    if (is_in_data(work, peer, deviation) && 2 * moving_lag_besides(rank) > excess) return;
     if (work.shapes != Shapes::unequal) {
       if (has_one_step && work.shapes == Shapes::unknown && !is_slower_throughout(set, rank))
         return;
@@ -190,6 +194,20 @@ class ComputeJudge {
     } else if (!has_one_step) {
       causes_.load_imbalance.accuse(culprit, job_);
     }
+  }
+
+  /// For each set of peers, what each would get back if such excesses were dealt out evenly.
+  Series drawn_work(const JobComparison& comparison) const {
+    Series drawn(work_.size());
+    for (Index set = 0; set < work_.size(); ++set) {
+      const RankSet& peers = seen_.layout.peer_sets[set];
+      for (Index peer = 0; peer < peers.size(); ++peer) {
+        const Deviation& deviation = comparison.from_peers[peers[peer]];
+        if (is_in_data(work_[set], peer, deviation)) drawn[set] += mean_of(deviation.steady);
+      }
+      drawn[set] /= peers.size();
+    }
+    return drawn;
   }
 
   /// A device that is slow at one operator is slow only between some of the collectives. With equal

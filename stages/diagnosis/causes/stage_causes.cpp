@@ -24,10 +24,21 @@ Series stage_loads(const Observation& seen, std::span<const Subject> compute,
   return loads;
 }
 
+/// A hot expert takes its tokens from its peers, whose stage then seems lighter than it is.
+bool is_heavy_only_beside_hot_experts(Index stage, const Series& loads, const Series& drawn_work) {
+  const auto outweighs = [&](double load) { return loads[stage] > (1 + stage_variation) * load; };
+  bool seems_heavy = false;
+  for (Index other = 0; other < loads.size(); ++other) {
+    if (outweighs(loads[other] + drawn_work[other])) return false;
+    seems_heavy |= outweighs(loads[other]);
+  }
+  return seems_heavy;
+}
+
 }  // namespace
 
 Cause find_heavy_stages(const Observation& seen, std::span<const Subject> compute,
-                        const JobComparison& comparison) {
+                        const JobComparison& comparison, const Series& drawn_work) {
   const JobModel& job = seen.job;
   Cause cause{CauseKind::stage_imbalance};
   const Series loads = stage_loads(seen, compute, comparison);
@@ -39,6 +50,10 @@ Cause find_heavy_stages(const Observation& seen, std::span<const Subject> comput
   const auto load_of = [&](Index rank) { return loads[seen.layout.peer_set_of[rank]]; };
 
   const auto accuse = [&](Index rank, const Series& excess, const Series& typical) {
+    if (mean_of(excess) <= 0 ||
+        is_heavy_only_beside_hot_experts(seen.layout.peer_set_of[rank], loads, drawn_work)) {
+      return;
+    }
     cause.accuse({rank, Lies::in_compute, excess, comparison.from_peers[rank].typical, typical,
                   comparison.from_stages[rank].references},
                  job);

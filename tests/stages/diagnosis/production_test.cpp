@@ -345,6 +345,59 @@ TEST_CASE("a dispatch that outlasts its combine awaits an absent member") {
   CHECK(findings_with(10) == "");
 }
 
+TEST_CASE("a wait that fused kernels may hide is named as a limit, in a named group too") {
+  JobScript job(3);
+  job.declared = {.world_size = 3,
+                  .tensor_parallel_size = 3,
+                  .data_parallel_size = 1,
+                  .pipeline_parallel_size = 1};
+  for (int step = 0; step < 3; ++step) {
+    for (const int rank : {0, 1, 2}) job.compute(rank, 10);
+    job.meet_in_kernel({0, 1, 2}, 2, "matmulallreduce");
+    job.end_step();
+  }
+  for (const int rank : {0, 1, 2}) {
+    job.digest(rank).mutable_communication()->mutable_groups(0)->set_anonymous(false);
+  }
+  CHECK_CONTAINS(limit_of(job.diagnose({1}), "waits_in_kernels"), "Fused kernels of ranks 0,2 ");
+  CHECK(limit_of(job.diagnose(), "waits_in_kernels") == "");
+}
+
+TEST_CASE("a stage is not heavy for outweighing the peers of a hot expert") {
+  const auto heavy_ranks_with = [](double last_stage_ms) {
+    JobScript job(6);
+    for (int step = 0; step < 3; ++step) {
+      for (int batch = 0; batch < 8; ++batch) {
+        for (const int rank : {0, 1, 2}) {
+          job.compute(rank, 5);
+          job.compute(rank, rank == 2 ? 8 : 2, "GroupedMatmul");
+          job.send(rank, rank + 3, "pipe" + std::to_string(rank), 0.1);
+          job.compute(rank + 3, last_stage_ms);
+          job.compute(rank + 3, 4, "GroupedMatmul");
+        }
+      }
+      job.meet({0, 1, 2}, "front", 1);
+      job.meet({3, 4, 5}, "back", 1);
+      job.meet({0, 1, 2, 3, 4, 5}, "world", 0.1);
+      job.end_step();
+    }
+    std::vector<diagnosis::RankInput> inputs;
+    for (int rank = 0; rank < 6; ++rank) {
+      for (digest::OperatorType& type : *job.digest(rank).mutable_operator_types()) {
+        type.mutable_step_elements()->Resize(3, 64);
+      }
+      inputs.push_back({&job.digest(rank)});
+    }
+    // Before prices, which can hide a suspicion that a rougher replay would let through.
+    const auto causes = diagnosis::find_causes(*diagnosis::ObservedJob(inputs, {}).seen);
+    const auto heavy =
+        std::ranges::find(causes, diagnosis::CauseKind::stage_imbalance, &diagnosis::Cause::kind);
+    return heavy == causes.end() ? 0 : heavy->culprits.size();
+  };
+  CHECK(heavy_ranks_with(5) == 0);
+  CHECK(heavy_ranks_with(7) == 3);
+}
+
 TEST_CASE("sends that nobody receives show that a stage is absent") {
   JobScript job(4);
   for (const int rank : {0, 1}) job.send(rank, rank + 2, "pipe" + std::to_string(rank), 1);

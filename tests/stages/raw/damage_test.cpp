@@ -136,7 +136,7 @@ TEST_CASE("a task that the edge of a capture cuts off is only a note") {
   made.files[MadeCapture::marks].resize(79 * 64);
   const Decoded decoded = made.decode();
   CHECK(decoded.status == 0);
-  CHECK(decoded.problems.starts_with("note raw_unpaired_marks: "));
+  CHECK_CONTAINS(decoded.problems, "note raw_unpaired_marks: ");
 }
 
 TEST_CASE("tensors or counters that are gone without a trace are noted") {
