@@ -193,6 +193,15 @@ class IdleJudge {
     return true;
   }
 
+  /// Where pauses are common, some rank has one in every step. A habit's would be of one length.
+  bool has_unlike_pauses(Index rank, const Series& idle, const Series& typical) const {
+    const Culprit suspect{rank, Lies::in_longest_pauses, minus(idle, typical)};
+    const std::vector<double> lengths = present_values(suspect.excess);
+    return !lengths.empty() && !seen_.schedule.ranks[rank].estimated &&
+           pauses_in_every_step(suspect) &&
+           std::ranges::min(lengths) < spared_share * std::ranges::max(lengths);
+  }
+
   /// Whether a step's excess is many small gaps. A slow host that can run ahead shows so in the
   /// steps where it has no lead to spend.
   bool is_scattered(Index rank, Index step, double excess) const {
@@ -206,7 +215,8 @@ class IdleJudge {
     Culprit pauses = gaps;
     pauses.lies = Lies::in_longest_pauses;
     const bool only_pauses =
-        mean_of(deviation.steady) > 0 && is_pauses(rank, idle, deviation.steady);
+        mean_of(deviation.steady) > 0 && (is_pauses(rank, idle, deviation.steady) ||
+                                          has_unlike_pauses(rank, idle, deviation.typical));
     for (Index step = 0; step < idle.size(); ++step) {
       // What is typical of its stage is held against a rank only as far as it shares in it.
       const double own = idle_[rank].values[step] - deviation.typical[step];

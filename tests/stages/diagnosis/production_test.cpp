@@ -398,6 +398,20 @@ TEST_CASE("a stage is not heavy for outweighing the peers of a hot expert") {
   CHECK(heavy_ranks_with(7) == 3);
 }
 
+TEST_CASE("a rank that chance gives a pause in every step has no slow host") {
+  const auto findings_with = [](std::vector<double> pauses_ms) {
+    JobScript job(8);
+    job.data_parallel(3, [&](int rank, int step) {
+      job.compute(rank, 5);
+      if (rank == 6) job.idle(rank, pauses_ms.at(step - 1));
+      job.compute(rank, 5);
+    });
+    return findings_of(job.diagnose());
+  };
+  CHECK(findings_with({3, 8, 1}) == "stall 6 4.00");
+  CHECK(findings_with({4, 4, 4}) == "host_bound 6 4.00");
+}
+
 TEST_CASE("sends that nobody receives show that a stage is absent") {
   JobScript job(4);
   for (const int rank : {0, 1}) job.send(rank, rank + 2, "pipe" + std::to_string(rank), 1);
