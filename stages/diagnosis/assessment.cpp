@@ -160,8 +160,12 @@ std::pair<const char*, std::string> state_and_message(const JobAnalysis& analysi
   const bool is_inefficient = is_large(analysis, loss);
   const std::string lost = in_words(analysis, loss);
   if (const std::string unseen = unseen_part(analysis.coverage()); !unseen.empty()) {
-    return {"incomplete", fmt::format("{}. No fault shows in what was seen{}.", unseen,
-                                      is_inefficient ? ", but " + lost : "")};
+    const bool may_hide =
+        std::ranges::count(analysis.limits(), "waits_in_kernels", &analysis::Limit::code) > 0;
+    return {"incomplete",
+            fmt::format("{}. No fault shows in what was seen{}.{}", unseen,
+                        is_inefficient ? ", but " + lost : "",
+                        may_hide ? " Fused kernels may be hiding a wait for an absent rank." : "")};
   }
   if (is_inefficient) return {"inefficient", fmt::format("No rank is at fault, but {}.", lost)};
   return {"healthy", healthy_message(analysis, loss)};

@@ -22,6 +22,8 @@ constexpr Nanoseconds transfer_end_tolerance = 500'000;
 /// Members can leave a collective this far apart, and clocks set by a few of those are as far off.
 /// The wider search is of use only where transfers are few.
 constexpr Nanoseconds clock_errors[] = {3'000'000, 20'000'000};
+/// This many ends that agree to the microseconds show that a clock is right already.
+constexpr std::size_t telling_exact_ends = 3;
 /// How many operations that end together, or that one rank has under way, are considered.
 constexpr std::size_t most_at_once = 4;
 /// An operation that outlasts its known partners' arrival by this many transfers has another.
@@ -74,18 +76,23 @@ class TransferMatcher {
     std::ranges::sort(theirs);
     std::vector<Nanoseconds> gaps;
     std::size_t coinciding = 0;
+    std::size_t exact = 0;
     for (const Index index : lane) {
       const Nanoseconds own = end(index);
       const std::span near(std::ranges::lower_bound(theirs, own - most_clock_error),
                            std::ranges::upper_bound(theirs, own + most_clock_error));
-      const auto coincides = [&](Nanoseconds other) {
-        return std::abs(own - other) <= transfer_end_tolerance / 2;
+      const auto has_one_within = [&](Nanoseconds error) {
+        return std::ranges::any_of(near,
+                                   [&](auto other) { return std::abs(own - other) <= error; });
       };
-      if (std::ranges::any_of(near, coincides)) ++coinciding;
+      if (has_one_within(transfer_end_tolerance / 2)) ++coinciding;
+      if (has_one_within(least_wait)) ++exact;
       // Among many, some gap would recur by chance.
       if (near.size() > most_at_once) continue;
       for (const Nanoseconds other : near) gaps.push_back(own - other);
     }
+    // Batches with two partners seldom end together, and a schedule repeats other gaps more often.
+    if (exact >= std::max(telling_exact_ends, lane.size() / 10)) return;
     std::ranges::sort(gaps);
     const auto around = [&](Nanoseconds gap) {
       return std::span(std::ranges::lower_bound(gaps, gap - transfer_end_tolerance / 2),

@@ -360,6 +360,7 @@ TEST_CASE("a wait that fused kernels may hide is named as a limit, in a named gr
     job.digest(rank).mutable_communication()->mutable_groups(0)->set_anonymous(false);
   }
   CHECK_CONTAINS(limit_of(job.diagnose({1}), "waits_in_kernels"), "Fused kernels of ranks 0,2 ");
+  CHECK_CONTAINS(job.diagnose({1}).assessment().message(), "may be hiding a wait");
   CHECK(limit_of(job.diagnose(), "waits_in_kernels") == "");
 }
 
