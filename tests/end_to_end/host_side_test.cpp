@@ -1,4 +1,4 @@
-// Host gaps and inferred steps, from simulated captures to the console, compare and the metrics.
+// Hosts, their gaps and inferred steps, from simulated captures to what the commands say.
 #include <algorithm>
 #include <map>
 
@@ -53,6 +53,18 @@ TEST_CASE_FIXTURE(SimulatedRuns, "a slow host is found where a gap between batch
       "--microbatches=2 --seed=170795 --ranks-per-host=4 --noise=1 --mode=eager --sends=batched "
       "--fault=host_bound:ranks=0,launch_us=1271");
   CHECK_CONTAINS(succeed("run /job -o /out -p cluster"), "faults. Host bound on rank 0 costs 2");
+}
+
+TEST_CASE_FIXTURE(SimulatedRuns, "a group that an unseen link between hosts paces awaits nobody") {
+  const std::string job =
+      " --ranks=12 --tensor-parallel=4 --pipeline-stages=1 --ranks-per-host=6 --profile=0,4,8 "
+      "--steps=3 --layers=1 --mode=graph --metadata --analysed";
+  const auto verdict_on = [&](const std::string& name, const std::string& fault) {
+    succeed("synth /" + name + job + fault);
+    return command("run /" + name + " -o /" + name + "_out -p cluster").out;
+  };
+  CHECK_CONTAINS(verdict_on("sound", ""), "Findings: none");
+  CHECK_CONTAINS(verdict_on("slow", " --fault=slow_compute:ranks=6,factor=1.8"), "ranks 5-7");
 }
 
 TEST_CASE_FIXTURE(SimulatedRuns, "each framework's gaps are named, before analysis and after") {

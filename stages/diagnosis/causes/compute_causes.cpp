@@ -178,7 +178,7 @@ class ComputeJudge {
     const PeerWork& work = work_[set];
     // Where work is dealt out, those with a fair share are slower than those with too little.
     const bool is_dealt_out = work.shapes == Shapes::unequal || work.depends_on_data;
-    if (is_dealt_out && mean_of(measured) < (1 + chip_variation / 2) * mean_compute_[set]) return;
+    if (is_dealt_out && mean_of(measured) < (1 + chip_variation) * mean_compute_[set]) return;
     const bool has_one_step = present_values(measured).size() < 2;
     const Culprit culprit{rank,     Lies::in_compute,  deviation.steady,
                           measured, deviation.typical, deviation.references};

@@ -47,8 +47,15 @@ class StallFinder {
       : job_(job), layout_(layout), census_(census), meetings_(meetings), waits_(waits) {
     if (!census.lacks_ranks) return;
     absl::flat_hash_map<Likeness, std::vector<double>> rests;
+    absl::flat_hash_map<Index, std::vector<double>> paces;
     for (Index index = 0; index < job.operations.size(); ++index) {
       rests[likeness_of(index)].push_back(rest_of(index));
+      if (job.transit_of(index) > 0 && has_unseen_crossing(job.operations[index])) {
+        paces[job.operations[index].group].push_back(1.0 * rest_of(index) / job.transit_of(index));
+      }
+    }
+    for (auto& [group, values] : paces) {
+      unseen_pace_[group] = std::max(1.0, percentile(std::move(values), 25));
     }
     for (auto& [likeness, values] : rests) {
       // Most of a stage's sends and receives wait, but few of a healthy job's collectives.
@@ -86,6 +93,16 @@ class StallFinder {
     return {is_far ? Sort::kernel_across_hosts : Sort::collective, layout_.slot_of[index]};
   }
 
+  /// Whether the group's link between hosts, which sets its pace, is on no captured rank's record.
+  bool has_unseen_crossing(const Operation& operation) const {
+    const TensorGroup& group = census_.tensor_groups[operation.rank];
+    const auto is_local = [&](Index rank) {
+      return job_.ranks[rank].host() == job_.ranks[operation.rank].host();
+    };
+    return census_.groups[operation.group].role == "tp" && group.spans_hosts &&
+           std::ranges::all_of(group.captured, is_local);
+  }
+
   Nanoseconds rest_of(Index index) const {
     return job_.operations[index].end - job_.operations[index].start - waits_.waited[index];
   }
@@ -106,6 +123,7 @@ class StallFinder {
       if (transit == 0 || rest <= gross_factor * transit + gross_margin) return;
     } else {
       if (transit == 0 && layout_.slot_of[first] == none) return;
+      if (unseen_pace_.contains(group)) transit = std::llround(transit * unseen_pace_.at(group));
       if (transit == 0) transit = std::llround(quickest_.at(likeness_of(first)));
       if (rest <= overhead_factor * transit + overhead_margin) return;
     }
@@ -118,6 +136,7 @@ class StallFinder {
   const Meetings& meetings_;
   Waits& waits_;
   absl::flat_hash_map<Likeness, double> quickest_;
+  absl::flat_hash_map<Index, double> unseen_pace_;  // by group: its quick calls over their transits
 };
 
 }  // namespace
