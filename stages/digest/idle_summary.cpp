@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -32,11 +33,11 @@ std::vector<Charge> charges_in_steps(const std::vector<IdleStretch>& stretches,
   Nanoseconds left = 0;
   for (const Step& step : digest.steps()) left += step.idle_ns();
   absl::flat_hash_map<std::pair<Symbol, Symbol>, Nanoseconds> totals;
-  for (auto stretch = stretches.rbegin(); stretch != stretches.rend(); ++stretch) {
-    Nanoseconds time = is_whole_capture ? stretch->duration
-                                        : coverage(windows, {stretch->start, stretch->end()}).total;
-    if (stretch->start < first_work) time = std::min(time, std::max<Nanoseconds>(left, 0));
-    totals[{stretch->kind, stretch->name}] += time;
+  for (const IdleStretch& stretch : std::views::reverse(stretches)) {
+    Nanoseconds time = is_whole_capture ? stretch.duration
+                                        : coverage(windows, {stretch.start, stretch.end()}).total;
+    if (stretch.start < first_work) time = std::min(time, std::max<Nanoseconds>(left, 0));
+    totals[{stretch.kind, stretch.name}] += time;
     left -= time;
   }
   std::vector<Charge> charges;
