@@ -95,6 +95,10 @@ bool is_large(const JobAnalysis& analysis, const Loss& loss) {
   return loss.ms > 0 && loss.ms >= inefficient_share * analysis.step_time_ms();
 }
 
+bool has_limit(const JobAnalysis& analysis, std::string_view code) {
+  return std::ranges::count(analysis.limits(), code, &analysis::Limit::code) > 0;
+}
+
 /// A small fault must not pass for the whole story.
 std::string faults_message(const JobAnalysis& analysis, const Loss& loss) {
   const analysis::Finding& first = analysis.findings(0);
@@ -142,8 +146,7 @@ std::string healthy_message(const JobAnalysis& analysis, const Loss& loss) {
       {"no_data_wait", "data loading"}};
   std::vector<std::string> left_out;
   for (const auto& [code, subject] : gaps) {
-    if (std::ranges::count(analysis.limits(), code, &analysis::Limit::code) > 0 &&
-        std::ranges::count(left_out, subject) == 0) {
+    if (has_limit(analysis, code) && std::ranges::count(left_out, subject) == 0) {
       left_out.emplace_back(subject);
     }
   }
@@ -160,8 +163,7 @@ std::pair<const char*, std::string> state_and_message(const JobAnalysis& analysi
   const bool is_inefficient = is_large(analysis, loss);
   const std::string lost = in_words(analysis, loss);
   if (const std::string unseen = unseen_part(analysis.coverage()); !unseen.empty()) {
-    const bool may_hide =
-        std::ranges::count(analysis.limits(), "waits_in_kernels", &analysis::Limit::code) > 0;
+    const bool may_hide = has_limit(analysis, "waits_in_kernels");
     return {"incomplete",
             fmt::format("{}. No fault shows in what was seen{}.{}", unseen,
                         is_inefficient ? ", but " + lost : "",

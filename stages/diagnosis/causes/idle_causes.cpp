@@ -56,8 +56,9 @@ class IdleJudge {
       causes_.job_stall.culprits.clear();  // bad luck on most ranks at once
     }
     for (Cause* cause : {&causes_.host_bound, &causes_.stall}) {
-      cause->may_be_a_wait = std::ranges::all_of(
-          cause->culprits, [&](const Culprit& culprit) { return pauses_in_every_step(culprit); });
+      cause->may_be_a_wait = std::ranges::all_of(cause->culprits, [&](const Culprit& culprit) {
+        return pauses_in_every_step(culprit.rank, culprit.excess);
+      });
     }
     return std::move(causes_);
   }
@@ -182,10 +183,10 @@ class IdleJudge {
     return paused == hit && (spared > 0 || hit == 1);
   }
 
-  bool pauses_in_every_step(const Culprit& culprit) const {
-    for (Index step = 0; step < culprit.excess.size(); ++step) {
-      const digest::Step* own = job_.ranks[culprit.rank].steps[step];
-      const double excess = culprit.excess[step];
+  bool pauses_in_every_step(Index rank, const Series& excesses) const {
+    for (Index step = 0; step < excesses.size(); ++step) {
+      const digest::Step* own = job_.ranks[rank].steps[step];
+      const double excess = excesses[step];
       if (own != nullptr && (excess <= 0 || own->longest_pause_ns() < pause_share * excess)) {
         return false;
       }
@@ -194,11 +195,10 @@ class IdleJudge {
   }
 
   /// Where pauses are common, some rank has one in every step. A habit's would be of one length.
-  bool has_unlike_pauses(Index rank, const Series& idle, const Series& typical) const {
-    const Culprit suspect{rank, Lies::in_longest_pauses, minus(idle, typical)};
-    const std::vector<double> lengths = present_values(suspect.excess);
+  bool has_unlike_pauses(Index rank, const Series& excess) const {
+    const std::vector<double> lengths = present_values(excess);
     return !lengths.empty() && !seen_.schedule.ranks[rank].estimated &&
-           pauses_in_every_step(suspect) &&
+           pauses_in_every_step(rank, excess) &&
            std::ranges::min(lengths) < spared_share * std::ranges::max(lengths);
   }
 
@@ -216,7 +216,7 @@ class IdleJudge {
     pauses.lies = Lies::in_longest_pauses;
     const bool only_pauses =
         mean_of(deviation.steady) > 0 && (is_pauses(rank, idle, deviation.steady) ||
-                                          has_unlike_pauses(rank, idle, deviation.typical));
+                                          has_unlike_pauses(rank, minus(idle, deviation.typical)));
     for (Index step = 0; step < idle.size(); ++step) {
       // What is typical of its stage is held against a rank only as far as it shares in it.
       const double own = idle_[rank].values[step] - deviation.typical[step];

@@ -50,10 +50,7 @@ Cause find_heavy_stages(const Observation& seen, std::span<const Subject> comput
   const auto load_of = [&](Index rank) { return loads[seen.layout.peer_set_of[rank]]; };
 
   const auto accuse = [&](Index rank, const Series& excess, const Series& typical) {
-    if (mean_of(excess) <= 0 ||
-        is_heavy_only_beside_hot_experts(seen.layout.peer_set_of[rank], loads, drawn_work)) {
-      return;
-    }
+    if (is_heavy_only_beside_hot_experts(seen.layout.peer_set_of[rank], loads, drawn_work)) return;
     cause.accuse({rank, Lies::in_compute, excess, comparison.from_peers[rank].typical, typical,
                   comparison.from_stages[rank].references},
                  job);

@@ -22,8 +22,9 @@ constexpr Nanoseconds transfer_end_tolerance = 500'000;
 /// Members can leave a collective this far apart, and clocks set by a few of those are as far off.
 /// The wider search is of use only where transfers are few.
 constexpr Nanoseconds clock_errors[] = {3'000'000, 20'000'000};
-/// This many ends that agree to the microseconds show that a clock is right already.
+/// A clock is right already if this many ends agree to the microseconds, and one in this many.
 constexpr std::size_t telling_exact_ends = 3;
+constexpr std::size_t ends_per_exact_one = 10;
 /// How many operations that end together, or that one rank has under way, are considered.
 constexpr std::size_t most_at_once = 4;
 /// An operation that outlasts its known partners' arrival by this many transfers has another.
@@ -92,7 +93,7 @@ class TransferMatcher {
       for (const Nanoseconds other : near) gaps.push_back(own - other);
     }
     // Batches with two partners seldom end together, and a schedule repeats other gaps more often.
-    if (exact >= std::max(telling_exact_ends, lane.size() / 10)) return;
+    if (exact >= std::max(telling_exact_ends, lane.size() / ends_per_exact_one)) return;
     std::ranges::sort(gaps);
     const auto around = [&](Nanoseconds gap) {
       return std::span(std::ranges::lower_bound(gaps, gap - transfer_end_tolerance / 2),

@@ -19,6 +19,9 @@ constexpr Nanoseconds gross_margin = 5'000'000;
 /// With members out of sight, the same for an ordinary wait.
 constexpr double overhead_factor = 1.25;
 constexpr Nanoseconds overhead_margin = 50'000;
+/// Most of a stage's sends and receives wait, but few of a healthy job's collectives.
+constexpr double quick_transfer_percentile = 10;
+constexpr double quick_collective_percentile = 25;
 
 void measure_waits(const JobModel& job, const Meetings& meetings, const Clocks& clocks,
                    Waits& waits) {
@@ -46,23 +49,8 @@ class StallFinder {
               const Meetings& meetings, Waits& waits)
       : job_(job), layout_(layout), census_(census), meetings_(meetings), waits_(waits) {
     if (!census.lacks_ranks) return;
-    absl::flat_hash_map<Likeness, std::vector<double>> rests;
-    absl::flat_hash_map<Index, std::vector<double>> paces;
-    for (Index index = 0; index < job.operations.size(); ++index) {
-      rests[likeness_of(index)].push_back(rest_of(index));
-      if (job.transit_of(index) > 0 && has_unseen_crossing(job.operations[index])) {
-        paces[job.operations[index].group].push_back(1.0 * rest_of(index) / job.transit_of(index));
-      }
-    }
-    for (auto& [group, values] : paces) {
-      unseen_pace_[group] = std::max(1.0, percentile(std::move(values), 25));
-    }
-    for (auto& [likeness, values] : rests) {
-      // Most of a stage's sends and receives wait, but few of a healthy job's collectives.
-      quickest_[likeness] =
-          percentile(std::move(values),
-                     likeness.first == Sort::transfer || likeness.first == Sort::routing ? 10 : 25);
-    }
+    find_quickest();
+    find_unseen_paces();
   }
 
   void find() {
@@ -91,6 +79,33 @@ class StallFinder {
     }
     const bool is_far = job_.is_fused(index) && census_.tensor_groups[operation.rank].spans_hosts;
     return {is_far ? Sort::kernel_across_hosts : Sort::collective, layout_.slot_of[index]};
+  }
+
+  void find_quickest() {
+    absl::flat_hash_map<Likeness, std::vector<double>> rests;
+    for (Index index = 0; index < job_.operations.size(); ++index) {
+      rests[likeness_of(index)].push_back(rest_of(index));
+    }
+    for (auto& [likeness, values] : rests) {
+      const bool most_wait = likeness.first == Sort::transfer || likeness.first == Sort::routing;
+      quickest_[likeness] = percentile(
+          std::move(values), most_wait ? quick_transfer_percentile : quick_collective_percentile);
+    }
+  }
+
+  void find_unseen_paces() {
+    absl::flat_hash_map<Index, std::vector<double>> paces;
+    for (Index index = 0; index < job_.operations.size(); ++index) {
+      const Operation& operation = job_.operations[index];
+      const Nanoseconds transit = job_.transit_of(index);
+      if (transit > 0 && has_unseen_crossing(operation)) {
+        paces[operation.group].push_back(1.0 * rest_of(index) / transit);
+      }
+    }
+    for (auto& [group, values] : paces) {
+      unseen_pace_[group] =
+          std::max(1.0, percentile(std::move(values), quick_collective_percentile));
+    }
   }
 
   /// Whether the group's link between hosts, which sets its pace, is on no captured rank's record.

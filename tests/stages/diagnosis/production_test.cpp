@@ -214,13 +214,25 @@ TEST_CASE("stages on hosts that share no collective are tied by their transfers"
   CHECK(job.diagnose().ranks(2).clock_offset_ns() == 5'000'000'000);
 }
 
+struct ParallelSizes {
+  int tensor;
+  int data;
+  int pipeline;
+};
+
+JobScript declared_job(ParallelSizes sizes, int ranks_per_host = 8) {
+  const int ranks = sizes.tensor * sizes.data * sizes.pipeline;
+  JobScript job(ranks, ranks_per_host);
+  job.declared = {.world_size = ranks,
+                  .tensor_parallel_size = sizes.tensor,
+                  .data_parallel_size = sizes.data,
+                  .pipeline_parallel_size = sizes.pipeline};
+  return job;
+}
+
 /// Three tensor-parallel pairs, of which the even ranks are captured.
 JobScript pairs_with_slow(int slow) {
-  JobScript job(6);
-  job.declared = {.world_size = 6,
-                  .tensor_parallel_size = 2,
-                  .data_parallel_size = 3,
-                  .pipeline_parallel_size = 1};
+  JobScript job = declared_job({.tensor = 2, .data = 3, .pipeline = 1});
   for (int step = 0; step < 3; ++step) {
     for (int layer = 0; layer < 2; ++layer) {
       for (int rank = 0; rank < 6; ++rank) job.compute(rank, rank == slow ? 8 : 5);
@@ -247,11 +259,7 @@ TEST_CASE("a group that waits longer than like groups names its absent members")
 }
 
 TEST_CASE("a pipeline's only tensor-parallel group shows its absent member too") {
-  JobScript job(4);
-  job.declared = {.world_size = 4,
-                  .tensor_parallel_size = 2,
-                  .data_parallel_size = 1,
-                  .pipeline_parallel_size = 2};
+  JobScript job = declared_job({.tensor = 2, .data = 1, .pipeline = 2});
   for (int step = 0; step < 3; ++step) {
     for (const int rank : {0, 1}) job.compute(rank, rank == 1 ? 16 : 10);
     job.meet({0, 1}, "front", 1);
@@ -267,11 +275,7 @@ TEST_CASE("a pipeline's only tensor-parallel group shows its absent member too")
 
 TEST_CASE("fused kernels that outlast the same ones in another stage await an absent member") {
   const auto findings_with = [](double slow_ms) {
-    JobScript job(6);
-    job.declared = {.world_size = 6,
-                    .tensor_parallel_size = 3,
-                    .data_parallel_size = 1,
-                    .pipeline_parallel_size = 2};
+    JobScript job = declared_job({.tensor = 3, .data = 1, .pipeline = 2});
     for (int step = 0; step < 3; ++step) {
       for (const int rank : {0, 1, 2}) job.compute(rank, rank == 1 ? slow_ms : 10);
       job.meet_in_kernel({0, 1, 2}, 2, "matmulallreduce");
@@ -298,11 +302,7 @@ TEST_CASE("fused kernels that outlast the same ones in another stage await an ab
 
 TEST_CASE("fused kernels of a group that spans two hosts are slow, and await nobody") {
   const auto findings_with = [](int ranks_per_host) {
-    JobScript job(12, ranks_per_host);
-    job.declared = {.world_size = 12,
-                    .tensor_parallel_size = 4,
-                    .data_parallel_size = 3,
-                    .pipeline_parallel_size = 1};
+    JobScript job = declared_job({.tensor = 4, .data = 3, .pipeline = 1}, ranks_per_host);
     for (int step = 0; step < 3; ++step) {
       for (const int rank : {0, 4, 8}) {
         job.digest(rank).mutable_identity()->set_device(rank % ranks_per_host);
@@ -325,11 +325,7 @@ TEST_CASE("fused kernels of a group that spans two hosts are slow, and await nob
 
 TEST_CASE("a dispatch that outlasts its combine awaits an absent member") {
   const auto findings_with = [](double slow_ms) {
-    JobScript job(4);
-    job.declared = {.world_size = 4,
-                    .tensor_parallel_size = 1,
-                    .data_parallel_size = 4,
-                    .pipeline_parallel_size = 1};
+    JobScript job = declared_job({.tensor = 1, .data = 4, .pipeline = 1});
     for (int step = 0; step < 3; ++step) {
       for (int layer = 0; layer < 2; ++layer) {
         for (int rank = 0; rank < 4; ++rank) job.compute(rank, rank == 1 ? slow_ms : 10);
@@ -346,11 +342,7 @@ TEST_CASE("a dispatch that outlasts its combine awaits an absent member") {
 }
 
 TEST_CASE("a wait that fused kernels may hide is named as a limit, in a named group too") {
-  JobScript job(3);
-  job.declared = {.world_size = 3,
-                  .tensor_parallel_size = 3,
-                  .data_parallel_size = 1,
-                  .pipeline_parallel_size = 1};
+  JobScript job = declared_job({.tensor = 3, .data = 1, .pipeline = 1});
   for (int step = 0; step < 3; ++step) {
     for (const int rank : {0, 1, 2}) job.compute(rank, 10);
     job.meet_in_kernel({0, 1, 2}, 2, "matmulallreduce");
