@@ -52,7 +52,7 @@ TEST_CASE_FIXTURE(SimulatedRuns, "a slow host is found where a gap between batch
       "synth /job --ranks=8 --pipeline-stages=4 --tensor-parallel=2 --steps=5 --layers=1 "
       "--microbatches=2 --seed=170795 --ranks-per-host=4 --noise=1 --mode=eager --sends=batched "
       "--fault=host_bound:ranks=0,launch_us=1271");
-  CHECK_CONTAINS(succeed("run /job -o /out -p cluster"), "faults. Host bound on rank 0 costs 2");
+  CHECK_CONTAINS(succeed("run /job -o /out -p cluster"), "faults. Host bound on rank 0 costs 27%");
 }
 
 TEST_CASE_FIXTURE(SimulatedRuns, "a group that an unseen link between hosts paces awaits nobody") {

@@ -16,6 +16,15 @@ MadeCapture with_kernels(int count) {
   return made;
 }
 
+void add_first_kernels_tensors(MadeCapture& made) {
+  made.add(MadeCapture::tensors, MadeCapture::host_record(256, 10000, 11).u32(32, 1));
+}
+
+void add_first_kernels_counters(MadeCapture& made) {
+  made.add(MadeCapture::counters,
+           MadeCapture::device_record(128, 40, 2, 0).u64(120, MadeCapture::device_tick(105)));
+}
+
 std::ptrdiff_t rows_in(const Decoded& decoded) {
   return std::ranges::count(decoded.kernels({"Name"}), '\n');
 }
@@ -133,10 +142,12 @@ TEST_CASE(
 
 TEST_CASE("a task that the edge of a capture cuts off is only a note") {
   MadeCapture made = with_kernels(40);
+  add_first_kernels_tensors(made);
+  add_first_kernels_counters(made);
   made.files[MadeCapture::marks].resize(79 * 64);
   const Decoded decoded = made.decode();
   CHECK(decoded.status == 0);
-  CHECK_CONTAINS(decoded.problems, "note raw_unpaired_marks: ");
+  CHECK(decoded.problems.starts_with("note raw_unpaired_marks: "));
 }
 
 TEST_CASE("tensors or counters that are gone without a trace are noted") {
@@ -144,11 +155,10 @@ TEST_CASE("tensors or counters that are gone without a trace are noted") {
   CHECK_CONTAINS(made.decode().problems, "note raw_details_missing: ");
   CHECK_CONTAINS(made.decode().problems, "so kernels have no shapes");
 
-  made.add(MadeCapture::tensors, MadeCapture::host_record(256, 10000, 11).u32(32, 1));
+  add_first_kernels_tensors(made);
   CHECK_CONTAINS(made.decode().problems, "so kernels have no hardware counters");
 
-  made.add(MadeCapture::counters,
-           MadeCapture::device_record(128, 40, 2, 0).u64(120, MadeCapture::device_tick(105)));
+  add_first_kernels_counters(made);
   CHECK(made.decode().problems == "");
 }
 
