@@ -10,6 +10,7 @@
 #include <linux/fs.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -84,6 +85,15 @@ void File::write(std::string_view bytes) {
 
 bool File::clone(const File& original) {
   return ::ioctl(descriptor_, FICLONE, original.descriptor_) == 0;
+}
+
+void* File::map(std::size_t size) {
+  // Or a full disk would show as a SIGBUS, at whichever instruction first touched a page.
+  errno = ::posix_fallocate(descriptor_, 0, static_cast<off_t>(size));
+  if (errno != 0) fail("write");
+  void* const bytes = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, 0);
+  if (bytes == MAP_FAILED) fail("write");
+  return bytes;
 }
 
 bool File::try_lock(bool shared) {

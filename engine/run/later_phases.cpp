@@ -1,6 +1,7 @@
 #include "engine/run/outcomes.hpp"
 #include "engine/run/plan.hpp"
 #include "engine/system/event_loop.hpp"
+#include "engine/system/pager.hpp"
 
 namespace tracemill::engine {
 namespace {
@@ -31,6 +32,7 @@ void run_later_phases(Graph& graph, Phase last_phase, const Runtime& runtime,
   const auto workspace = std::make_shared<Workspace>(nullptr, *runtime.out, interrupted);
   if (settings.keep_alive) settings.keep_alive(workspace);
 
+  Pager pager(runtime.memory, [&] { return runtime.out->new_staging_path(); });
   const std::size_t earlier_problems = job.problems.size();
   for (Phase phase = 1; phase <= last_phase && interrupted == 0; ++phase) {
     if (!is_job_phase(phase)) {

@@ -73,32 +73,45 @@ Shares transfer_shares(const Observation& seen) {
   return shares;
 }
 
+/// Those that a pipeline's schedule explains stay.
+Scenario without_stalls(const Observation& seen, Scenario scenario) {
+  for (Index index = 0; index < scenario.stalled.size(); ++index) {
+    const Index group = seen.job.operations[index].group;
+    const bool is_schedule = seen.layout.is_pipelined && seen.census.groups[group].may_lack_members;
+    if (!is_schedule) scenario.stalled[index] = 0;
+  }
+  return scenario;
+}
+
 /// Replays the job with one more thing fixed each time, and books the waiting that goes with it.
 Shares waiting_shares(const ObservedJob& job, std::span<const Cause> causes, std::size_t findings,
-                      double observed) {
+                      const ParallelFor& parallel_for, double observed) {
   const Observation& seen = *job.seen;
   WhatIf what_if(seen, job.dependencies, causes);
-  std::vector<bool> fixed = what_if.as_observed();
-  double left = what_if.outcome_with(fixed).waiting;
+  // A fix that another finding hides gains nothing yet, and that one's then gains for both.
+  std::vector<Fixes> in_turn{what_if.as_observed()};
+  for (std::size_t index = 0; index < findings; ++index) {
+    in_turn.push_back(in_turn.back());
+    in_turn.back()[index] = true;
+  }
+  const Fixes everything(causes.size(), true);
+  in_turn.push_back(everything);
+  const std::vector<Outcome> outcomes = what_if.outcomes_with(in_turn, parallel_for);
+
+  double left = outcomes.front().waiting;
   Shares shares{{"unexplained", std::max(0.0, observed - left)}};
   const auto book = [&](const char* kind, const Outcome& outcome) {
     shares[kind] += std::max(0.0, left - outcome.waiting);
     left = std::min(left, outcome.waiting);
   };
-  // A fix that another finding hides gains nothing yet, and that one's then gains for both.
   for (std::size_t index = 0; index < findings; ++index) {
-    fixed[index] = true;
-    book(name_of(causes[index].kind), what_if.outcome_with(fixed));
+    book(name_of(causes[index].kind), outcomes[index + 1]);
   }
-  Scenario even = what_if.scenario_with(std::vector<bool>(causes.size(), true));
-  book("noise", replay(seen, job.dependencies, even));
-
-  for (Index index = 0; index < even.stalled.size(); ++index) {
-    const Index group = seen.job.operations[index].group;
-    const bool is_schedule = seen.layout.is_pipelined && seen.census.groups[group].may_lack_members;
-    if (!is_schedule) even.stalled[index] = 0;
+  book("noise", outcomes.back());
+  if (!seen.waits.stalled.empty()) {
+    book("unexplained",
+         replay(seen, job.dependencies, without_stalls(seen, what_if.scenario_with(everything))));
   }
-  book("unexplained", replay(seen, job.dependencies, even));
   book(seen.layout.is_pipelined ? "pipeline_bubble" : "unexplained", {});
   if (shares["unexplained"] < least_unexplained_waiting * seen.job.step_time_ns) {
     shares["noise"] += std::exchange(shares["unexplained"], 0);
@@ -130,12 +143,13 @@ Shares idle_shares(const JobModel& job) {
 }  // namespace
 
 void write_account(const ObservedJob& job, std::span<const Cause> causes, std::size_t findings,
-                   analysis::JobAnalysis& analysis) {
+                   const ParallelFor& parallel_for, analysis::JobAnalysis& analysis) {
   const analysis::Breakdown& parts = analysis.breakdown();
   add_part("compute", parts.compute_ms(), compute_shares(*job.seen), analysis);
   add_part("transfer", parts.transfer_ms(), transfer_shares(*job.seen), analysis);
   add_part("waiting", parts.waiting_ms(),
-           waiting_shares(job, causes, findings, parts.waiting_ms() * ns_per_ms), analysis);
+           waiting_shares(job, causes, findings, parallel_for, parts.waiting_ms() * ns_per_ms),
+           analysis);
   add_part("idle", parts.idle_ms(), idle_shares(job.seen->job), analysis);
 }
 

@@ -32,7 +32,7 @@ void visit_calls(const Observation& seen, Visit visit) {
 }
 
 void shorten(const Observation& seen, const std::map<int, double>& less_ms,
-             std::vector<float>& durations) {
+             std::span<float> durations) {
   for (Index rank = 0; rank < seen.job.ranks.size(); ++rank) {
     const auto less = less_ms.find(seen.job.ranks[rank].number);
     if (less == less_ms.end()) continue;
@@ -138,8 +138,8 @@ std::vector<Opportunity> AnalysisView::opportunities() const {
 double AnalysisView::saving_ms(const Change& change) const {
   if (!record_.job) throw std::logic_error("only a diagnosis made in this run can be replayed");
   const Observation& seen = *record_.job->seen;
+  const double before = record_.job->as_observed.step_time;
   diagnosis::Scenario scenario = diagnosis::Scenario::as_observed(seen);
-  const double before = replay(seen, record_.job->dependencies, scenario).step_time;
   shorten(seen, change.less_compute_ms, scenario.compute);
   shorten(seen, change.less_idle_ms, scenario.idle);
   if (change.transfer_ms) {

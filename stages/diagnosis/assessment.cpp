@@ -8,6 +8,7 @@
 #include "stages/diagnosis/analysis_record.hpp"
 #include "stages/diagnosis/phrases.hpp"
 #include "stages/diagnosis/register.hpp"
+#include "stages/formats/paged_message.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/stage.hpp"
 #include "tracemill/text.hpp"
@@ -178,7 +179,7 @@ class AssessmentStage {
   explicit AssessmentStage(Context& context) : context_(context) {}
 
   void take_analysis(const Batch<AnalysisRecord>& analyses) {
-    analysis_ = std::make_shared<JobAnalysis>(*analyses[0].analysis);
+    analysis_ = paged_copy(*analyses[0].analysis);
     job_ = analyses[0].job;
   }
 

@@ -34,29 +34,29 @@ ObservedJob::ObservedJob(std::vector<RankInput> inputs, const Declarations& decl
     seen = std::make_unique<Observation>(inputs, declared);
   }
   dependencies = find_dependencies(*seen);
+  as_observed = replay(*seen, dependencies, Scenario::as_observed(*seen));
 }
 
-analysis::JobAnalysis diagnose(const ObservedJob& job) {
+void diagnose(const ObservedJob& job, analysis::JobAnalysis& analysis,
+              const ParallelFor& parallel_for) {
   const Observation& seen = *job.seen;
-  analysis::JobAnalysis analysis;
   analysis.set_format(analysis_format);
   write_description(seen, analysis);
   write_not_judged(job, analysis);
-  if (!(seen.job.step_time_ns > 0)) return analysis;
+  if (!(seen.job.step_time_ns > 0)) return;
   write_host_gaps(seen.job, analysis);
   write_pass_kinds(seen.job, analysis);
 
   std::vector<Cause> causes = find_causes(seen);
   std::ranges::move(worst_links(seen, analysis), std::back_inserter(causes));
-  const std::span findings(causes.data(), price(seen, job.dependencies, causes));
+  const std::span findings(causes.data(), price(seen, job.dependencies, parallel_for, causes));
   const std::vector<bool> accused = accused_ranks(seen, findings);
   for (const Cause& cause : findings) {
     analysis::Finding& finding = *analysis.add_findings();
     finding = gather_evidence(seen, cause, accused);
     put_into_words(seen, cause, finding);
   }
-  write_account(job, causes, findings.size(), analysis);
-  return analysis;
+  write_account(job, causes, findings.size(), parallel_for, analysis);
 }
 
 }  // namespace tracemill::diagnosis

@@ -20,11 +20,13 @@ struct ObservedJob {
   std::vector<std::pair<Index, digest::Digest>> recut;  // of ranks that borrowed their steps
   std::unique_ptr<const Observation> seen;
   Dependencies dependencies;
+  Outcome as_observed;  // of the replay with nothing changed
   std::vector<Batch<DigestRecord>> kept_alive;
 };
 
-/// All but the assessment.
-analysis::JobAnalysis diagnose(const ObservedJob& job);
+/// Fills in all but the assessment.
+void diagnose(const ObservedJob& job, analysis::JobAnalysis& analysis,
+              const ParallelFor& parallel_for);
 
 // The parts of that, each in the file of its name.
 
@@ -37,7 +39,7 @@ void write_pass_kinds(const JobModel& job, analysis::JobAnalysis& analysis);
 void write_not_judged(const ObservedJob& job, analysis::JobAnalysis& analysis);
 /// Of `causes`, the first `findings` are reported. `analysis` must have its description.
 void write_account(const ObservedJob& job, std::span<const Cause> causes, std::size_t findings,
-                   analysis::JobAnalysis& analysis);
+                   const ParallelFor& parallel_for, analysis::JobAnalysis& analysis);
 
 /// In its mean step. Empty if the capture has no host events.
 std::vector<HostGapTotal> host_gaps_of(const digest::Digest& digest);

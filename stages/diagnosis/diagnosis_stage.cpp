@@ -8,6 +8,7 @@
 #include "stages/diagnosis/diagnosis.hpp"
 #include "stages/diagnosis/register.hpp"
 #include "stages/digest/digest_record.hpp"
+#include "stages/formats/paged_message.hpp"
 #include "tracemill/ascend/capture.hpp"
 #include "tracemill/jobs.hpp"
 #include "tracemill/numbers.hpp"
@@ -83,7 +84,8 @@ class DiagnosisStage {
     }
     const auto job = std::make_shared<diagnosis::ObservedJob>(std::move(inputs), declared_);
     job->kept_alive = std::move(digests_);
-    const auto analysis = std::make_shared<analysis::JobAnalysis>(diagnose(*job));
+    const auto analysis = make_paged_message<analysis::JobAnalysis>();
+    diagnose(*job, *analysis, std::bind_front(&Context::parallel_for, &context_));
     analysis->mutable_coverage()->set_damaged(is_damaged);
     *analysis->mutable_assessment() = assess(*analysis);
     context_.emit(std::vector<AnalysisRecord>{{analysis, job}});

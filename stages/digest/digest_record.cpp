@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "stages/formats/paged_message.hpp"
+
 namespace tracemill {
 namespace {
 
@@ -67,17 +69,17 @@ Value mean_step_time(const DigestRecord& record) {
 }  // namespace
 
 DigestRecord parse_digest(std::string_view bytes) {
-  auto digest = std::make_shared<digest::Digest>();
-  const bool parsed = digest->ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
-  if (parsed && digest->format() > digest_format) {
+  digest::Digest digest;
+  const bool parsed = digest.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+  if (parsed && digest.format() > digest_format) {
     throw std::runtime_error(
         fmt::format("the digest has format {}, and this version of tracemill reads up to {}",
-                    digest->format(), digest_format));
+                    digest.format(), digest_format));
   }
-  if (!parsed || digest->format() == 0 || !is_consistent(*digest)) {
+  if (!parsed || digest.format() == 0 || !is_consistent(digest)) {
     throw std::runtime_error("the digest is damaged");
   }
-  return {std::move(digest)};
+  return {paged_copy(digest)};
 }
 
 int DigestView::rank() const {

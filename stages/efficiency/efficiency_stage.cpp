@@ -16,6 +16,7 @@
 #include "stages/digest/digest_record.hpp"
 #include "stages/efficiency/rates.hpp"
 #include "stages/efficiency/register.hpp"
+#include "stages/formats/paged_message.hpp"
 #include "tracemill/ascend/kernel_kinds.hpp"
 #include "tracemill/ascend/kernel_work.hpp"
 #include "tracemill/stage.hpp"
@@ -130,7 +131,7 @@ class EfficiencyStage {
   }
 
   void take_analysis(const Batch<AnalysisRecord>& analyses) {
-    analysis_ = std::make_shared<analysis::JobAnalysis>(*analyses[0].analysis);
+    analysis_ = paged_copy(*analyses[0].analysis);
     analysis_->clear_efficiency();
     job_ = analyses[0].job;
   }

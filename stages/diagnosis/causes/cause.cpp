@@ -7,7 +7,7 @@ namespace tracemill::diagnosis {
 namespace {
 
 void remove_excess(const Schedule& schedule, const Culprit& culprit, Scenario& scenario) {
-  std::vector<float>& all = culprit.lies == Lies::in_compute ? scenario.compute : scenario.idle;
+  PagedVector<float>& all = culprit.lies == Lies::in_compute ? scenario.compute : scenario.idle;
   for (Index index = 0; index < culprit.excess.size(); ++index) {
     if (!(culprit.excess[index] > 0)) continue;
     const StepSchedule& step = schedule.ranks[culprit.rank].steps[index];
@@ -34,6 +34,7 @@ void apply_fix(const JobModel& job, const Cause& cause, Scenario& scenario) {
   for (const auto& [operation, relief] : cause.fused_relief) {
     scenario.transfer[operation] = std::max(0.0F, scenario.transfer[operation] - relief);
   }
+  if (scenario.stalled.empty()) return;
   for (const auto& [group, share] : cause.stalled_groups) {
     for (const Index member : job.groups[group].members) {
       const Rank& rank = job.ranks[member];
@@ -78,10 +79,10 @@ std::vector<Cause> find_causes(const Observation& seen) {
 
   const Cause* const lasting[] = {&compute.slow_compute, &compute.stall,      &idle.data_wait,
                                   &idle.host_bound,      &idle.job_data_wait, &idle.job_stall};
-  const Scenario cured = cured_of(seen, lasting);
+  Scenario cured = cured_of(seen, lasting);
   UnevenWork uneven =
       find_uneven_work(seen, segments, work, cured, std::move(compute.load_imbalance));
-  Cause scattered = find_scattered_pauses(seen, segments, cured, idle.stall);
+  Cause scattered = find_scattered_pauses(seen, segments, std::move(cured), idle.stall);
   idle.stall.may_be_a_wait &= compute.stall.culprits.empty();
   std::ranges::move(compute.stall.culprits, std::back_inserter(idle.stall.culprits));
 

@@ -67,13 +67,13 @@ struct Cause {
   bool is_unfollowed = false;
 
   // The fix. Unless one of these says otherwise, it removes the culprits' excess.
-  std::vector<float> compute_scale;  // for each checkpoint: work is moved, not deleted
-  std::vector<float> idle_relief;    // for each checkpoint
+  PagedVector<float> compute_scale;  // for each checkpoint: work is moved, not deleted
+  PagedVector<float> idle_relief;    // for each checkpoint
   std::vector<Index> traffic;        // of a slow link: indexes into Links::traffic
   /// Groups that wait for an unseen rank, and the share of their stalls that it causes.
   std::vector<std::pair<Index, float>> stalled_groups;
   /// Besides any of those: what fused kernels would save of their own work, by operation.
-  std::vector<std::pair<Index, float>> fused_relief;
+  PagedVector<std::pair<Index, float>> fused_relief;
 
   std::vector<int> unseen_candidates;  // rank numbers, rising
 

@@ -320,7 +320,7 @@ class ComputeJudge {
   const Segments& segments_;
   std::span<const PeerWork> work_;
   bool is_blurred_ = are_steps_blurred(job_);
-  std::vector<float> observed_;  // the compute before each checkpoint
+  PagedVector<float> observed_;  // the compute before each checkpoint
   std::vector<Subject> compute_;
   std::vector<double> mean_compute_;  // for each set of peers
   ComputeCauses causes_;

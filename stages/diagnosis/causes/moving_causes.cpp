@@ -73,7 +73,7 @@ std::tuple<Index, std::uint32_t, Index> work_key(const Observation& seen, const 
 }
 
 Culprit even_out(const Observation& seen, const PeerSegments& peers, bool pools_like_segments,
-                 const std::vector<float>& compute, UnevenWork& uneven) {
+                 std::span<const float> compute, UnevenWork& uneven) {
   const auto key_of = [&](const Segment& segment) {
     return pools_like_segments ? work_key(seen, segment)
                                : std::tuple(segment.step, 0U, segment.slot);
@@ -112,8 +112,8 @@ struct Delay {
   }
 };
 
-void find_delays(const Observation& seen, const PeerSegments& peers, const std::vector<float>& idle,
-                 std::vector<Delay>& delays, std::vector<Culprit>& examples) {
+void find_delays(const Observation& seen, const PeerSegments& peers, std::span<const float> idle,
+                 PagedVector<Delay>& delays, std::vector<Culprit>& examples) {
   std::map<Index, std::vector<double>> by_slot;
   for (const Segment& segment : peers.segments) {
     std::ranges::copy(segment.sums(idle), std::back_inserter(by_slot[segment.slot]));
@@ -137,9 +137,9 @@ void find_delays(const Observation& seen, const PeerSegments& peers, const std::
   examples.push_back(laggards.as_example(Lies::in_longest_pauses));
 }
 
-std::vector<Delay> find_delays(const Observation& seen, const Segments& segments,
+PagedVector<Delay> find_delays(const Observation& seen, const Segments& segments,
                                const Scenario& scenario, std::vector<Culprit>& examples) {
-  std::vector<Delay> delays;
+  PagedVector<Delay> delays;
   examples.clear();
   for (const PeerSegments& peers : segments) {
     if (!peers.segments.empty()) find_delays(seen, peers, scenario.idle, delays, examples);
@@ -148,8 +148,10 @@ std::vector<Delay> find_delays(const Observation& seen, const Segments& segments
 }
 
 /// For each rank that has one of the longest delays, the steps in which it does.
-std::map<Index, std::set<Index>> longest_of(std::vector<Delay> delays, const JobModel& job) {
-  std::erase_if(delays, [&](const Delay& delay) { return !delay.is_pause(job); });
+std::map<Index, std::set<Index>> longest_of(std::span<const Delay> all, const JobModel& job) {
+  std::vector<Delay> delays;
+  std::ranges::copy_if(all, std::back_inserter(delays),
+                       [&](const Delay& delay) { return delay.is_pause(job); });
   std::ranges::stable_sort(delays, std::greater(), &Delay::length);
   std::map<Index, std::set<Index>> steps;
   for (std::size_t index = 0; index < delays.size(); ++index) {
@@ -187,13 +189,13 @@ void keep_worst_example(Cause& cause) {
 }  // namespace
 
 bool keeps_changing(std::span<const Culprit> culprits, const JobModel& job) {
-  std::vector<Delay> delays;
+  PagedVector<Delay> delays;
   for (const Culprit& culprit : culprits) {
     for (Index step = 0; step < culprit.excess.size(); ++step) {
       delays.push_back({.rank = culprit.rank, .step = step, .length = culprit.excess[step]});
     }
   }
-  const auto steps_by_rank = longest_of(std::move(delays), job);
+  const auto steps_by_rank = longest_of(delays, job);
   const auto is_occasional = [&](const auto& entry) {
     return 2 * entry.second.size() <= job.steps.size();
   };
@@ -238,7 +240,7 @@ UnevenWork find_uneven_work(const Observation& seen, const Segments& segments,
 Cause find_scattered_pauses(const Observation& seen, const Segments& segments, Scenario cured,
                             Cause& stall) {
   Cause cause{CauseKind::stall, Blame::nobody};
-  std::vector<Delay> delays = find_delays(seen, segments, cured, cause.culprits);
+  PagedVector<Delay> delays = find_delays(seen, segments, cured, cause.culprits);
   const auto longest = longest_of(delays, seen.job);
   if (strikes_in_turn(longest)) {
     stall.culprits.clear();

@@ -106,14 +106,14 @@ void cut_step(const Observation& seen, Index step, PeerSegments& peers) {
 
 }  // namespace
 
-std::vector<double> Segment::sums(const std::vector<float>& durations) const {
+std::vector<double> Segment::sums(std::span<const float> durations) const {
   std::vector<double> times;
   times.reserve(pieces.size());
   for (const Piece piece : pieces) times.push_back(piece.sum(durations));
   return times;
 }
 
-double Piece::sum(const std::vector<float>& durations) const {
+double Piece::sum(std::span<const float> durations) const {
   return std::accumulate(durations.begin() + first, durations.begin() + end, 0.0);
 }
 

@@ -16,10 +16,10 @@ struct Piece {
   Index end = 0;
 
   /// `durations` has one for each checkpoint.
-  std::span<float> of(std::vector<float>& durations) const {
-    return std::span(durations).subspan(first, end - first);
+  std::span<float> of(std::span<float> durations) const {
+    return durations.subspan(first, end - first);
   }
-  double sum(const std::vector<float>& durations) const;
+  double sum(std::span<const float> durations) const;
 };
 
 /// The same part of the same step, on each of some peers.
@@ -29,7 +29,7 @@ struct Segment {
   std::vector<Piece> pieces;
 
   /// Of each piece.
-  std::vector<double> sums(const std::vector<float>& durations) const;
+  std::vector<double> sums(std::span<const float> durations) const;
 };
 
 struct PeerSegments {

@@ -44,11 +44,11 @@ void add_waiter(const Observation& seen, Waiter waiter,
     // The schedule makes every stage wait, whether its neighbour is in sight or not.
     waits.values[operation.step] += job.groups[waiter.group].point_to_point
                                         ? seen.waits.before_transfer(index)
-                                        : seen.waits.stalled[index];
-    if (seen.waits.stalled[index] >= seen.transfer_of(index)) {
-      waiter.long_stalls[operation.step] += seen.waits.stalled[index];
+                                        : seen.waits.stall_of(index);
+    if (seen.waits.stall_of(index) >= seen.transfer_of(index)) {
+      waiter.long_stalls[operation.step] += seen.waits.stall_of(index);
     }
-    waiter.stalled += 1.0 * seen.waits.stalled[index] / rank.digest->steps_size();
+    waiter.stalled += 1.0 * seen.waits.stall_of(index) / rank.digest->steps_size();
     first_slot = std::min(first_slot, seen.layout.slot_of[index]);
     ++calls;
   }

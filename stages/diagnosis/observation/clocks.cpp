@@ -77,24 +77,25 @@ Tie fit(Basis basis, Index from, Index to, std::vector<Sighting> sightings) {
   return {basis, error, from, to, anchor, drifts ? slope : 0};
 }
 
+/// Ties each rank to the first members of its meetings.
 std::vector<Tie> ties_from_ends(const JobModel& job, const Meetings& meetings) {
-  absl::flat_hash_map<std::tuple<Basis, Index, Index>, std::vector<Sighting>> sightings;
-  for (Index meeting = 0; meeting < meetings.size(); ++meeting) {
-    const std::span<const Index> operations = meetings.operations(meeting);
-    const Operation& first = job.operations[operations.front()];
-    const bool leave_together =
-        job.pattern_of(first) == Pattern::everyone && !job.is_fused(operations.front());
-    const Basis basis = leave_together ? Basis::collective : Basis::loose_ends;
-    for (const Index index : operations.subspan(1)) {
-      const Operation& other = job.operations[index];
-      sightings[{basis, first.rank, other.rank}].push_back({first.end, other.end});
-    }
-  }
   std::vector<Tie> ties;
-  ties.reserve(sightings.size());
-  for (auto& [key, samples] : sightings) {
-    const auto [basis, from, to] = key;
-    ties.push_back(fit(basis, from, to, std::move(samples)));
+  for (Index to = 0; to < job.ranks.size(); ++to) {
+    absl::flat_hash_map<std::pair<Basis, Index>, std::vector<Sighting>> sightings;
+    for (Index own = job.ranks[to].first_operation; own < job.ranks[to].end_operation; ++own) {
+      for (const Index meeting : meetings.meetings_of(own)) {
+        const Index index = meetings.operations(meeting).front();
+        if (index == own) continue;
+        const Operation& first = job.operations[index];
+        const bool leave_together =
+            job.pattern_of(first) == Pattern::everyone && !job.is_fused(index);
+        const Basis basis = leave_together ? Basis::collective : Basis::loose_ends;
+        sightings[{basis, first.rank}].push_back({first.end, job.operations[own].end});
+      }
+    }
+    for (auto& [key, samples] : sightings) {
+      ties.push_back(fit(key.first, key.second, to, std::move(samples)));
+    }
   }
   return ties;
 }

@@ -9,6 +9,7 @@
 
 #include "proto/digest.pb.h"
 #include "tracemill/ascend/hccl.hpp"
+#include "tracemill/paged.hpp"
 #include "tracemill/value.hpp"
 
 namespace tracemill::diagnosis {
@@ -75,7 +76,7 @@ struct JobModel {
   std::vector<std::int64_t> steps;  // numbers, rising
   std::vector<Group> groups;
   std::vector<OperatorType> types;
-  std::vector<Operation> operations;  // by rank, then by start, as in the digests
+  PagedVector<Operation> operations;  // by rank, then by start, as in the digests
   double step_time_ns = 0;            // the mean over steps and ranks
 
   Pattern pattern_of(const Operation& operation) const { return types[operation.type].pattern; }

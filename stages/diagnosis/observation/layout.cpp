@@ -100,7 +100,7 @@ std::vector<Index> find_pipelines(const JobModel& job) {
   return pipeline_of;
 }
 
-std::vector<Index> number_slots(const JobModel& job, const std::vector<Index>& peer_set_of) {
+PagedVector<Index> number_slots(const JobModel& job, const std::vector<Index>& peer_set_of) {
   /// A rank's calls of one type in one group.
   struct Series {
     int ordinal = 0;  // among the rank's series of that type, by first use
@@ -108,7 +108,7 @@ std::vector<Index> number_slots(const JobModel& job, const std::vector<Index>& p
     int calls = 0;  // so far in that step
   };
   absl::flat_hash_map<std::tuple<Index, Index, int, int>, Index> slots;
-  std::vector<Index> slot_of(job.operations.size(), none);
+  PagedVector<Index> slot_of(job.operations.size(), none);
   for (const Rank& rank : job.ranks) {
     absl::flat_hash_map<std::pair<Index, Index>, Series> all_series;
     std::vector<int> series_of_type(job.types.size());

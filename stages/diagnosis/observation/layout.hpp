@@ -22,7 +22,7 @@ struct Layout {
   std::vector<Index> pipeline_of;
   /// For each operation, its place in the program that peers all run in every step: their n-th
   /// operations of one type, in like groups, share a slot. `none` outside the steps.
-  std::vector<Index> slot_of;
+  PagedVector<Index> slot_of;
   bool is_pipelined = false;
 };
 

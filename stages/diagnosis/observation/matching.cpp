@@ -166,11 +166,6 @@ std::span<const Index> Meetings::operations(Index meeting) const {
   return std::span(operations_).subspan(first, ends_[meeting] - first);
 }
 
-std::span<const Index> Meetings::meetings_of(Index operation) const {
-  const std::array<Index, 2>& meetings = meetings_of_[operation];
-  return {meetings.begin(), std::ranges::find(meetings, none)};
-}
-
 bool lacks_partners(const JobModel& job, const Meetings& meetings, const Rank& rank) {
   int expected = 0;
   int unmatched = 0;

@@ -14,7 +14,9 @@ namespace tracemill::diagnosis {
 /// one with each of its two neighbours.
 class Meetings {
  public:
-  explicit Meetings(const JobModel& job) : meetings_of_(job.operations.size(), {none, none}) {}
+  explicit Meetings(const JobModel& job) : meetings_of_(job.operations.size(), {none, none}) {
+    operations_.reserve(job.operations.size());
+  }
 
   /// Ignores an operation that met nobody.
   void add(std::span<const Index> operations);
@@ -23,12 +25,15 @@ class Meetings {
   std::span<const Index> operations(Index meeting) const;
   /// The first; `none` if it met nobody.
   Index meeting_of(Index operation) const { return meetings_of_[operation][0]; }
-  std::span<const Index> meetings_of(Index operation) const;
+  std::span<const Index> meetings_of(Index operation) const {
+    const std::array<Index, 2>& meetings = meetings_of_[operation];
+    return {meetings.data(), meetings[0] == none ? 0U : meetings[1] == none ? 1U : 2U};
+  }
 
  private:
-  std::vector<Index> operations_;
-  std::vector<Index> ends_;
-  std::vector<std::array<Index, 2>> meetings_of_;
+  PagedVector<Index> operations_;
+  PagedVector<Index> ends_;
+  PagedVector<std::array<Index, 2>> meetings_of_;
 };
 
 struct Matching {

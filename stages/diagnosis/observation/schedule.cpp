@@ -50,7 +50,7 @@ class RankScheduler {
   }
 
   RankSchedule append_to(Schedule& all) {
-    const std::vector<Checkpoint>& checkpoints = all.checkpoints;
+    const PagedVector<Checkpoint>& checkpoints = all.checkpoints;
     RankSchedule schedule{.first_checkpoint = static_cast<Index>(checkpoints.size()),
                           .steps = std::vector<StepSchedule>(rank_.steps.size())};
     if (!steps_.empty()) {
@@ -151,7 +151,7 @@ class RankScheduler {
   }
 
   void add_checkpoints(RankSchedule& schedule, Schedule& all) const {
-    std::vector<Checkpoint>& checkpoints = all.checkpoints;
+    PagedVector<Checkpoint>& checkpoints = all.checkpoints;
     double waited = 0;  // since the last kernel that did more than touch the wait
     for (const Stretch& stretch : stretches_) {
       const bool goes_on =
@@ -233,7 +233,7 @@ class RankScheduler {
 }  // namespace
 
 Schedule build_schedule(const JobModel& job, const Waits& waits) {
-  Schedule schedule{.exposed_transfer = std::vector<float>(job.operations.size())};
+  Schedule schedule{.exposed_transfer = PagedVector<float>(job.operations.size())};
   schedule.checkpoints.reserve(2 * job.operations.size() + job.ranks.size() * job.steps.size());
   for (const Rank& rank : job.ranks) {
     schedule.ranks.push_back(RankScheduler(job, waits, rank).append_to(schedule));

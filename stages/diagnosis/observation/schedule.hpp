@@ -51,10 +51,10 @@ struct RankSchedule {
 };
 
 struct Schedule {
-  std::vector<Checkpoint> checkpoints;  // by rank, then by time
+  PagedVector<Checkpoint> checkpoints;  // by rank, then by time
   std::vector<RankSchedule> ranks;
   /// For each operation, the part of its transfer during which nothing computed.
-  std::vector<float> exposed_transfer;
+  PagedVector<float> exposed_transfer;
   /// Long stretches with nothing at all to do that end as an operation starts: the checkpoint of
   /// that start, and their length.
   std::vector<std::pair<Index, Nanoseconds>> long_pauses;

@@ -142,6 +142,7 @@ class StallFinder {
       if (transit == 0) transit = std::llround(quickest_.at(likeness_of(first)));
       if (rest <= overhead_factor * transit + overhead_margin) return;
     }
+    waits_.stalled.resize(job_.operations.size());
     for (const Index index : operations) waits_.stalled[index] = rest - transit;
   }
 
@@ -158,8 +159,7 @@ class StallFinder {
 
 Waits find_waits(const JobModel& job, const Layout& layout, const Census& census,
                  const Meetings& meetings, const Clocks& clocks) {
-  Waits waits{.waited = std::vector<Nanoseconds>(job.operations.size()),
-              .stalled = std::vector<Nanoseconds>(job.operations.size()),
+  Waits waits{.waited = PagedVector<Nanoseconds>(job.operations.size()),
               .needs_all = std::vector<bool>(job.operations.size())};
   measure_waits(job, meetings, clocks, waits);
   StallFinder(job, layout, census, meetings, waits).find();

@@ -19,8 +19,8 @@ bool has_one_stream(std::span<const Operation> operations) {
   return std::ranges::adjacent_find(operations, overlap) == operations.end();
 }
 
-void follow_streams(const Observation& seen, Index rank_index, std::vector<Needs>& all_needs) {
-  const std::vector<Operation>& operations = seen.job.operations;
+void follow_streams(const Observation& seen, Index rank_index, PagedVector<Needs>& all_needs) {
+  const PagedVector<Operation>& operations = seen.job.operations;
   const Rank& rank = seen.job.ranks[rank_index];
   const bool one_stream = has_one_stream(seen.job.operations_of(rank));
   absl::flat_hash_map<Index, Index> latest_on_stream;
@@ -48,8 +48,8 @@ class IssuePoints {
     });
   }
 
-  void place_queued(std::vector<Needs>& all_needs) const {
-    const std::vector<Operation>& operations = seen_.job.operations;
+  void place_queued(PagedVector<Needs>& all_needs) const {
+    const PagedVector<Operation>& operations = seen_.job.operations;
     for_each_start([&](const Start& start) {
       Needs& needs = all_needs[start.operation];
       if (needs.previous == none ||
@@ -100,7 +100,7 @@ class IssuePoints {
 /// Takes each rank as far as it can go, until it needs a meeting that someone has yet to reach.
 class Ordering {
  public:
-  Ordering(const Observation& seen, std::vector<Needs>& needs)
+  Ordering(const Observation& seen, PagedVector<Needs>& needs)
       : seen_(seen),
         needs_(needs),
         absent_(seen.matching.meetings.size()),
@@ -115,8 +115,8 @@ class Ordering {
     }
   }
 
-  std::vector<Run> find() && {
-    std::vector<Run> order;
+  PagedVector<Run> find() && {
+    PagedVector<Run> order;
     while (!ready_.empty() || !held_.empty()) {
       if (ready_.empty()) break_cycle();
       const Index rank = ready_.back();
@@ -169,22 +169,34 @@ class Ordering {
   }
 
   const Observation& seen_;
-  std::vector<Needs>& needs_;
-  std::vector<int> absent_;                       // for each meeting, members yet to reach it
-  std::vector<std::vector<Index>> held_by_;       // for each meeting, the ranks that it holds
+  PagedVector<Needs>& needs_;
+  PagedVector<int> absent_;                       // for each meeting, members yet to reach it
+  PagedVector<std::vector<Index>> held_by_;       // for each meeting, the ranks that it holds
   std::set<std::pair<Nanoseconds, Index>> held_;  // when the rank did go on, and the rank
   std::vector<Index> next_;                       // each rank's next checkpoint
   std::vector<Index> ready_;
 };
 
+Index longest_queueing(const Schedule& schedule, std::span<const Needs> needs) {
+  Index longest = 1;
+  for (Index index = 0; index < schedule.checkpoints.size(); ++index) {
+    const Checkpoint& checkpoint = schedule.checkpoints[index];
+    if (checkpoint.kind != Kind::operation_start) continue;
+    const Index issue = needs[checkpoint.operation].issue_checkpoint;
+    if (issue != none) longest = std::max(longest, index - issue + 1);
+  }
+  return longest;
+}
+
 }  // namespace
 
 Dependencies find_dependencies(const Observation& seen) {
-  std::vector<Needs> needs(seen.job.operations.size());
+  PagedVector<Needs> needs(seen.job.operations.size());
   for (Index rank = 0; rank < seen.job.ranks.size(); ++rank) follow_streams(seen, rank, needs);
   for (const RankSet& peers : seen.layout.peer_sets) IssuePoints(seen, peers).place_queued(needs);
-  std::vector<Run> order = Ordering(seen, needs).find();
-  return {std::move(needs), std::move(order)};
+  PagedVector<Run> order = Ordering(seen, needs).find();
+  const Index queueing = longest_queueing(seen.schedule, needs);
+  return {std::move(needs), std::move(order), queueing};
 }
 
 }  // namespace tracemill::diagnosis

@@ -25,8 +25,10 @@ struct Run {
 };
 
 struct Dependencies {
-  std::vector<Needs> needs;  // for each operation
-  std::vector<Run> order;    // every checkpoint, after all that it depends on
+  PagedVector<Needs> needs;  // for each operation
+  PagedVector<Run> order;    // every checkpoint, after all that it depends on
+  /// How many checkpoints at most lie from an `issue_checkpoint` to its operation's start.
+  Index longest_queueing = 1;
 };
 
 Dependencies find_dependencies(const Observation& seen);

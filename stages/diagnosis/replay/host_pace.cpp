@@ -24,6 +24,7 @@ void for_each_step(const Observation& seen, Index rank, Visit visit) {
 }
 
 void hold(Scenario& scenario, Index checkpoint, double time) {
+  scenario.host_ready.resize(scenario.compute.size());
   scenario.host_ready[checkpoint] = std::max<float>(scenario.host_ready[checkpoint], time);
 }
 

@@ -39,7 +39,7 @@ std::vector<double> LinkRepair::bottlenecks(std::span<const Index> mended) const
   return shares;
 }
 
-void LinkRepair::mend(std::span<const Index> traffic, std::vector<float>& transfers) const {
+void LinkRepair::mend(std::span<const Index> traffic, std::span<float> transfers) const {
   if (traffic.empty()) return;
   const std::vector<double> before = bottlenecks({});
   const std::vector<double> after = bottlenecks(traffic);

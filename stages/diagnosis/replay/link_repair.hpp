@@ -14,7 +14,7 @@ class LinkRepair {
   explicit LinkRepair(const Observation& seen);
 
   /// Shortens `transfers`, one for each operation, as if that traffic had the typical bandwidth.
-  void mend(std::span<const Index> traffic, std::vector<float>& transfers) const;
+  void mend(std::span<const Index> traffic, std::span<float> transfers) const;
 
  private:
   /// For each route, the time of its slowest link as a share of its operations' transfer time.
@@ -24,7 +24,7 @@ class LinkRepair {
   const Links& links_;
   // A route is one rank's operations of one type in one group.
   std::vector<Index> route_of_traffic_;
-  std::vector<Index> route_of_operation_;  // `none` if no traffic is reported for it
+  PagedVector<Index> route_of_operation_;  // `none` if no traffic is reported for it
   std::vector<double> route_transfer_ms_;
 };
 

@@ -1,6 +1,7 @@
 #include "stages/diagnosis/replay/replay.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 #include <utility>
 
@@ -18,7 +19,8 @@ class Replay {
         meetings_(seen.matching.meetings),
         dependencies_(dependencies),
         scenario_(scenario),
-        work_done_(schedule_.checkpoints.size()),
+        recent_(std::bit_ceil(dependencies.longest_queueing)),
+        work_done_(schedule_.ranks.size() * recent_),
         times_(dependencies.needs.size()),
         last_arrival_(seen.matching.meetings.size(), long_ago) {
     std::optional<Nanoseconds> origin;  // near enough for doubles to be exact
@@ -27,7 +29,8 @@ class Replay {
       const bool is_scheduled = rank.first_checkpoint != rank.end_checkpoint;
       if (is_scheduled && !origin) origin = start;
       const double now = is_scheduled ? start - *origin : 0;
-      ranks_.push_back({.now = now, .host_step_start = now});
+      ranks_.push_back(
+          {.now = now, .host_step_start = now, .work_done = &work_done_[ranks_.size() * recent_]});
     }
   }
 
@@ -48,22 +51,27 @@ class Replay {
     /// Waiting in operations that the rank has yet to block on, and when the latest ended.
     double pending_waits = 0;
     double waited_until = long_ago;
+    double* work_done = nullptr;  // at each of its recent checkpoints, before any wait there
   };
 
   double work_before(Index index) const {
     return double{scenario_.compute[index]} + scenario_.idle[index];
   }
 
+  double& work_done_at(Index index, const Progress& rank) const {
+    return rank.work_done[index & (recent_ - 1)];
+  }
+
   void pass(Index index, Progress& rank) {
     const Checkpoint& checkpoint = schedule_.checkpoints[index];
     rank.now += work_before(index) + checkpoint.delay;
-    const double host_ready = rank.host_step_start + scenario_.host_ready[index];
-    if (scenario_.host_ready[index] > 0) rank.now = std::max(rank.now, host_ready);
-    work_done_[index] = rank.now;
+    const double host_work = scenario_.host_ready.empty() ? 0 : scenario_.host_ready[index];
+    const double host_ready = rank.host_step_start + host_work;
+    if (host_work > 0) rank.now = std::max(rank.now, host_ready);
+    work_done_at(index, rank) = rank.now;
     switch (checkpoint.kind) {
       case Kind::operation_start:
-        return start(checkpoint.operation, rank.now,
-                     scenario_.host_ready[index] > 0 ? host_ready : long_ago);
+        return start(checkpoint.operation, rank, host_work > 0 ? host_ready : long_ago);
       case Kind::operation_end:
         return end(checkpoint, rank);
       case Kind::step_end:
@@ -71,10 +79,11 @@ class Replay {
     }
   }
 
-  void start(Index operation, double issued, double launched) {
+  void start(Index operation, const Progress& rank, double launched) {
+    double issued = rank.now;
     const Needs& needs = dependencies_.needs[operation];
     if (needs.issue_checkpoint != none) {
-      issued = work_done_[needs.issue_checkpoint] -
+      issued = work_done_at(needs.issue_checkpoint, rank) -
                work_before(needs.issue_checkpoint) * (1 - needs.issue_share);
     }
     const double stream_free = needs.previous == none ? long_ago : times_[needs.previous];
@@ -93,7 +102,7 @@ class Replay {
         time = std::max(time, last_arrival_[meeting]);
       }
     }
-    time += scenario_.stalled[operation];
+    if (!scenario_.stalled.empty()) time += scenario_.stalled[operation];
     rank.pending_waits += std::max(0.0, time - waits_from);
     rank.waited_until = std::max(rank.waited_until, time);
     time += scenario_.transfer[operation];
@@ -114,9 +123,10 @@ class Replay {
   const Dependencies& dependencies_;
   const Scenario& scenario_;
   std::vector<Progress> ranks_;
-  std::vector<double> work_done_;     // for each checkpoint, before any wait at it
-  std::vector<double> times_;         // for each operation its start, and later its end
-  std::vector<double> last_arrival_;  // for each meeting
+  std::size_t recent_;  // how many checkpoints a rank remembers; a power of two
+  PagedVector<double> work_done_;
+  PagedVector<double> times_;         // for each operation its start, and later its end
+  PagedVector<double> last_arrival_;  // for each meeting
   double waiting_ = 0;
   int steps_ = 0;
 };
@@ -124,8 +134,8 @@ class Replay {
 }  // namespace
 
 Scenario Scenario::as_observed(const Observation& seen) {
-  const std::vector<Checkpoint>& checkpoints = seen.schedule.checkpoints;
-  Scenario scenario{.host_ready = std::vector<float>(checkpoints.size())};
+  const PagedVector<Checkpoint>& checkpoints = seen.schedule.checkpoints;
+  Scenario scenario;
   scenario.compute.reserve(checkpoints.size());
   scenario.idle.reserve(checkpoints.size());
   for (const Checkpoint& checkpoint : checkpoints) {

@@ -10,13 +10,13 @@ namespace tracemill::diagnosis {
 
 /// The durations that a fix can change, in nanoseconds.
 struct Scenario {
-  std::vector<float> compute;  // for each checkpoint
-  std::vector<float> idle;     // for each checkpoint
+  PagedVector<float> compute;  // for each checkpoint
+  PagedVector<float> idle;     // for each checkpoint
   /// For each checkpoint, how far into its step the host must be; 0 where the host is no limit.
-  /// At the end of a step, that is the host's whole work in it.
-  std::vector<float> host_ready;
-  std::vector<float> transfer;  // for each operation
-  std::vector<float> stalled;   // for each operation, as in Waits
+  /// At the end of a step, that is the host's whole work in it. Empty if no host is a limit.
+  PagedVector<float> host_ready;
+  PagedVector<float> transfer;  // for each operation
+  PagedVector<float> stalled;   // for each operation, as in Waits
 
   static Scenario as_observed(const Observation& seen);
 };

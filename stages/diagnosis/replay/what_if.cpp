@@ -58,7 +58,14 @@ bool is_worth_reporting(const Cause& cause, double step_time) {
 
 }  // namespace
 
-Scenario WhatIf::scenario_with(const std::vector<bool>& fixed) const {
+WhatIf::WhatIf(const Observation& seen, const Dependencies& dependencies,
+               std::span<const Cause> causes)
+    : seen_(seen), dependencies_(dependencies), causes_(causes) {
+  if (std::ranges::count(causes, CauseKind::slow_link, &Cause::kind) > 0)
+    link_repair_.emplace(seen);
+}
+
+Scenario WhatIf::scenario_with(const Fixes& fixed) const {
   std::vector<const Cause*> cured;
   std::vector<const Culprit*> culprits;
   std::vector<Index> traffic;
@@ -70,7 +77,7 @@ Scenario WhatIf::scenario_with(const std::vector<bool>& fixed) const {
     for (const Culprit& culprit : cause.culprits) culprits.push_back(&culprit);
   }
   Scenario scenario = cured_of(seen_, cured);
-  link_repair_.mend(traffic, scenario.transfer);
+  if (link_repair_) link_repair_->mend(traffic, scenario.transfer);
   for (std::size_t index = 0; index < causes_.size(); ++index) {
     const Cause& left = causes_[index];
     if (fixed[index] || left.blame != Blame::culprits) continue;
@@ -84,47 +91,72 @@ Scenario WhatIf::scenario_with(const std::vector<bool>& fixed) const {
   return scenario;
 }
 
-std::vector<bool> WhatIf::as_observed() const {
-  std::vector<bool> fixed(causes_.size());
+Fixes WhatIf::as_observed() const {
+  Fixes fixed(causes_.size());
   for (std::size_t index = 0; index < fixed.size(); ++index) {
     fixed[index] = causes_[index].is_taken_for_wait;
   }
   return fixed;
 }
 
-Outcome WhatIf::outcome_with(const std::vector<bool>& fixed) {
-  const auto [entry, is_new] = outcomes_.try_emplace(fixed);
-  if (is_new) entry->second = replay(seen_, dependencies_, scenario_with(fixed));
-  return entry->second;
+std::vector<Outcome> WhatIf::outcomes_with(std::span<const Fixes> all,
+                                           const ParallelFor& parallel_for) {
+  std::vector<std::pair<const Fixes, Outcome>*> unknown;
+  for (const Fixes& fixed : all) {
+    const auto [entry, is_new] = outcomes_.try_emplace(fixed);
+    if (is_new) unknown.push_back(&*entry);
+  }
+  parallel_for(unknown.size(), [&](std::size_t index) {
+    auto& [fixed, outcome] = *unknown[index];
+    outcome = replay(seen_, dependencies_, scenario_with(fixed));
+  });
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(all.size());
+  for (const Fixes& fixed : all) outcomes.push_back(outcomes_.at(fixed));
+  return outcomes;
 }
 
 std::size_t price(const Observation& seen, const Dependencies& dependencies,
-                  std::vector<Cause>& causes) {
+                  const ParallelFor& parallel_for, std::vector<Cause>& causes) {
   WhatIf what_if(seen, dependencies, causes);
-  const auto saving = [&](std::vector<bool> fixed, std::size_t cause) {
-    fixed[cause] = false;
-    const double before = what_if.outcome_with(fixed).step_time;
-    fixed[cause] = true;
-    return std::max(0.0, before - what_if.outcome_with(fixed).step_time);
+  // Of each cause that `is_asked` for, when the others are as in `others`.
+  const auto savings = [&](const Fixes& others, auto is_asked) {
+    std::vector<Fixes> without_and_with(2 * causes.size(), others);
+    for (std::size_t index = 0; index < causes.size(); ++index) {
+      if (!is_asked(causes[index])) continue;
+      without_and_with[2 * index][index] = false;
+      without_and_with[2 * index + 1][index] = true;
+    }
+    const std::vector<Outcome> outcomes = what_if.outcomes_with(without_and_with, parallel_for);
+    std::vector<double> saved(causes.size());
+    for (std::size_t index = 0; index < causes.size(); ++index) {
+      saved[index] =
+          std::max(0.0, outcomes[2 * index].step_time - outcomes[2 * index + 1].step_time);
+    }
+    return saved;
   };
+  const auto any = [](const Cause& /*cause*/) { return true; };
   const double step_time = seen.job.step_time_ns;
-  const std::vector<bool> nothing(causes.size());
+
+  const std::vector<double> alone =
+      savings(Fixes(causes.size()), std::mem_fn(&Cause::may_be_a_wait));
   for (std::size_t index = 0; index < causes.size(); ++index) {
     Cause& cause = causes[index];
-    cause.is_taken_for_wait =
-        cause.may_be_a_wait && saving(nothing, index) < cause.least_share * step_time;
+    cause.is_taken_for_wait = cause.may_be_a_wait && alone[index] < cause.least_share * step_time;
   }
-  std::vector<bool> removable(causes.size());  // ordinary differences stay, whatever is fixed
+  const std::vector<double> costs = savings(what_if.as_observed(), any);
+  Fixes removable(causes.size());  // ordinary differences stay, whatever is fixed
   for (std::size_t index = 0; index < causes.size(); ++index) {
     Cause& cause = causes[index];
-    cause.cost_ns = saving(what_if.as_observed(), index);
+    cause.cost_ns = costs[index];
     removable[index] =
         cause.blame != Blame::nobody || cause.cost_ns >= cause.least_share * step_time;
   }
+  const std::vector<double> unmasked_costs = savings(removable, any);
   const std::vector<bool> broken = find_broken_chains(seen);
   for (std::size_t index = 0; index < causes.size(); ++index) {
     Cause& cause = causes[index];
-    cause.unmasked_cost_ns = saving(removable, index);
+    cause.unmasked_cost_ns = unmasked_costs[index];
     const bool is_unfollowed =
         cause.is_unfollowed || std::ranges::any_of(cause.culprits, [&](const Culprit& culprit) {
           return broken[culprit.rank];

@@ -1,7 +1,9 @@
 // Answers "what would the step be, if..." by replaying the job.
 #pragma once
 
+#include <functional>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "stages/diagnosis/causes/cause.hpp"
@@ -9,29 +11,32 @@
 
 namespace tracemill::diagnosis {
 
+/// For each cause, whether it is fixed.
+using Fixes = std::vector<bool>;
+/// As Context::parallel_for.
+using ParallelFor = std::function<void(std::size_t, const std::function<void(std::size_t)>&)>;
+
 class WhatIf {
  public:
-  WhatIf(const Observation& seen, const Dependencies& dependencies, std::span<const Cause> causes)
-      : seen_(seen), dependencies_(dependencies), causes_(causes), link_repair_(seen) {}
+  WhatIf(const Observation& seen, const Dependencies& dependencies, std::span<const Cause> causes);
 
   /// What counts as fixed before anything is.
-  std::vector<bool> as_observed() const;
-  /// `fixed` has an entry for each cause.
-  Scenario scenario_with(const std::vector<bool>& fixed) const;
+  Fixes as_observed() const;
+  Scenario scenario_with(const Fixes& fixed) const;
   /// Remembers its answers.
-  Outcome outcome_with(const std::vector<bool>& fixed);
+  std::vector<Outcome> outcomes_with(std::span<const Fixes> all, const ParallelFor& parallel_for);
 
  private:
   const Observation& seen_;
   const Dependencies& dependencies_;
   std::span<const Cause> causes_;
-  LinkRepair link_repair_;
-  std::map<std::vector<bool>, Outcome> outcomes_;
+  std::optional<LinkRepair> link_repair_;  // if a link is among the causes
+  std::map<Fixes, Outcome> outcomes_;
 };
 
 /// Sets each cause's costs by replaying the job twice: without that cause, and with it alone. Puts
 /// those worth reporting first, the costliest in front, and returns how many they are.
 std::size_t price(const Observation& seen, const Dependencies& dependencies,
-                  std::vector<Cause>& causes);
+                  const ParallelFor& parallel_for, std::vector<Cause>& causes);
 
 }  // namespace tracemill::diagnosis
