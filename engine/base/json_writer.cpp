@@ -1,6 +1,8 @@
 #include "tracemill/json_writer.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
@@ -22,7 +24,30 @@ void append_escape(std::string& out, unsigned char byte) {
 
 }  // namespace
 
+bool is_plain_in_json(std::string_view text) {
+  if (text.size() < sizeof(std::uint64_t)) {
+    return std::ranges::all_of(
+        text, [](unsigned char c) { return c >= ' ' && c < 0x80 && c != '"' && c != '\\'; });
+  }
+  // The high bit of some byte is set if any byte is one of those.
+  constexpr std::uint64_t each = 0x0101010101010101;
+  const auto stops_at = [&](std::size_t at) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text.data() + at, sizeof word);
+    return ((word ^ each * '"') - each) | ((word ^ each * '\\') - each) | (word - each * ' ') |
+           word;
+  };
+  const std::size_t last = text.size() - sizeof(std::uint64_t);
+  std::uint64_t stops = stops_at(last);
+  for (std::size_t at = 0; at < last; at += sizeof(std::uint64_t)) stops |= stops_at(at);
+  return (stops & each * 0x80) == 0;
+}
+
 void append_json_string(std::string& out, std::string_view text) {
+  if (is_plain_in_json(text)) {
+    (out += '"').append(text) += '"';
+    return;
+  }
   std::string repaired;
   if (!is_utf8(text)) {
     repaired = text;

@@ -49,6 +49,19 @@ char* write_leading_digits(char* out, std::uint64_t number) {
   return out + sizeof text - zeros;
 }
 
+/// Null unless the number is what some text of up to 7 digits and 8 decimals reads as. No two texts
+/// of 15 digits read as one double, so that is also its shortest, and far quicker to find this way.
+char* write_short_decimal(char* out, double size) {
+  constexpr std::uint64_t scale = 100'000'000;
+  if (!(size < 1e7)) return nullptr;
+  const auto scaled = static_cast<std::int64_t>(std::rint(size * scale));
+  if (static_cast<double>(scaled) / scale != size) return nullptr;
+  out = write_leading_digits(out, scaled / scale);
+  *out++ = '.';
+  const int trailing_zeros = std::min(std::countl_zero(eight_digits(scaled % scale)) / 8, 7);
+  return write_eight_digits(out, scaled % scale) - trailing_zeros;
+}
+
 }  // namespace
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
@@ -104,6 +117,9 @@ char* write_real(char* out, double number) {
   // Positional notation over the same range as Python, whose files these stand in for.
   const double size = std::abs(number);
   const bool positional = size == 0 || (size >= 1e-4 && size < 1e16);
+  if (positional && !std::signbit(number)) {
+    if (char* const end = write_short_decimal(out, size)) return end;
+  }
   const auto format = positional ? std::chars_format::fixed : std::chars_format::scientific;
   char* end = std::to_chars(out, out + max_number_length, number, format).ptr;
   if (positional && std::memchr(out, '.', end - out) == nullptr) {

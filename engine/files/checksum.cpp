@@ -1,3 +1,5 @@
+#include <memory>
+
 #include <fmt/core.h>
 #include <xxhash.h>
 
@@ -22,12 +24,13 @@ std::string engine::hash_of(std::string_view bytes) {
 
 std::string engine::hash_of_file(const std::string& path) {
   const File file(path, File::Mode::read);
-  std::string piece(1 << 18, '\0');
+  constexpr std::size_t piece_size = 1 << 18;
+  const auto piece = std::make_unique_for_overwrite<char[]>(piece_size);
   std::string hashes;
-  for (std::uint64_t offset = 0;; offset += piece.size()) {
-    const std::size_t count = file.read_at(offset, piece);
-    if (count == 0) return hash_of(hashes);
-    hashes += hash_of({piece.data(), count});
+  for (std::uint64_t offset = 0;; offset += piece_size) {
+    const std::size_t count = file.read_at(offset, {piece.get(), piece_size});
+    if (count > 0) hashes += hash_of({piece.get(), count});
+    if (count < piece_size) return hash_of(hashes);
   }
 }
 

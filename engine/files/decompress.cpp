@@ -22,9 +22,9 @@ constexpr std::size_t chunk_size = 1 << 20;
 constexpr std::uint64_t max_expansion = 500;
 constexpr std::uint64_t size_always_allowed = std::uint64_t{256} << 20;
 
-bool starts_with(const Source& source, std::string_view magic) {
+std::string head_of(const Source& source) {
   std::array<char, 4> head{};
-  return std::string_view(head.data(), source.read(0, head)).starts_with(magic);
+  return {head.data(), source.read(0, head)};
 }
 
 struct Progress {
@@ -131,13 +131,14 @@ std::optional<Problem> decompress_with(const Source& source, const ByteSink& sin
 }  // namespace
 
 bool is_compressed(const Source& source) {
-  return starts_with(source, gzip_magic) || starts_with(source, zstd_magic) ||
-         starts_with(source, zstd_skippable_magic);
+  const std::string head = head_of(source);
+  return head.starts_with(gzip_magic) || head.starts_with(zstd_magic) ||
+         head.starts_with(zstd_skippable_magic);
 }
 
 std::optional<Problem> decompress(const Source& source, const ByteSink& sink) {
-  return starts_with(source, gzip_magic) ? decompress_with<Gzip>(source, sink)
-                                         : decompress_with<Zstd>(source, sink);
+  return head_of(source).starts_with(gzip_magic) ? decompress_with<Gzip>(source, sink)
+                                                 : decompress_with<Zstd>(source, sink);
 }
 
 }  // namespace tracemill::engine

@@ -130,6 +130,7 @@ std::string read_file(const std::string& path) {
 }
 
 void move_into_place(const std::string& from, const std::string& to) {
+  if (::rename(from.c_str(), to.c_str()) == 0) return;
   make_folders(fs::path(to).parent_path());
   std::error_code error;
   fs::rename(from, to, error);

@@ -184,6 +184,13 @@ bool OutputFolder::keep_if_intact(std::span<const WrittenFile> files) {
   return true;
 }
 
+bool OutputFolder::overlaps(const std::string& path) const {
+  std::error_code unreachable;
+  const std::string real = fs::canonical(path, unreachable) / "";
+  const std::string root = fs::path(real_root_) / "";
+  return real.starts_with(root) || root.starts_with(real);
+}
+
 bool OutputFolder::wrote(const std::string& path) const {
   std::error_code unreachable;
   const std::string real = fs::canonical(path, unreachable);

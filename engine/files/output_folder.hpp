@@ -61,6 +61,8 @@ class OutputFolder {
 
   /// Takes an earlier run's files as this run's, if all are as they were written.
   bool keep_if_intact(std::span<const WrittenFile> files);
+  /// Whether results may be written to files at or under this path.
+  bool overlaps(const std::string& path) const;
   /// Whether tracemill wrote the file at this path, which may lead there through links.
   bool wrote(const std::string& path) const;
   /// By path, those of earlier runs included.

@@ -1,19 +1,55 @@
 #include "engine/files/sources.hpp"
 
+#include <algorithm>
 #include <system_error>
+
+#include <sys/resource.h>
 
 #include "engine/base/meter.hpp"
 
 namespace tracemill::engine {
 
-InputSource::InputSource(const InputFile& file, std::atomic<std::uint64_t>& progress)
-    : name_(file.name), path_(file.path), progress_(&progress) {
-  stamp_ = open().stamp();
+namespace {
+
+/// How many more descriptors may be kept.
+std::atomic<std::int64_t>& keepable() {
+  static std::atomic<std::int64_t> count = [] {
+    constexpr rlim_t usual_limit = 1024;
+    rlimit open_files{};
+    getrlimit(RLIMIT_NOFILE, &open_files);
+    return static_cast<std::int64_t>(open_files.rlim_cur < usual_limit / 4
+                                         ? 0
+                                         : std::min(open_files.rlim_cur, 8 * usual_limit) / 8);
+  }();
+  return count;
 }
 
-File InputSource::open() const {
+}  // namespace
+
+const File& ReadHandle::open(const std::string& path, File& spare) {
+  const std::lock_guard lock(mutex_);
+  if (kept_.is_open()) return kept_;
+  spare = File(path, File::Mode::read);
+  if (--keepable() >= 0) return kept_ = std::move(spare);
+  ++keepable();
+  return spare;
+}
+
+void ReadHandle::close() {
+  if (!kept_.is_open()) return;
+  kept_ = File();
+  ++keepable();
+}
+
+InputSource::InputSource(const InputFile& file, std::atomic<std::uint64_t>& progress)
+    : name_(file.name), path_(file.path), progress_(&progress) {
+  File spare;
+  stamp_ = open(spare).stamp();
+}
+
+const File& InputSource::open(File& spare) const {
   try {
-    return {path_, File::Mode::read};
+    return handle_.open(path_, spare);
   } catch (const std::system_error& error) {
     if (is_out_of_descriptors(error)) throw;  // no fault of the file's
     throw InputError({name_}, "cannot be read: " + error.code().message());
@@ -22,8 +58,10 @@ File InputSource::open() const {
 
 std::size_t InputSource::read(std::uint64_t offset, std::span<char> buffer) const {
   if (offset >= size()) return 0;
-  const File file = open();
-  const std::size_t count = file.read_at(offset, buffer);
+  File spare;
+  const File& file = open(spare);
+  const std::size_t count =
+      file.read_at(offset, buffer.first(std::min<std::uint64_t>(buffer.size(), size() - offset)));
   if (file.stamp() != stamp_) {
     throw InputError({name_}, "changed while it was being read; run again once it is complete");
   }
@@ -37,8 +75,14 @@ std::size_t InputSource::read(std::uint64_t offset, std::span<char> buffer) cons
   return count;
 }
 
+Scratch::~Scratch() {
+  handle_.close();
+  if (exists_) remove_quietly(path_);
+}
+
 std::uint64_t Scratch::append(std::string_view bytes) {
   const std::lock_guard lock(append_mutex_);
+  exists_ = true;
   File file(path_, File::Mode::append);
   // Not size_: an earlier append may have failed halfway, on a full disk.
   const std::uint64_t offset = file.stamp().size;
@@ -51,7 +95,8 @@ std::uint64_t Scratch::append(std::string_view bytes) {
 std::size_t Scratch::read(std::uint64_t offset, std::span<char> buffer) const {
   if (offset >= size()) return 0;
   const std::size_t wanted = std::min<std::uint64_t>(buffer.size(), size() - offset);
-  return File(path_, File::Mode::read).read_at(offset, buffer.first(wanted));
+  File spare;
+  return handle_.open(path_, spare).read_at(offset, buffer.first(wanted));
 }
 
 std::uint64_t input_bytes(const Capture& capture) {

@@ -11,7 +11,22 @@
 
 namespace tracemill::engine {
 
-/// Opens the file for each read, so that a capture of thousands of files holds no descriptors.
+/// A file's descriptor for reading. A small share of what the process may have open is kept open,
+/// and any other file is opened for each read, so that a capture may have thousands. Thread-safe.
+class ReadHandle {
+ public:
+  ~ReadHandle() { close(); }
+
+  /// Valid as long as `spare` is, into which it opens the file if that cannot be kept.
+  const File& open(const std::string& path, File& spare);
+  /// Not thread-safe.
+  void close();
+
+ private:
+  std::mutex mutex_;
+  File kept_;
+};
+
 class InputSource final : public Source {
  public:
   /// `progress` grows by each byte the first time it is read.
@@ -22,20 +37,20 @@ class InputSource final : public Source {
   std::size_t read(std::uint64_t offset, std::span<char> buffer) const override;
 
  private:
-  File open() const;
+  const File& open(File& spare) const;
 
   std::string name_;
   std::string path_;
+  mutable ReadHandle handle_;
   FileStamp stamp_;
   std::atomic<std::uint64_t>* progress_;
   mutable std::atomic<std::uint64_t> furthest_ = 0;
 };
 
-/// Like InputSource it holds no descriptor between calls.
 class Scratch final : public ScratchFile, public Source {
  public:
   Scratch(std::string path, std::string name) : path_(std::move(path)), name_(std::move(name)) {}
-  ~Scratch() override { remove_quietly(path_); }
+  ~Scratch() override;
 
   std::uint64_t append(std::string_view bytes) override;
   const Source& source() const override { return *this; }
@@ -47,7 +62,9 @@ class Scratch final : public ScratchFile, public Source {
  private:
   std::string path_;
   std::string name_;
+  mutable ReadHandle handle_;
   std::mutex append_mutex_;
+  bool exists_ = false;
   std::atomic<std::uint64_t> size_ = 0;
 };
 

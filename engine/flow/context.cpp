@@ -29,6 +29,9 @@ bool Context::in_job_scope() const {
 SymbolPool& Context::symbols() const {
   return run_->workspace().symbols();
 }
+std::uint64_t Context::memory_budget() const {
+  return run_->runtime().memory;
+}
 std::size_t Context::piece_size() const {
   return run_->runtime().piece_size;
 }

@@ -16,7 +16,8 @@ void CapturePhase::reuse(std::span<CaptureRun> captures, const std::string& reci
     CaptureRun& run = captures[index];
     if (!is_ready(run)) return;
     const Capture& capture = run.found->capture;
-    auto results = load_manifest(*out_, capture, recipe + input_fingerprint(capture, *out_));
+    run.fingerprint = input_fingerprint(capture, *out_);
+    auto results = load_manifest(*out_, capture, recipe + run.fingerprint);
     if (!results && settings_->merge) {
       // Shards of version 0.1 took no host from a folder's name.
       Capture hostless = capture;
@@ -40,18 +41,23 @@ void CapturePhase::run(std::span<CaptureRun> captures, const std::string& recipe
     pending.push_back(&run.found->capture);
     remove_manifest(*out_, run.found->capture);
   }
-  graph_->run_captures(
-      0, pending, [&](std::size_t index, const std::shared_ptr<Workspace>& workspace) {
-        const Capture& capture = *pending[index];
-        Results& results = runs[index]->results.emplace(workspace->results());
-        try {
-          save_manifest(*out_, capture, recipe + input_fingerprint(capture, *out_), results);
-        } catch (const std::exception& error) {
-          results.problems.push_back(
-              {Severity::damage, "manifest_not_written", {}, {}, error.what()});
-        }
-        if (settings_->keep_alive) settings_->keep_alive(workspace);
-      });
+  graph_->run_captures(0, pending,
+                       [&](std::size_t index, const std::shared_ptr<Workspace>& workspace) {
+                         const Capture& capture = *pending[index];
+                         CaptureRun& run = *runs[index];
+                         Results& results = run.results.emplace(workspace->results());
+                         try {
+                           // Results that are written in place may have replaced some of the input.
+                           if (run.fingerprint.empty() || out_->overlaps(capture.path)) {
+                             run.fingerprint = input_fingerprint(capture, *out_);
+                           }
+                           save_manifest(*out_, capture, recipe + run.fingerprint, results);
+                         } catch (const std::exception& error) {
+                           results.problems.push_back(
+                               {Severity::damage, "manifest_not_written", {}, {}, error.what()});
+                         }
+                         if (settings_->keep_alive) settings_->keep_alive(workspace);
+                       });
 }
 
 }  // namespace tracemill::engine

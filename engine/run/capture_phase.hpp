@@ -10,6 +10,7 @@ struct CaptureRun {
   /// Empty if it could not run, was interrupted, or is missing from a merge.
   std::optional<Results> results;
   bool reused = false;
+  std::string fingerprint;  // of its input, once that has been needed
 };
 
 class CapturePhase {

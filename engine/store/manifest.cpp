@@ -63,8 +63,9 @@ std::string input_fingerprint(const Capture& capture, const OutputFolder& out) {
   std::string inputs =
       fmt::format("{} {} {} {}\n", capture.rank, capture.device, capture.host, capture.superseded);
   for (const auto& [key, value] : capture.attributes) inputs += fmt::format("{}={}\n", key, value);
+  const bool is_in_place = out.overlaps(capture.path);
   for (const InputFile& file : capture.files) {
-    if (out.wrote(file.path)) continue;
+    if (is_in_place && out.wrote(file.path)) continue;
     inputs += fmt::format("{} {} {} {}\n", file.name, file.role, file.size, file.modified_ns);
   }
   return hash_of(inputs);

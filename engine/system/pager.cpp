@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <ctime>
 #include <fstream>
 #include <map>
 #include <utility>
@@ -40,6 +41,13 @@ std::uint64_t resident_bytes() {
   std::uint64_t resident_pages = 0;
   std::ifstream("/proc/self/statm") >> all_pages >> resident_pages;
   return resident_pages * sysconf(_SC_PAGESIZE);
+}
+
+/// Time spent running, not waiting for a core.
+std::chrono::nanoseconds thread_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
 /// Their contents stay in the files, and a page comes back when it is next used.
@@ -96,22 +104,26 @@ void* Pager::map_if_needed(std::size_t size, std::uint64_t already_on_heap) {
   std::call_once(watching_, [this] {
     watcher_ = std::jthread([this](const std::stop_token& stop) { keep_within_budget(stop); });
   });
+  // A new table starts a pass over the others, which brings pages in faster than the watcher looks.
+  if (resident_bytes() > budget_ / 2) give_back_mapped_pages();
   const std::string path = new_path_();
   File file(path, File::Mode::replace, "the tables that exceed --memory to " + path);
   remove_quietly(path);
-  return file.map(size);
+  void* const block = file.map(size);
+  // Otherwise one touch can bring in megabytes, which is faster than they can be given back.
+  madvise(block, size, MADV_RANDOM);
+  return block;
 }
 
 void Pager::keep_within_budget(const std::stop_token& stop) const {
-  using Clock = std::chrono::steady_clock;
   constexpr std::chrono::milliseconds between_looks(1);
-  const std::uint64_t high_water = budget_ / 4 * 3;
+  const std::uint64_t high_water = budget_ / 5 * 3;
   malloc_trim(0);
   while (!stop.stop_requested()) {
-    const Clock::time_point start = Clock::now();
+    const auto start = thread_time();
     if (resident_bytes() > high_water) give_back_mapped_pages();
     // If more is in use than fits, it is better to exceed the budget than to do nothing but page.
-    std::this_thread::sleep_for(between_looks + (Clock::now() - start));
+    std::this_thread::sleep_for(between_looks + (thread_time() - start) / 2);
   }
 }
 

@@ -187,13 +187,7 @@ class DatabaseWriter {
   }
 
   void take_links(const Batch<LinkBlock>& blocks) {
-    if (!is_cluster_) return;
-    const int rank = blocks.origin()->rank;
-    for (const LinkBlock& block : blocks) {
-      links_.at(block.group, block.step, rank)
-          .push_back({spool_.add(block.items).offset,
-                      static_cast<std::uint32_t>(block.items.size()), rank});
-    }
+    if (is_cluster_) links_.spool(blocks, spool_);
   }
 
   void finish() {
@@ -223,20 +217,17 @@ class DatabaseWriter {
   }
 
   void write_operators(const OperatorBlock& block) {
-    const stored::OperatorList list = OperatorPacking::unpack(block.items);
     const OperatorTables::Key key{communication::step_key(block.step), rank_,
                                   std::string(block.group.view())};
-    std::string_view records = list.records();
     stored::Operator record;
     CommunicationOperator op;
-    for (int index = 0; index < list.names_size(); ++index) {
-      communication::parse_stored(records.substr(0, list.sizes(index)), record);
-      records.remove_prefix(list.sizes(index));
-      if (!record.json().empty()) continue;  // a total, which is summed again here
+    OperatorPacking::unpack(block.items, [&](std::string_view name, std::string_view packed) {
+      communication::parse_stored(packed, record);
+      if (!record.json().empty()) return;  // a total, which is summed again here
       communication::load_figures(record, intern_, op);
-      operators_->add(key, list.names(index), op);
+      operators_->add(key, std::string(name), op);
       totals_[{key.step, key.group}].add(op);
-    }
+    });
   }
 
   void write_totals() {
@@ -254,7 +245,7 @@ class DatabaseWriter {
                    "dst_rank INTEGER, transport_type TEXT, op_name TEXT, transit_size REAL, "
                    "transit_time REAL, bandwidth REAL");
     links_.fill_in_seats();
-    for (const LinkSection* section : links_.in_order()) {
+    for (const Section* section : links_.in_order()) {
       const std::string step = communication::step_key(section->step);
       merge_links(*section, spool_, [&](std::string_view name, const MatrixRow& row) {
         for (const auto& [ends, link] : row) {
@@ -324,7 +315,7 @@ class DatabaseWriter {
   Groups groups_;
   StepTable steps_;
   Spool spool_;
-  Sections<std::vector<Extent>> links_;
+  Sections links_;
 
   std::optional<SQLite::Database> database_;
   std::optional<OperatorTables> operators_;

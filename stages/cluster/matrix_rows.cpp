@@ -19,21 +19,24 @@ void add_link(MatrixRow& row, std::pair<int, int> ends, const PackedLink& link) 
 
 }  // namespace
 
-LeftOut merge_links(const LinkSection& section, const Spool& spool,
+LeftOut merge_links(const Section& section, const Spool& spool,
                     const std::function<void(std::string_view, const MatrixRow&)>& take) {
   std::string room;
-  std::vector<stored::LinkList> blocks;
+  google::protobuf::Arena arena;
+  std::vector<const stored::LinkList*> blocks;
   blocks.reserve(section.content.size());
   for (const std::string_view items : gather(spool, section.content, room)) {
-    blocks.push_back(LinkPacking::unpack(items));
+    auto* const list = google::protobuf::Arena::CreateMessage<stored::LinkList>(&arena);
+    LinkPacking::unpack(items, *list);
+    blocks.push_back(list);
   }
   LeftOut left_out;
   communication::OrderedMap<std::string_view, MatrixRow> rows;
   MatrixRow total;
   for (std::size_t block = 0; block < section.content.size(); ++block) {
     const int reporter = section.content[block].rank;
-    for (int index = 0; index < blocks[block].row_size(); ++index) {
-      const PackedLink link = LinkPacking::at(blocks[block], index);
+    for (int index = 0; index < blocks[block]->row_size(); ++index) {
+      const PackedLink link = LinkPacking::at(*blocks[block], index);
       const auto source = section.group->seating.rank_at(link.source, reporter);
       const auto target = section.group->seating.rank_at(link.target, reporter);
       if (source && target) {

@@ -15,8 +15,6 @@
 
 namespace tracemill::cluster {
 
-using LinkSection = Sections<std::vector<Extent>>::Section;
-
 /// The links of one pick, by their source and target.
 using MatrixRow = communication::OrderedMap<std::pair<int, int>, std::optional<PackedLink>>;
 
@@ -27,7 +25,7 @@ struct LeftOut {
 };
 
 /// Calls `take` with each row that has links, and its name before the @. The total comes last.
-LeftOut merge_links(const LinkSection& section, const Spool& spool,
+LeftOut merge_links(const Section& section, const Spool& spool,
                     const std::function<void(std::string_view, const MatrixRow&)>& take);
 
 }  // namespace tracemill::cluster

@@ -15,20 +15,14 @@ constexpr ProblemKind unknown_link_end{"cluster_link_end_unknown", Severity::not
 constexpr const char* file_name = "cluster_communication_matrix.json";
 
 /// Without a JsonWriter, which would spend most of this stage's time on escaping the same keys.
-void format_link(std::string& out, const PackedLink& link) {
-  out.clear();
-  out.append(R"~({"Transport Type":)~");
-  if (link.transport == unnamed_transport) {
-    out += "null";
-  } else {
-    append_json_string(out, link.transport);
-  }
-  append_real(out.append(R"~(,"Transit Time(ms)":)~"), link.transit_ms);
-  append_real(out.append(R"~(,"Transit Size(MB)":)~"), link.size_mb);
-  append_json_string(out.append(R"~(,"Op Name":)~"), link.operator_name);
-  append_real(out.append(R"~(,"Bandwidth(GB/s)":)~"),
-              communication::quotient(link.size_mb, link.transit_ms));
-  out += '}';
+void append_link(Appender& out, const PackedLink& link) {
+  out.raw(R"~({"Transport Type":)~");
+  link.transport == unnamed_transport ? out.raw("null") : out.json_string(link.transport);
+  out.raw(R"~(,"Transit Time(ms)":)~").real(link.transit_ms);
+  out.raw(R"~(,"Transit Size(MB)":)~").real(link.size_mb);
+  out.raw(R"~(,"Op Name":)~").json_string(link.operator_name);
+  out.raw(R"~(,"Bandwidth(GB/s)":)~").real(communication::quotient(link.size_mb, link.transit_ms));
+  out.raw('}');
 }
 
 struct Formatted {
@@ -36,19 +30,24 @@ struct Formatted {
   LeftOut left_out;
 };
 
-Formatted format_section(const LinkSection& section, const Spool& spool) {
+Formatted format_section(const Section& section, const Spool& spool) {
+  constexpr std::size_t text_per_packed_byte = 5;
+  std::size_t packed_bytes = 0;
+  for (const Extent& block : section.content) packed_bytes += block.size;
   Formatted formatted;
-  JsonWriter json(formatted.members);
-  std::string text;
-  formatted.left_out =
-      merge_links(section, spool, [&](std::string_view name, const MatrixRow& row) {
-        json.key(communication::join_key(name, section.hash)).begin_object();
-        for (const auto& [ends, link] : row) {
-          format_link(text, *link);
-          json.key(communication::link_key(ends.first, ends.second)).raw(text);
-        }
-        json.end_object();
-      });
+  formatted.members = appended(text_per_packed_byte * packed_bytes, [&](Appender& out) {
+    formatted.left_out =
+        merge_links(section, spool, [&](std::string_view name, const MatrixRow& row) {
+          if (out.size() > 0) out.raw(',');
+          out.json_string(communication::join_key(name, section.hash)).raw(":{");
+          for (const auto& [ends, link] : row) {
+            if (out.back() != '{') out.raw(',');
+            append_link(out.raw('"').integer(ends.first).raw('-').integer(ends.second).raw("\":"),
+                        *link);
+          }
+          out.raw('}');
+        });
+  });
   return formatted;
 }
 
@@ -63,19 +62,13 @@ class MatrixWriter {
   void take_groups(const Batch<GroupMember>& members) { sections_.add(members); }
 
   void take(const Batch<LinkBlock>& blocks) {
-    if (!is_cluster_) return;
-    const int rank = blocks.origin()->rank;
-    for (const LinkBlock& block : blocks) {
-      sections_.at(block.group, block.step, rank)
-          .push_back({spool_.add(block.items).offset,
-                      static_cast<std::uint32_t>(block.items.size()), rank});
-    }
+    if (is_cluster_) sections_.spool(blocks, spool_);
   }
 
   Routine finish() {
     sections_.fill_in_seats();
-    const std::vector<const LinkSection*> sections = sections_.in_order();
-    for (const LinkSection* section : sections) {
+    const std::vector<const Section*> sections = sections_.in_order();
+    for (const Section* section : sections) {
       context_.defer([this, section] { return format_section(*section, spool_); },
                      [this, section](const Formatted& formatted) { write(*section, formatted); });
       co_yield Pause::until_room;
@@ -85,7 +78,7 @@ class MatrixWriter {
   }
 
  private:
-  void write(const LinkSection& section, const Formatted& formatted) {
+  void write(const Section& section, const Formatted& formatted) {
     file_.write(as_tuple(section.group->ranks), communication::step_key(section.step),
                 formatted.members);
     if (formatted.left_out.count == 0) return;
@@ -97,7 +90,7 @@ class MatrixWriter {
   bool is_cluster_;
   NestedFile file_;
   Spool spool_;
-  Sections<std::vector<Extent>> sections_;
+  Sections sections_;
 };
 
 }  // namespace

@@ -1,12 +1,17 @@
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
 #include "stages/cluster/packing.hpp"
 #include "stages/cluster/register.hpp"
 #include "stages/cluster/sections.hpp"
 #include "stages/communication/names.hpp"
 #include "stages/communication/nested_file.hpp"
-#include "stages/communication/ordered_map.hpp"
 #include "stages/communication/record_json.hpp"
 #include "stages/communication/stored.hpp"
-#include "tracemill/json_writer.hpp"
 #include "tracemill/stage.hpp"
 
 namespace tracemill::cluster {
@@ -14,15 +19,39 @@ namespace {
 
 using communication::NestedFile;
 
-/// The ranks' records of each operator, by its name.
-using Operators = communication::OrderedMap<Symbol, std::vector<Extent>>;
-using RowList = std::vector<const Operators::Entry*>;
+/// An operator's name, and where each rank's record of it lies.
+using OperatorRow = std::pair<std::string, std::vector<Extent>>;
 
-std::string format_rows(const RowList& rows, std::string_view hash, const Spool& spool) {
-  std::vector<Extent> extents;
-  for (const auto* row : rows) {
-    extents.insert(extents.end(), row->second.begin(), row->second.end());
+/// Memory holds these for one section at a time, since a job has too many records. The total comes
+/// last.
+std::vector<OperatorRow> rows_of(const Section& section, const Spool& spool) {
+  std::vector<OperatorRow> rows;
+  absl::flat_hash_map<std::string, std::size_t> row_by_name;
+  std::size_t row = 0;
+  std::string items;
+  for (const Extent& block : section.content) {
+    items.resize(block.size);
+    spool.read(block.offset, items);
+    OperatorPacking::unpack(items, [&](std::string_view name, std::string_view record) {
+      // Ranks mostly list the same operators in the same order.
+      if (++row >= rows.size() || rows[row].first != name) {
+        row = row_by_name.try_emplace(std::string(name), rows.size()).first->second;
+      }
+      if (row == rows.size()) rows.emplace_back().first = name;
+      rows[row].second.push_back({block.offset + (record.data() - items.data()),
+                                  static_cast<std::uint32_t>(record.size()), block.rank});
+    });
   }
+  std::ranges::stable_partition(
+      rows, [](const OperatorRow& row) { return row.first != communication::field::total; });
+  return rows;
+}
+
+std::string format_rows(std::span<const OperatorRow> rows, std::string_view hash,
+                        const Spool& spool) {
+  std::vector<Extent> extents;
+  for (const auto& [name, places] : rows)
+    extents.insert(extents.end(), places.begin(), places.end());
   std::string room;
   const std::vector<std::string_view> records = gather(spool, extents, room);
   auto next = records.begin();
@@ -31,21 +60,21 @@ std::string format_rows(const RowList& rows, std::string_view hash, const Spool&
   Interner intern(symbols);
   stored::Operator record;
   CommunicationOperator op;
-  std::string out;
-  out.reserve(extents.size() * communication::usual_record_size);
-  JsonWriter json(out);
-  for (const auto* row : rows) {
-    json.key(communication::join_key(row->first.view(), hash)).begin_object();
-    for (const Extent& extent : row->second) {
-      communication::parse_stored(*next++, record);
-      json.key(std::to_string(extent.rank)).raw(record.json());
-      if (!record.json().empty()) continue;
-      communication::load_figures(record, intern, op);
-      communication::append_record(out, op);
+  return appended(extents.size() * communication::usual_record_size, [&](Appender& out) {
+    for (const auto& [name, places] : rows) {
+      if (out.size() > 0) out.raw(',');
+      out.json_string(communication::join_key(name, hash)).raw(':');
+      for (const Extent& place : places) {
+        out.raw(&place == places.data() ? '{' : ',').raw('"').integer(place.rank).raw("\":");
+        communication::parse_stored(*next++, record);
+        out.raw(record.json());
+        if (!record.json().empty()) continue;
+        communication::load_figures(record, intern, op);
+        communication::append_record(out, op);
+      }
+      out.raw('}');
     }
-    json.end_object();
-  }
-  return out;
+  });
 }
 
 class OperatorWriter {
@@ -54,23 +83,12 @@ class OperatorWriter {
       : context_(context),
         is_cluster_(is_cluster(context)),
         file_(context, output_path("cluster_communication.json"), NestedFile::IfEmpty::omit),
-        spool_(context, "communication operators"),
-        intern_(context.symbols()) {}
+        spool_(context, "communication operators") {}
 
   void take_groups(const Batch<GroupMember>& members) { sections_.add(members); }
 
   void take(const Batch<OperatorBlock>& blocks) {
-    if (!is_cluster_) return;
-    const int rank = blocks.origin()->rank;
-    for (const OperatorBlock& block : blocks) {
-      Operators& operators = sections_.at(block.group, block.step, rank);
-      const stored::OperatorList list = OperatorPacking::unpack(block.items);
-      std::uint64_t offset = spool_.add(list.records()).offset;
-      for (int index = 0; index < list.names_size(); ++index) {
-        operators[intern_(list.names(index))].push_back({offset, list.sizes(index), rank});
-        offset += list.sizes(index);
-      }
-    }
+    if (is_cluster_) sections_.spool(blocks, spool_);
   }
 
   Routine finish() {
@@ -84,27 +102,17 @@ class OperatorWriter {
   }
 
  private:
-  using Section = Sections<Operators>::Section;
-
-  static RowList with_total_last(const Operators& operators) {
-    RowList rows;
-    for (const auto& row : operators) rows.push_back(&row);
-    std::ranges::stable_partition(
-        rows, [](const auto* row) { return row->first != communication::field::total; });
-    return rows;
-  }
-
   Routine write(const Section& section) {
-    const RowList rows = with_total_last(section.content);
+    const auto rows = std::make_shared<const std::vector<OperatorRow>>(rows_of(section, spool_));
     const std::string tuple = as_tuple(section.group->ranks);
-    for (auto next = rows.begin(); next != rows.end();) {
+    for (auto next = rows->begin(); next != rows->end();) {
       const auto first = next;
       std::size_t bytes = 0;
-      for (; next != rows.end() && bytes < context_.piece_size(); ++next) {
-        bytes += (*next)->second.size() * communication::usual_record_size;
+      for (; next != rows->end() && bytes < context_.piece_size(); ++next) {
+        bytes += next->second.size() * communication::usual_record_size;
       }
       file_.add(tuple, communication::step_key(section.step),
-                [this, &section, piece = RowList(first, next)] {
+                [this, &section, rows, piece = std::span(first, next)] {
                   return format_rows(piece, section.hash, spool_);
                 });
       co_yield Pause::until_room;
@@ -115,8 +123,7 @@ class OperatorWriter {
   bool is_cluster_;
   NestedFile file_;
   Spool spool_;
-  Interner intern_;
-  Sections<Operators> sections_;
+  Sections sections_;
 };
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include "stages/cluster/packing.hpp"
 
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -82,10 +81,15 @@ class LinkPacker {
   }
 };
 
+void add_name(std::string_view name, stored::OperatorList& list) {
+  list.mutable_joined_names()->append(name);
+  list.add_name_sizes(name.size());
+}
+
 }  // namespace
 
 void OperatorPacking::add(const CommunicationOperator& op) {
-  communication::store_figures(op, figures_);
+  communication::pack_figures(op, figures_);
   add(op.name.view(), figures_);
 }
 
@@ -96,25 +100,33 @@ void OperatorPacking::add(std::string_view name, std::string_view json) {
 }
 
 void OperatorPacking::add(std::string_view name, const stored::Operator& record) {
-  list_.add_names()->assign(name);
+  add_name(name, list_);
   record.AppendToString(list_.mutable_records());
   list_.add_sizes(record.GetCachedSize());
 }
 
-stored::OperatorList OperatorPacking::unpack(std::string_view items) {
+void OperatorPacking::unpack(std::string_view items, const Visit& visit) {
   stored::OperatorList list;
   communication::parse_stored(items, list);
-  communication::require_whole(list.names_size() == list.sizes_size() &&
-                               list.records().size() == std::accumulate(list.sizes().begin(),
-                                                                        list.sizes().end(),
-                                                                        std::size_t{0}));
-  return list;
+  for (const std::string& name : list.names()) add_name(name, list);
+  communication::require_whole(list.name_sizes_size() == list.sizes_size());
+
+  const auto take = [](std::string_view& left, std::size_t size) {
+    communication::require_whole(size <= left.size());
+    return std::exchange(left, left.substr(size)).substr(0, size);
+  };
+  std::string_view names = list.joined_names();
+  std::string_view records = items.substr(items.find(list.records()), list.records().size());
+  for (int index = 0; index < list.sizes_size(); ++index) {
+    visit(take(names, list.name_sizes(index)), take(records, list.sizes(index)));
+  }
+  communication::require_whole(names.empty() && records.empty());
 }
 
 void LinkPacking::add(const PackedLink& link) {
-  list_.add_row(index_of(link.row));
-  list_.add_transport(index_of(link.transport));
-  list_.add_operator_name(index_of(link.operator_name));
+  list_.add_row(index_of(link.row, list_.row()));
+  list_.add_transport(index_of(link.transport, list_.transport()));
+  list_.add_operator_name(index_of(link.operator_name, list_.operator_name()));
   list_.add_is_total(link.is_total);
   list_.add_source(link.source);
   list_.add_target(link.target);
@@ -122,22 +134,23 @@ void LinkPacking::add(const PackedLink& link) {
   list_.add_transit_ms(link.transit_ms);
 }
 
-std::uint32_t LinkPacking::index_of(std::string_view text) {
+std::uint32_t LinkPacking::index_of(std::string_view text,
+                                    const google::protobuf::RepeatedField<std::uint32_t>& column) {
+  if (!column.empty() && list_.texts(static_cast<int>(*column.rbegin())) == text)
+    return *column.rbegin();
   if (const auto found = indexes_.find(text); found != indexes_.end()) return found->second;
   const std::uint32_t index = list_.texts_size();
   indexes_.emplace(list_.add_texts()->assign(text), index);
   return index;
 }
 
-stored::LinkList LinkPacking::unpack(std::string_view items) {
-  stored::LinkList list;
+void LinkPacking::unpack(std::string_view items, stored::LinkList& list) {
   communication::parse_stored(items, list);
   for (const int size :
        {list.transport_size(), list.operator_name_size(), list.is_total_size(), list.source_size(),
         list.target_size(), list.size_mb_size(), list.transit_ms_size()}) {
     communication::require_whole(size == list.row_size());
   }
-  return list;
 }
 
 PackedLink LinkPacking::at(const stored::LinkList& list, int index) {

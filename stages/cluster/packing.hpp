@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -21,8 +22,10 @@ class OperatorPacking {
   void add(std::string_view name, std::string_view json);
   std::string packed() && { return list_.SerializeAsString(); }
 
+  /// `record` is a stored::Operator, and a part of `items`.
+  using Visit = std::function<void(std::string_view name, std::string_view record)>;
   /// Throws if the bytes are damaged.
-  static stored::OperatorList unpack(std::string_view items);
+  static void unpack(std::string_view items, const Visit& visit);
 
  private:
   void add(std::string_view name, const stored::Operator& record);
@@ -50,11 +53,13 @@ class LinkPacking {
   std::string packed() && { return list_.SerializeAsString(); }
 
   /// Both throw if the bytes are damaged.
-  static stored::LinkList unpack(std::string_view items);
+  static void unpack(std::string_view items, stored::LinkList& list);
   static PackedLink at(const stored::LinkList& list, int index);
 
  private:
-  std::uint32_t index_of(std::string_view text);
+  /// `column` is where the index will go.
+  std::uint32_t index_of(std::string_view text,
+                         const google::protobuf::RepeatedField<std::uint32_t>& column);
 
   stored::LinkList list_;
   absl::flat_hash_map<std::string_view, std::uint32_t> indexes_;  // of the list's own texts

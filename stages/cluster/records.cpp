@@ -12,7 +12,7 @@ namespace {
 
 using communication::require_whole;
 
-constexpr std::uint32_t block_mark = 0xFFFFFFFF;
+constexpr std::uint32_t block_mark = 0xFFFFFFFE;
 
 /// Reads blocks that were stored before ClusterBlock: numbers, and texts after their lengths.
 class EarlyBlock {
@@ -81,7 +81,7 @@ Block<List> decode(std::string_view bytes, Interner& intern) {
   if (EarlyBlock::is_one(bytes)) return EarlyBlock(bytes).read<List>(intern);
   stored::ClusterBlock message;
   communication::parse_stored(bytes, message);
-  require_whole(message.mark() == block_mark);
+  require_whole(message.mark() >= block_mark);
   return {intern(message.group()), message.step(), std::move(*message.mutable_items())};
 }
 

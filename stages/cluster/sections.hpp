@@ -29,26 +29,30 @@ inline std::vector<std::string_view> gather(const Spool& spool, std::span<const 
   return spool.gather(places, room);
 }
 
-/// An index of `Content` by group and step.
-template <class Content>
+/// The blocks of one group and step.
+struct Section {
+  const Group* group = nullptr;
+  std::string hash;
+  std::int64_t step = 0;
+  std::vector<Extent> content;
+};
+
 class Sections {
  public:
-  struct Section {
-    const Group* group = nullptr;
-    std::string hash;
-    std::int64_t step = 0;
-    Content content;
-  };
-
   void add(const Batch<GroupMember>& members) { groups_.add(members); }
 
   void fill_in_seats() { groups_.fill_in_seats(); }
 
-  Content& at(Symbol hash, std::int64_t step, int rank) {
-    const Group* group = &groups_.seen(hash, rank);
-    Section& section = sections_[{group, step}];
-    if (section.group == nullptr) section = {group, std::string(hash.view()), step};
-    return section.content;
+  template <class List>
+  void spool(const Batch<Block<List>>& blocks, Spool& spool) {
+    const int rank = blocks.origin()->rank;
+    for (const Block<List>& block : blocks) {
+      const Group* group = &groups_.seen(block.group, rank);
+      Section& section = sections_[{group, block.step}];
+      if (section.group == nullptr) section = {group, std::string(block.group.view()), block.step};
+      section.content.push_back(
+          {spool.add(block.items).offset, static_cast<std::uint32_t>(block.items.size()), rank});
+    }
   }
 
   /// As the files nest them: groups with the same ranks share a key.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "stages/communication/record_parser.hpp"
+#include "stages/communication/usual_records.hpp"
 #include "tracemill/text.hpp"
 
 namespace tracemill::communication {
@@ -14,7 +15,10 @@ static_assert(max_record_size <= Span::max_size);
 template <class Record>
 class Decoder final : public RecordHandler {
  public:
-  Decoder(const PieceText& input, SymbolPool& symbols) : input_(input), records_(symbols) {}
+  Decoder(const PieceText& input, SymbolPool& symbols, Method method)
+      : input_(input), method_(method), intern_(symbols) {
+    piece_.records.reserve(input.text.size() / least_usual_size);
+  }
 
   Piece<Record> decode() && {
     if (const auto cut = scan_records(input_.text, input_.place, *this)) {
@@ -24,6 +28,8 @@ class Decoder final : public RecordHandler {
   }
 
  private:
+  static constexpr std::size_t least_usual_size = std::is_same_v<Record, LinkTransfer> ? 110 : 800;
+
   void step_heading(std::int64_t step) override {
     piece_.headings.push_back({.first_record = piece_.records.size(), .step = step});
   }
@@ -64,12 +70,15 @@ class Decoder final : public RecordHandler {
   void parse(std::string_view quoted_key, std::string_view value) {
     replaced_in_record_ = 0;
     const std::string_view key = decode_key(quoted_key);
-    simdjson::ondemand::document document = iterate(value);
     const bool is_total = key.starts_with("Total");
-    is_total ? records_.validate(document.get_object())
-             : records_.parse(split_key(key), document.get_object(), piece_.records);
-    const bool is_used_up = document.current_location().error() == simdjson::OUT_OF_BOUNDS;
-    if (!is_used_up) throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
+    if (is_total || method_ == Method::general ||
+        !usual_.parse(split_key(key), value, piece_.records)) {
+      simdjson::ondemand::document document = iterate(value);
+      is_total ? records_.validate(document.get_object())
+               : records_.parse(split_key(key), document.get_object(), piece_.records);
+      const bool is_used_up = document.current_location().error() == simdjson::OUT_OF_BOUNDS;
+      if (!is_used_up) throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
+    }
 
     if constexpr (std::is_same_v<Record, CommunicationOperator>) {
       if (!is_total) {
@@ -119,8 +128,11 @@ class Decoder final : public RecordHandler {
   }
 
   const PieceText& input_;
+  Method method_;
+  Interner intern_;
+  UsualRecords usual_{intern_};
   simdjson::ondemand::parser parser_;
-  RecordParser records_;
+  RecordParser records_{intern_};
   Piece<Record> piece_;
   std::string key_;
   std::string repaired_;
@@ -130,11 +142,11 @@ class Decoder final : public RecordHandler {
 }  // namespace
 
 template <class Record>
-Piece<Record> decode_piece(const PieceText& piece, SymbolPool& symbols) {
-  return Decoder<Record>(piece, symbols).decode();
+Piece<Record> decode_piece(const PieceText& piece, SymbolPool& symbols, Method method) {
+  return Decoder<Record>(piece, symbols, method).decode();
 }
 
-template Piece<CommunicationOperator> decode_piece(const PieceText&, SymbolPool&);
-template Piece<LinkTransfer> decode_piece(const PieceText&, SymbolPool&);
+template Piece<CommunicationOperator> decode_piece(const PieceText&, SymbolPool&, Method);
+template Piece<LinkTransfer> decode_piece(const PieceText&, SymbolPool&, Method);
 
 }  // namespace tracemill::communication

@@ -47,9 +47,13 @@ struct Piece {
   std::optional<std::uint64_t> cut_at;  // where the whole records end, in a file cut short
 };
 
+/// They give the same results, and the first is quicker on records that are spelled as usual.
+enum class Method { usual_first, general };
+
 /// For CommunicationOperator and LinkTransfer. Throws InputError for input past a limit.
 template <class Record>
-Piece<Record> decode_piece(const PieceText& piece, SymbolPool& symbols);
+Piece<Record> decode_piece(const PieceText& piece, SymbolPool& symbols,
+                           Method method = Method::usual_first);
 
 template <class Record>
 using TakeRecords = std::function<void(std::vector<Record>&& records)>;

@@ -2,6 +2,7 @@
 
 #include "stages/timeline/framework.hpp"
 #include "tracemill/ascend/capture.hpp"
+#include "tracemill/numbers.hpp"
 
 namespace tracemill::communication {
 
@@ -20,8 +21,24 @@ std::string join_key(std::string_view name, std::string_view group) {
 }
 
 std::string row_name(const LinkTransfer& link) {
-  if (link.pick == Pick::single) return std::string(link.name.view());
-  return std::string(link.type.view()).append("-").append(to_string(link.pick));
+  std::string name(link.pick == Pick::single ? link.name.view() : link.type.view());
+  if (link.pick != Pick::single) (name += '-') += to_string(link.pick);
+  return name;
+}
+
+bool names_its_operator(const LinkTransfer& link) {
+  return link.pick != Pick::single && link.pick != Pick::total;
+}
+
+bool read_ends(std::string_view key, LinkTransfer& link) {
+  const auto read = [](std::string_view text, std::uint32_t& end) {
+    const std::int64_t number = parse_integer(text).value_or(-1);
+    end = static_cast<std::uint32_t>(number);
+    return end == number;
+  };
+  const std::size_t dash = key.find('-');
+  return dash != std::string_view::npos && read(key.substr(0, dash), link.source) &&
+         read(key.substr(dash + 1), link.target);
 }
 
 std::string step_key(std::int64_t step) {

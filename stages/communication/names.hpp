@@ -48,6 +48,10 @@ std::string join_key(std::string_view name, std::string_view group);
 
 /// What a matrix calls the link's row, before the @.
 std::string row_name(const LinkTransfer& link);
+/// Whether the link is a pick, whose record has the name of the operator that was picked.
+bool names_its_operator(const LinkTransfer& link);
+/// Takes the ends from a key such as "0-1", if it is one.
+bool read_ends(std::string_view key, LinkTransfer& link);
 
 /// "step7"
 std::string step_key(std::int64_t step);

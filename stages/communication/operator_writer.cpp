@@ -16,14 +16,12 @@ namespace {
 using Entry = const CommunicationOperator*;
 
 std::string format_entries(std::span<const Entry> entries) {
-  std::string out;
-  out.reserve(entries.size() * usual_record_size);
-  for (const Entry op : entries) {
-    if (!out.empty()) out += ',';
-    append_json_string(out, join_key(op->name.view(), op->group.view()));
-    append_record(out += ':', *op);
-  }
-  return out;
+  return appended(entries.size() * usual_record_size, [&](Appender& out) {
+    for (const Entry op : entries) {
+      if (out.size() > 0) out.raw(',');
+      append_record(out.json_string(join_key(op->name.view(), op->group.view())).raw(':'), *op);
+    }
+  });
 }
 
 class OperatorWriter {

@@ -1,8 +1,8 @@
 #include "stages/communication/record_json.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <utility>
 
 #include "stages/communication/names.hpp"
 #include "tracemill/numbers.hpp"
@@ -10,13 +10,13 @@
 namespace tracemill::communication {
 namespace {
 
-void append_number(std::string& out, double number) {
+void append_number(Appender& out, double number) {
   if (number == 0) {
-    out += "0.0";
+    out.raw("0.0");
   } else if (std::isfinite(number)) {
-    append_real(out, number);
+    out.real(number);
   } else {
-    out += "null";
+    out.raw("null");
   }
 }
 
@@ -24,20 +24,17 @@ void append_number(std::string& out, double number) {
 /// JsonWriter would spend most of its time.
 class Members {
  public:
-  /// `lines` include the remarks on the object, which `name` names.
-  Members(std::string& out, std::string_view name, std::span<const Traffic> lines)
-      : out_(out), name_(name), lines_(lines) {}
+  /// `remarks` include those on the object, which `name` names.
+  Members(Appender& out, std::string_view name, std::span<const Traffic> remarks)
+      : out_(out), name_(name), remarks_(remarks) {}
 
-  std::string& key(std::string_view key) {
-    std::array<char, longest_key + 4> text{separator_, '"'};
-    char* end = std::ranges::copy(key, text.data() + 2).out;
-    *end++ = '"';
-    *end++ = ':';
-    separator_ = ',';
-    return out_.append(text.data(), end - text.data());
+  [[gnu::always_inline]] Appender& key(std::string_view key) {
+    return out_.raw(std::exchange(separator_, ',')).raw('"').raw(key).raw("\":");
   }
 
-  void number(std::string_view name, double value) { append_number(key(name), value); }
+  [[gnu::always_inline]] void number(std::string_view name, double value) {
+    append_number(key(name), value);
+  }
 
   /// A figure that follows from the others, unless a remark states it.
   void derived(std::string_view name, double value) {
@@ -46,32 +43,36 @@ class Members {
       const std::string_view member = line.packet_size.view().substr(1);
       return member.substr(0, member.find('"')) == name;
     };
-    if (std::ranges::none_of(lines_, states_it)) number(name, value);
+    if (std::ranges::none_of(remarks_, states_it)) number(name, value);
   }
 
   void close() {
-    for (const Traffic& line : lines_) {
-      if (is_own_remark(line)) out_.append(",").append(line.packet_size.view());
+    for (const Traffic& line : remarks_) {
+      if (is_own_remark(line)) out_.raw(',').raw(line.packet_size.view());
     }
-    out_ += '}';
+    out_.raw('}');
   }
 
  private:
-  static constexpr std::size_t longest_key = field::bandwidth_info.size();
-
   bool is_own_remark(const Traffic& line) const {
     return line.is_remark() && line.transport == name_;
   }
 
-  std::string& out_;
+  Appender& out_;
   std::string_view name_;
-  std::span<const Traffic> lines_;
+  std::span<const Traffic> remarks_;
   char separator_ = '{';
 };
 
-void append_times(std::string& out, const CommunicationOperator& op) {
-  Members times(out, field::time_info, op.traffic);
-  append_microseconds(times.key(field::start), op.start);
+/// `lines` from their first remark on, which is nearly always none of them.
+std::span<const Traffic> from_first_remark(std::span<const Traffic> lines) {
+  return {std::ranges::find_if(lines, &Traffic::is_remark), lines.end()};
+}
+
+void append_times(Appender& out, const CommunicationOperator& op,
+                  std::span<const Traffic> remarks) {
+  Members times(out, field::time_info, remarks);
+  times.key(field::start).microseconds(op.start);
   times.number(field::elapse_time, op.elapse_ms);
   times.number(field::transit_time, op.transit_ms);
   times.number(field::wait_time, op.wait_ms);
@@ -83,27 +84,28 @@ void append_times(std::string& out, const CommunicationOperator& op) {
   times.close();
 }
 
-void append_traffic(std::string& out, std::span<const Traffic> lines) {
+void append_traffic(Appender& out, std::span<const Traffic> lines) {
   const Traffic whole = lines.front().packet_size.empty() ? lines.front() : Traffic();
   if (lines.size() == 1 && whole.amount == 0 && whole.transit_ms == 0 && !whole.transport.empty()) {
     // Most transports are unused.
-    out += R"~({"Transit Size(MB)":0,"Transit Time(ms)":0,"Bandwidth(GB/s)":0,)~"
-           R"~("Large Packet Ratio":0,"Size Distribution":{}})~";
+    out.raw(R"~({"Transit Size(MB)":0,"Transit Time(ms)":0,"Bandwidth(GB/s)":0,)~"
+            R"~("Large Packet Ratio":0,"Size Distribution":{}})~");
     return;
   }
-  Members traffic(out, lines.front().transport.view(), lines);
+  Members traffic(out, lines.front().transport.view(), from_first_remark(lines));
   traffic.number(field::transit_size, whole.amount);
   traffic.number(field::transit_time, whole.transit_ms);
   traffic.derived(field::bandwidth, quotient(whole.amount, whole.transit_ms));
   traffic.derived(field::large_packet_ratio, large_packet_ratio(lines));
-  JsonWriter sizes(traffic.key(field::size_distribution));
-  sizes.begin_object();
+  traffic.key(field::size_distribution).raw('{');
   for (const Traffic& line : lines) {
     if (line.packet_size.empty() || line.is_remark()) continue;
-    sizes.key(line.packet_size.view()).begin_array();
-    sizes.integer(std::llround(line.amount)).real(line.transit_ms).end_array();
+    if (out.back() != '{') out.raw(',');
+    out.json_string(line.packet_size.view()).raw(":[").integer(std::llround(line.amount)).raw(',');
+    append_number(out, line.transit_ms);
+    out.raw(']');
   }
-  sizes.end_object();
+  out.raw('}');
   traffic.close();
 }
 
@@ -117,7 +119,7 @@ double quotient(double dividend, double divisor) {
   // Scaling errs too little to matter unless the result is huge or nearly halfway.
   constexpr double huge = 1e9;
   constexpr double nearly_half = 0.4999;
-  const double rounded = std::nearbyint(exact * scale);
+  const double rounded = std::rint(exact * scale);
   const bool is_clear = std::abs(rounded) < huge && std::abs(exact * scale - rounded) < nearly_half;
   return is_clear ? rounded / scale : round_to(exact, places);
 }
@@ -140,22 +142,22 @@ double large_packet_ratio(std::span<const Traffic> lines) {
   return quotient(large, all);
 }
 
-void append_record(std::string& out, const CommunicationOperator& op) {
-  Members record(out, {}, op.traffic);
-  append_times(record.key(field::time_info), op);
-  record.key(field::bandwidth_info) += '{';
+void append_record(Appender& out, const CommunicationOperator& op) {
+  const std::span<const Traffic> remarks = from_first_remark(op.traffic);
+  Members record(out, {}, remarks);
+  append_times(record.key(field::time_info), op, remarks);
+  record.key(field::bandwidth_info).raw('{');
   for (auto first = op.traffic.begin(); first != op.traffic.end();) {
     const auto end = std::find_if(first + 1, op.traffic.end(), [&](const Traffic& line) {
       return line.packet_size.empty() || line.transport != first->transport;
     });
     if (!first->is_remark()) {
-      if (out.back() != '{') out += ',';
-      append_json_string(out, first->transport.view());
-      append_traffic(out += ':', {first, end});
+      if (out.back() != '{') out.raw(',');
+      append_traffic(out.json_string(first->transport.view()).raw(':'), {first, end});
     }
     first = end;
   }
-  out += '}';
+  out.raw('}');
   record.close();
 }
 

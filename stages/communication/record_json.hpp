@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "stages/communication/ordered_map.hpp"
+#include "stages/formats/appender.hpp"
 #include "tracemill/ascend/communication.hpp"
 #include "tracemill/json_writer.hpp"
 
@@ -24,7 +25,7 @@ double large_packet_ratio(std::span<const Traffic> lines);
 constexpr std::size_t usual_record_size = 1024;
 
 /// Appends the operator's object in communication.json.
-void append_record(std::string& out, const CommunicationOperator& op);
+void append_record(Appender& out, const CommunicationOperator& op);
 
 /// "0-1"
 std::string link_key(std::int64_t source, std::int64_t target);

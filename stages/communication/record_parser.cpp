@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 
 #include <fmt/core.h>
 
@@ -16,11 +15,6 @@ namespace tracemill::communication {
 namespace {
 
 namespace json = simdjson::ondemand;
-
-// Anything beyond these is damage, which would overflow or swamp the sums that it entered.
-constexpr double largest_number = 1e12;                          // an exabyte in MB
-constexpr double longest_time_ms = 24 * 3600e3;                  // a day
-constexpr Nanoseconds latest_start = 4'102'444'800'000'000'000;  // the year 2100
 
 /// Validates the value, and writes it without its spaces.
 void copy_value(json::value value, JsonWriter& out, int depth = 1) {
@@ -121,20 +115,6 @@ void parse_packets(json::array pair, Traffic& packets) {
         number_in(item, field::size_distribution);
   }
   if (items != 2) reject_number(field::size_distribution);
-}
-
-/// "0-1"
-void parse_ends(std::string_view name, LinkTransfer& link) {
-  const auto end_in = [name](std::string_view text) {
-    const std::int64_t number = parse_integer(text).value_or(-1);
-    if (number < 0 || number > std::numeric_limits<std::uint32_t>::max()) {
-      throw MalformedRecord(fmt::format("has \"{}\" in place of a link such as \"0-1\"", name));
-    }
-    return static_cast<std::uint32_t>(number);
-  };
-  const std::size_t dash = name.find('-');
-  link.source = end_in(name.substr(0, dash));
-  link.target = end_in(dash == std::string_view::npos ? "" : name.substr(dash + 1));
 }
 
 }  // namespace
@@ -247,7 +227,9 @@ void RecordParser::parse(OperatorKey key, json::object record, std::vector<LinkT
   const LinkTransfer common = LinkTransfer::in_row(key.name, key.group, intern_);
   for (json::field member : record) {
     LinkTransfer& link = links.emplace_back(common);
-    parse_ends(member.unescaped_key(), link);
+    if (const std::string_view ends = member.unescaped_key(); !read_ends(ends, link)) {
+      throw MalformedRecord(fmt::format("has \"{}\" in place of a link such as \"0-1\"", ends));
+    }
     parse_link(member.value(), link);
   }
 }
@@ -263,7 +245,6 @@ void RecordParser::parse_link(json::object fields, LinkTransfer& link) {
   std::optional<double> size;
   std::optional<double> time;
   std::optional<double> bandwidth;
-  const bool is_chosen = link.pick != Pick::single && link.pick != Pick::total;
   for (json::field member : fields) {
     const std::string_view name = member.unescaped_key();
     if (name == field::transit_size) {
@@ -277,7 +258,7 @@ void RecordParser::parse_link(json::object fields, LinkTransfer& link) {
     } else if ((name == field::operator_name || name == field::mindspore_operator_name) &&
                member.value().type() == json::json_type::string) {
       const std::string_view operator_name = member.value().get_string();
-      if (is_chosen) link.name = intern_(operator_name);
+      if (names_its_operator(link)) link.name = intern_(operator_name);
     } else {
       pass_over(member.value());
     }

@@ -18,6 +18,11 @@ namespace tracemill::communication {
 /// Deeper nesting in a record is refused. Real records have 5 levels.
 constexpr int max_nesting = 64;
 
+// Anything beyond these is damage, which would overflow or swamp the sums that it entered.
+constexpr double largest_number = 1e12;                          // an exabyte in MB
+constexpr double longest_time_ms = 24 * 3600e3;                  // a day
+constexpr Nanoseconds latest_start = 4'102'444'800'000'000'000;  // the year 2100
+
 struct NestedTooDeeply : std::exception {};
 
 /// what() continues the sentence "The record ...".
@@ -28,7 +33,7 @@ struct MalformedRecord : std::runtime_error {
 /// Each function throws simdjson_error, or one of the errors above.
 class RecordParser {
  public:
-  explicit RecordParser(SymbolPool& symbols) : intern_(symbols) {}
+  explicit RecordParser(Interner& intern) : intern_(intern) {}
 
   void parse(OperatorKey key, simdjson::ondemand::object record,
              std::vector<CommunicationOperator>& operators);
@@ -52,7 +57,7 @@ class RecordParser {
   void remark_unless_equal(Symbol place, const Stated& stated, double derived);
   void pass_over(simdjson::ondemand::value value);
 
-  Interner intern_;
+  Interner& intern_;
   Symbol time_info_ = intern_(field::time_info);
   std::string member_;
   std::vector<Traffic> traffic_;  // of the operator at hand

@@ -16,14 +16,18 @@ void require_whole(bool is_whole) {
   }
 }
 
-void store_figures(const CommunicationOperator& op, stored::Operator& message) {
+namespace {
+
+void store_times(const CommunicationOperator& op, stored::Operator& message) {
   message.set_start_ns(op.start);
   message.set_elapse_ms(op.elapse_ms);
   message.set_transit_ms(op.transit_ms);
   message.set_wait_ms(op.wait_ms);
   message.set_synchronization_ms(op.synchronization_ms);
   message.set_idle_ms(op.idle_ms);
-  message.clear_traffic();
+}
+
+void store_traffic(const CommunicationOperator& op, stored::Operator& message) {
   for (const Traffic& line : op.traffic) {
     stored::Operator::Traffic& kept = *message.add_traffic();
     kept.mutable_transport()->assign(line.transport.view());
@@ -33,22 +37,26 @@ void store_figures(const CommunicationOperator& op, stored::Operator& message) {
   }
 }
 
-void load_figures(const stored::Operator& message, Interner& intern, CommunicationOperator& op) {
-  op.start = message.start_ns();
-  op.elapse_ms = message.elapse_ms();
-  op.transit_ms = message.transit_ms();
-  op.wait_ms = message.wait_ms();
-  op.synchronization_ms = message.synchronization_ms();
-  op.idle_ms = message.idle_ms();
-  op.traffic.clear();
-  op.traffic.reserve(message.traffic_size());
-  for (const stored::Operator::Traffic& kept : message.traffic()) {
-    op.traffic.push_back(
-        {intern(kept.transport()), intern(kept.packet_size()), kept.amount(), kept.transit_ms()});
+void unpack_traffic(const stored::Operator& message, Interner& intern,
+                    std::vector<Traffic>& lines) {
+  require_whole(message.label_sizes_size() == message.amounts_size() &&
+                message.amounts_size() % 2 == 0);
+  std::string_view labels = message.labels();
+  // Records that follow one another mostly have the same labels.
+  const auto take = [&](int entry, Symbol& label, double& amount) {
+    require_whole(message.label_sizes(entry) <= labels.size());
+    const std::string_view text = labels.substr(0, message.label_sizes(entry));
+    labels.remove_prefix(text.size());
+    if (label != text) label = intern(text);
+    amount = message.amounts(entry);
+  };
+  lines.resize(message.amounts_size() / 2);
+  int entry = 0;
+  for (Traffic& line : lines) {
+    take(entry++, line.transport, line.amount);
+    take(entry++, line.packet_size, line.transit_ms);
   }
 }
-
-namespace {
 
 template <class Record, class Message>
 void store_shared_fields(const Record& record, Message& message) {
@@ -76,7 +84,8 @@ Record load_shared_fields(std::string_view bytes, Message& message, Interner& in
 std::string encode_operator(const CommunicationOperator& op) {
   stored::Operator message;
   store_shared_fields(op, message);
-  store_figures(op, message);
+  store_times(op, message);
+  store_traffic(op, message);
   message.set_sequence(op.sequence);
   message.set_duration_ns(op.duration);
   return message.SerializeAsString();
@@ -117,6 +126,38 @@ LinkTransfer decode_link(std::string_view bytes, Interner& intern) {
 }
 
 }  // namespace
+
+void pack_figures(const CommunicationOperator& op, stored::Operator& message) {
+  store_times(op, message);
+  message.clear_labels();
+  message.clear_label_sizes();
+  message.clear_amounts();
+  std::string& labels = *message.mutable_labels();
+  const auto put = [&](Symbol label, double amount) {
+    if (!label.empty()) labels += label.view();
+    message.add_label_sizes(label.view().size());
+    message.add_amounts(amount);
+  };
+  for (const Traffic& line : op.traffic) {
+    put(line.transport, line.amount);
+    put(line.packet_size, line.transit_ms);
+  }
+}
+
+void load_figures(const stored::Operator& message, Interner& intern, CommunicationOperator& op) {
+  op.start = message.start_ns();
+  op.elapse_ms = message.elapse_ms();
+  op.transit_ms = message.transit_ms();
+  op.wait_ms = message.wait_ms();
+  op.synchronization_ms = message.synchronization_ms();
+  op.idle_ms = message.idle_ms();
+  unpack_traffic(message, intern, op.traffic);
+  for (const stored::Operator::Traffic& kept : message.traffic()) {
+    op.traffic.push_back(
+        {intern(kept.transport()), intern(kept.packet_size()), kept.amount(), kept.transit_ms()});
+  }
+}
+
 }  // namespace communication
 
 CommunicationOperator CommunicationOperator::named(std::string_view name, std::string_view group,

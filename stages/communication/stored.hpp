@@ -8,10 +8,12 @@
 
 namespace tracemill::communication {
 
-// An operator's figures are what its record in communication.json says. Both functions reuse the
+// An operator's figures are what its record in communication.json says. These functions reuse the
 // room that their target has.
 
-void store_figures(const CommunicationOperator& op, stored::Operator& message);
+/// In the form that is only for an OperatorList.
+void pack_figures(const CommunicationOperator& op, stored::Operator& message);
+/// From either form.
 void load_figures(const stored::Operator& message, Interner& intern, CommunicationOperator& op);
 
 /// Throws unless `is_whole`.

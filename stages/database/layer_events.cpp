@@ -1,27 +1,15 @@
 #include "stages/database/layer_events.hpp"
 
-#include "tracemill/json_writer.hpp"
+#include <algorithm>
+#include <array>
+
 #include "tracemill/numbers.hpp"
 
 namespace tracemill::database {
 
-std::string& LayerEvents::begin_arg(std::string_view key) {
-  return args_.append(args_.empty() ? "{\"" : ",\"", 2).append(key).append("\":");
-}
-
-LayerEvents& LayerEvents::arg(std::string_view key, std::int64_t value) {
-  append_integer(begin_arg(key), value);
-  return *this;
-}
-
-LayerEvents& LayerEvents::arg(std::string_view key, Symbol value) {
-  if (!value.empty()) append_json_string(begin_arg(key), value.view());
-  return *this;
-}
-
 void LayerEvents::add_slice(const Event& slice) {
-  if (!args_.empty()) args_ += '}';
-  batch_.add(slice, args_);
+  if (args_.size() > 0) args_.raw('}');
+  batch_.add(slice, args_.view());
   args_.clear();
 }
 
@@ -40,8 +28,9 @@ void LayerEvents::add_device_flow(char end, const Event& slice, std::int64_t con
   constexpr std::string_view category = "HostToDevice";
   if (connection < 0 || connection > INT32_MAX) return;
   const std::int64_t id = connection << 32;
-  append_integer(flow_name_.assign(category), id);
-  add_flow(end, slice, flow_name_, category, id);
+  std::array<char, category.size() + max_number_length> name;
+  char* const name_end = write_integer(std::ranges::copy(category, name.data()).out, id);
+  add_flow(end, slice, {name.data(), name_end}, category, id);
 }
 
 }  // namespace tracemill::database

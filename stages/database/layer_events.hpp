@@ -9,6 +9,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "stages/formats/appender.hpp"
 #include "stages/tasks/layers.hpp"
 #include "tracemill/ascend/events.hpp"
 
@@ -46,8 +47,14 @@ class LayerEvents {
   LayerEvents(SpanStore& store, SymbolPool& symbols) : batch_(store), intern_(symbols) {}
 
   // Each adds a member to the args of the next slice. Keys need no escapes.
-  LayerEvents& arg(std::string_view key, std::int64_t value);
-  LayerEvents& arg(std::string_view key, Symbol value);
+  LayerEvents& arg(std::string_view key, std::int64_t value) {
+    begin_arg(key).integer(value);
+    return *this;
+  }
+  LayerEvents& arg(std::string_view key, Symbol value) {
+    if (!value.empty()) begin_arg(key).json_string(value.view());
+    return *this;
+  }
 
   void add_slice(const Event& slice);
   /// One end of a flow, at the start of `slice`.
@@ -59,12 +66,14 @@ class LayerEvents {
   std::vector<Event> take() { return batch_.take(); }
 
  private:
-  std::string& begin_arg(std::string_view key);
+  [[gnu::always_inline]] Appender& begin_arg(std::string_view key) {
+    return args_.raw(args_.size() == 0 ? '{' : ',').raw('"').raw(key).raw("\":");
+  }
 
   EventBatch batch_;
   Interner intern_;
-  std::string args_;
-  std::string flow_name_;
+  std::string args_room_;
+  Appender args_{args_room_};
 };
 
 }  // namespace tracemill::database

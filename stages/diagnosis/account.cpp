@@ -87,7 +87,7 @@ Scenario without_stalls(const Observation& seen, Scenario scenario) {
 Shares waiting_shares(const ObservedJob& job, std::span<const Cause> causes, std::size_t findings,
                       const ParallelFor& parallel_for, double observed) {
   const Observation& seen = *job.seen;
-  WhatIf what_if(seen, job.dependencies, causes);
+  WhatIf what_if(job.replay, causes);
   // A fix that another finding hides gains nothing yet, and that one's then gains for both.
   std::vector<Fixes> in_turn{what_if.as_observed()};
   for (std::size_t index = 0; index < findings; ++index) {
@@ -109,8 +109,7 @@ Shares waiting_shares(const ObservedJob& job, std::span<const Cause> causes, std
   }
   book("noise", outcomes.back());
   if (!seen.waits.stalled.empty()) {
-    book("unexplained",
-         replay(seen, job.dependencies, without_stalls(seen, what_if.scenario_with(everything))));
+    book("unexplained", job.replay(without_stalls(seen, what_if.scenario_with(everything))));
   }
   book(seen.layout.is_pipelined ? "pipeline_bubble" : "unexplained", {});
   if (shares["unexplained"] < least_unexplained_waiting * seen.job.step_time_ns) {

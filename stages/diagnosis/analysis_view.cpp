@@ -147,7 +147,7 @@ double AnalysisView::saving_ms(const Change& change) const {
       scenario.transfer[index] = std::max(0.0, change.transfer_ms(call) * ns_per_ms);
     });
   }
-  return (before - replay(seen, record_.job->dependencies, scenario).step_time) / ns_per_ms;
+  return (before - record_.job->replay(scenario).step_time) / ns_per_ms;
 }
 
 }  // namespace tracemill

@@ -22,20 +22,25 @@ std::vector<Cause> worst_links(const Observation& seen, analysis::JobAnalysis& a
   return slow_links;
 }
 
+std::unique_ptr<const Observation> observe(std::vector<RankInput> inputs,
+                                           const Declarations& declared,
+                                           std::vector<std::pair<Index, digest::Digest>>& recut) {
+  // Borrowing takes clocks, and those take a first look.
+  auto seen = std::make_unique<const Observation>(inputs, declared);
+  recut = borrow_steps(seen->job, seen->clocks);
+  if (recut.empty()) return seen;
+  seen.reset();
+  for (const auto& [rank, digest] : recut) inputs[rank].digest = &digest;
+  return std::make_unique<const Observation>(inputs, declared);
+}
+
 }  // namespace
 
-ObservedJob::ObservedJob(std::vector<RankInput> inputs, const Declarations& declared)
-    : seen(std::make_unique<Observation>(inputs, declared)) {
-  // Borrowing takes clocks, and those take a first look.
-  recut = borrow_steps(seen->job, seen->clocks);
-  if (!recut.empty()) {
-    for (const auto& [rank, digest] : recut) inputs[rank].digest = &digest;
-    seen.reset();
-    seen = std::make_unique<Observation>(inputs, declared);
-  }
-  dependencies = find_dependencies(*seen);
-  as_observed = replay(*seen, dependencies, Scenario::as_observed(*seen));
-}
+ObservedJob::ObservedJob(std::vector<RankInput> inputs, const Declarations& declared,
+                         std::uint64_t memory_budget)
+    : seen(observe(std::move(inputs), declared, recut)),
+      replay(*seen, memory_budget),
+      as_observed(replay(Scenario::as_observed(*seen))) {}
 
 void diagnose(const ObservedJob& job, analysis::JobAnalysis& analysis,
               const ParallelFor& parallel_for) {
@@ -49,7 +54,7 @@ void diagnose(const ObservedJob& job, analysis::JobAnalysis& analysis,
 
   std::vector<Cause> causes = find_causes(seen);
   std::ranges::move(worst_links(seen, analysis), std::back_inserter(causes));
-  const std::span findings(causes.data(), price(seen, job.dependencies, parallel_for, causes));
+  const std::span findings(causes.data(), price(job.replay, parallel_for, causes));
   const std::vector<bool> accused = accused_ranks(seen, findings);
   for (const Cause& cause : findings) {
     analysis::Finding& finding = *analysis.add_findings();

@@ -15,11 +15,12 @@ namespace tracemill::diagnosis {
 /// A job that is ready to be replayed.
 struct ObservedJob {
   /// `inputs` are in rank order, and their digests must outlive it.
-  ObservedJob(std::vector<RankInput> inputs, const Declarations& declared);
+  ObservedJob(std::vector<RankInput> inputs, const Declarations& declared,
+              std::uint64_t memory_budget);
 
   std::vector<std::pair<Index, digest::Digest>> recut;  // of ranks that borrowed their steps
   std::unique_ptr<const Observation> seen;
-  Dependencies dependencies;
+  Replayer replay;
   Outcome as_observed;  // of the replay with nothing changed
   std::vector<Batch<DigestRecord>> kept_alive;
 };

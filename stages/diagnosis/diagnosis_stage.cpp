@@ -82,7 +82,8 @@ class DiagnosisStage {
         inputs.push_back({digest.get(), incomplete.contains(digest->identity().rank())});
       }
     }
-    const auto job = std::make_shared<diagnosis::ObservedJob>(std::move(inputs), declared_);
+    const auto job = std::make_shared<diagnosis::ObservedJob>(std::move(inputs), declared_,
+                                                              context_.memory_budget());
     job->kept_alive = std::move(digests_);
     const auto analysis = make_paged_message<analysis::JobAnalysis>();
     diagnose(*job, *analysis, std::bind_front(&Context::parallel_for, &context_));

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 #include <utility>
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 
 #include "tracemill/ascend/capture.hpp"
@@ -52,7 +53,7 @@ class Numbering {
   const std::vector<std::string_view>& texts() const { return texts_; }
 
  private:
-  std::map<std::string_view, std::uint32_t> numbers_;
+  absl::flat_hash_map<std::string_view, std::uint32_t> numbers_;
   std::vector<std::string_view> texts_;
 };
 
@@ -207,7 +208,7 @@ void CommunicationSummary::write(const Intervals& launches, Digest& digest) cons
   Communication& written = *digest.mutable_communication();
   Numbering types;
   Numbering groups;
-  std::set<std::pair<std::string_view, std::string_view>> types_by_group;
+  absl::flat_hash_set<std::pair<std::string_view, std::string_view>> types_by_group;
   Nanoseconds previous_start = 0;
   for (const Operation& operation : by_start) {
     written.add_type(types(operation.type));

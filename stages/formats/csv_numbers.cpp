@@ -64,8 +64,21 @@ std::optional<std::string> read_with(char decimal_mark, std::string_view text) {
 }
 
 struct Readings {
-  explicit Readings(std::string_view text)
-      : with_point(read_with('.', text)), with_comma(read_with(',', text)) {}
+  explicit Readings(std::string_view text) {
+    const std::size_t whole = std::ranges::find_if_not(text, is_digit) - text.begin();
+    const std::string_view fraction = text.substr(std::min(whole + 1, text.size()));
+    // Nearly every number is plain, and a small file is mostly its sample.
+    if (whole > 0 && whole == text.size()) {
+      with_point = with_comma = text;
+    } else if (whole > 0 && text[whole] == '.' && !fraction.empty() &&
+               std::ranges::all_of(fraction, is_digit)) {
+      with_point = text;
+      if (fraction.size() == digits_per_group) with_comma = read_with(',', text);
+    } else {
+      with_point = read_with('.', text);
+      with_comma = read_with(',', text);
+    }
+  }
 
   std::optional<std::string> with_point;
   std::optional<std::string> with_comma;

@@ -21,10 +21,11 @@ class SourceWindow {
     if (offset >= source_->size()) return {};
     const std::uint64_t left = source_->size() - offset;
     size = std::min<std::uint64_t>(size, left);
-    if (offset < offset_ || offset + size > offset_ + buffer_.size()) {
+    if (offset < offset_ || offset + size > offset_ + filled_) {
       offset_ = offset;
-      buffer_.resize(std::min<std::uint64_t>(std::max(size, read_size_), left));
-      source_->read(offset, buffer_);
+      filled_ = std::min<std::uint64_t>(std::max(size, read_size_), left);
+      if (buffer_.size() < filled_) buffer_.resize(filled_);
+      source_->read(offset, {buffer_.data(), filled_});
     }
     return std::string_view(buffer_).substr(offset - offset_, size);
   }
@@ -33,6 +34,7 @@ class SourceWindow {
   const Source* source_;
   std::size_t read_size_;
   std::uint64_t offset_ = 0;
+  std::size_t filled_ = 0;
   std::string buffer_;
 };
 

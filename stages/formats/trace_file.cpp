@@ -1,5 +1,7 @@
 #include "stages/formats/trace_file.hpp"
 
+#include <mutex>
+
 #include <fmt/core.h>
 
 #include "stages/formats/json_text.hpp"
@@ -55,14 +57,44 @@ std::optional<std::uint64_t> find_wrapped_array(SourceWindow& window, std::uint6
 
 }  // namespace
 
+/// Passes parsers and buffers from one piece to the next, with the shapes and names they have met.
+class File::Toolbox {
+ public:
+  struct Tools {
+    Tools(const Source& source, SymbolPool& symbols)
+        : window(source, 2 * glance_size), parser(symbols) {}
+
+    SourceWindow window;
+    EventParser parser;
+  };
+
+  Toolbox(const Source& source, SymbolPool& symbols) : source_(&source), symbols_(&symbols) {}
+
+  std::unique_ptr<Tools> take() {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) return std::make_unique<Tools>(*source_, *symbols_);
+    std::unique_ptr<Tools> tools = std::move(idle_.back());
+    idle_.pop_back();
+    return tools;
+  }
+
+  void give_back(std::unique_ptr<Tools> tools) {
+    const std::lock_guard lock(mutex_);
+    if (tools->parser.uses_skeletons()) idle_.push_back(std::move(tools));
+  }
+
+ private:
+  const Source* source_;
+  SymbolPool* symbols_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Tools>> idle_;
+};
+
 /// Reads one piece: in long runs while the text is valid, and otherwise event by event.
 class File::Walk {
  public:
-  Walk(const File& file, std::uint64_t position, std::uint64_t until)
-      : file_(&file),
-        until_(until),
-        window_(*file.source_, 2 * glance_size),
-        parser_(*file.symbols_) {
+  Walk(const File& file, Toolbox::Tools& tools, std::uint64_t position, std::uint64_t until)
+      : file_(&file), until_(until), window_(tools.window), parser_(tools.parser) {
     piece_.begin = piece_.end = position;
     if (position < until) piece_.events.reserve((until - position) / typical_event_size);
   }
@@ -201,13 +233,15 @@ class File::Walk {
   const File* file_;
   std::uint64_t until_;
   std::uint64_t careful_until_ = 0;  // the end of the last run that failed
-  SourceWindow window_;
-  EventParser parser_;
+  SourceWindow& window_;
+  EventParser& parser_;
   Piece piece_;
 };
 
 File::File(const Source& source, SymbolPool& symbols, Store store)
-    : source_(&source), symbols_(&symbols), store_(std::move(store)) {
+    : source_(&source),
+      toolbox_(std::make_shared<Toolbox>(source, symbols)),
+      store_(std::move(store)) {
   SourceWindow window(source, glance_size);
   const bool marked = window.view(0, utf8_byte_order_mark.size()) == utf8_byte_order_mark;
   const std::uint64_t at =
@@ -221,7 +255,10 @@ File::File(const Source& source, SymbolPool& symbols, Store store)
 }
 
 Piece File::read(std::uint64_t position, std::uint64_t until) const {
-  return Walk(*this, position, until).run();
+  std::unique_ptr<Toolbox::Tools> tools = toolbox_->take();
+  Piece piece = Walk(*this, *tools, position, until).run();
+  toolbox_->give_back(std::move(tools));
+  return piece;
 }
 
 std::optional<Piece> File::guess_and_read(std::uint64_t from, std::uint64_t until) const {

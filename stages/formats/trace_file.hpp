@@ -6,6 +6,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "stages/formats/trace_text.hpp"
@@ -47,9 +48,10 @@ class File {
 
  private:
   class Walk;
+  class Toolbox;
 
   const Source* source_;
-  SymbolPool* symbols_;
+  std::shared_ptr<Toolbox> toolbox_;
   Store store_;
   std::optional<std::uint64_t> first_position_;
   bool wrapped_ = false;  // in {"traceEvents": ...}

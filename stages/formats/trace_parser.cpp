@@ -134,6 +134,8 @@ class EventParser::State {
  public:
   State(SymbolPool& symbols, Method method) : method_(method), intern_(symbols) {}
 
+  Method method() const { return method_; }
+
   bool parse(std::string_view run, const Source& source, std::uint64_t offset, Parsed& out) {
     if (method_ == Method::general || !run.ends_with('}')) {
       return parse_generally(run, source, offset, out);
@@ -220,6 +222,10 @@ EventParser::EventParser(SymbolPool& symbols, Method method)
     : state_(std::make_unique<State>(symbols, method)) {}
 
 EventParser::~EventParser() = default;
+
+bool EventParser::uses_skeletons() const {
+  return state_->method() == Method::skeletons;
+}
 
 bool EventParser::parse(std::string_view run, const Source& source, std::uint64_t offset,
                         Parsed& out) {

@@ -30,6 +30,9 @@ class EventParser {
   /// `source`. Adds nothing, and returns false, unless all of it is valid JSON.
   bool parse(std::string_view run, const Source& source, std::uint64_t offset, Parsed& out);
 
+  /// False once so few shapes have recurred that it has stopped looking for them.
+  bool uses_skeletons() const;
+
  private:
   class State;
   std::unique_ptr<State> state_;

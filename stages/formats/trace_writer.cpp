@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstring>
+#include <utility>
 
+#include "stages/formats/appender.hpp"
 #include "stages/formats/json_text.hpp"
 #include "stages/formats/trace_fields.hpp"
 #include "stages/formats/trace_text.hpp"
-#include "tracemill/json_writer.hpp"
 #include "tracemill/numbers.hpp"
 #include "tracemill/text.hpp"
 
@@ -66,51 +66,18 @@ bool still_holds(std::string_view value, const Event& event, Key key) {
   }
 }
 
-/// A few keys and numbers, gathered so that they are appended in one go.
-class Scrap {
- public:
-  Scrap& text(std::string_view text) {
-    end_ = std::copy(text.begin(), text.end(), end_);
-    return *this;
-  }
-  Scrap& integer(std::int64_t number) {
-    end_ = write_integer(end_, number);
-    return *this;
-  }
-  Scrap& time(Nanoseconds time, Spelling spelling) {
-    quote(spelling);
-    end_ = write_microseconds(end_, time);
-    return quote(spelling);
-  }
-  Scrap& duration(Nanoseconds length, Spelling spelling) {
-    return time(length, spelling == Spelling::original ? spelling : Spelling::numeric);
-  }
-  Scrap& id(std::uint64_t id, Spelling spelling) {
-    quote(spelling);
-    end_ = std::to_chars(end_, end_ + max_number_length, id).ptr;
-    return quote(spelling);
-  }
-  std::string_view view() const { return {buffer_.data(), end_}; }
-
- private:
-  Scrap& quote(Spelling spelling) { return spelling != Spelling::numeric ? text("\"") : *this; }
-
-  std::array<char, 8 * max_number_length> buffer_;
-  char* end_ = buffer_.data();
-};
-
 class Writer {
  public:
-  Writer(std::string& out, Spelling spelling) : out_(out), spelling_(spelling) {}
+  Writer(Appender& out, Spelling spelling) : out_(out), spelling_(spelling) {}
 
   void write(const Event& event) {
-    out_ += event_separator;
+    out_.raw(event_separator);
     if (event.source.empty()) return write_new(event);
     const std::string_view text = read_(event.source);
     if (event.args_tail == only_args) return write_with_args(event, text);
     const bool unchanged = spelling_ != Spelling::numeric && event.seal == event.fingerprint();
     if (unchanged && adds_no_args(event, text)) {
-      out_ += text;
+      out_.raw(text);
     } else if (!unchanged || !splice_args(event, text, event.args_tail)) {
       rewrite(event, text);
     }
@@ -123,60 +90,71 @@ class Writer {
   }
 
   void write_new(const Event& event) {
+    write_fields(event);
     if (!event.extra_args.empty()) {
-      write_fields(event, R"(,"args":)");
-      out_.append(event.extra_args.view()) += '}';
-    } else {
-      write_fields(event, event.is_flow() ? "}" : R"(,"args":{}})");
+      out_.raw(R"(,"args":)").raw(event.extra_args.view());
+    } else if (!event.is_flow()) {
+      out_.raw(R"(,"args":{})");
     }
+    out_.raw('}');
   }
 
   void write_with_args(const Event& event, std::string_view text) {
     constexpr std::size_t closing_braces = 2;
-    write_fields(event, ",");
+    write_fields(event);
+    out_.raw(',');
     if (event.extra_args.empty()) {
-      out_ += text.substr(1);
+      out_.raw(text.substr(1));
     } else if (!splice_args(event, text.substr(1), closing_braces)) {
-      out_ += R"("args":)";
-      append_merged_objects(out_, find_json_member(text, "args"), event.extra_args.view());
-      out_ += '}';
+      out_.raw(R"("args":)");
+      write_merged_args(event, find_json_member(text, "args"));
+      out_.raw('}');
     }
   }
 
-  void write_fields(const Event& event, std::string_view ending) {
-    out_ += R"({"name":)";
-    write_text(event.name);
+  void write_fields(const Event& event) {
+    out_.raw(R"({"name":)").json_string(event.name.view());
     if (event.phase == phase::slice || !event.category.empty()) {
-      out_ += R"(,"cat":)";
-      write_text(event.category);
+      out_.raw(R"(,"cat":)").json_string(event.category.view());
     }
-    Scrap scrap;
-    scrap.text(R"(,"ph":")").text(letter_of(event));
-    scrap.text(R"(","pid":)").integer(event.pid).text(R"(,"tid":)").integer(event.tid);
-    if (governs(event, Key::ts)) scrap.text(R"(,"ts":)").time(event.start, spelling_);
-    if (governs(event, Key::dur)) scrap.text(R"(,"dur":)").duration(event.duration, spelling_);
+    out_.raw(R"(,"ph":")").raw(letter_of(event));
+    out_.raw(R"(","pid":)").integer(event.pid).raw(R"(,"tid":)").integer(event.tid);
+    if (governs(event, Key::ts)) {
+      out_.raw(R"(,"ts":)");
+      write_time(event.start, spelling_ != Spelling::numeric);
+    }
+    if (governs(event, Key::dur)) {
+      out_.raw(R"(,"dur":)");
+      write_time(event.duration, spelling_ == Spelling::original);
+    }
     if (event.is_flow() && event.flow_id != no_flow) {
-      scrap.text(R"(,"id":)").id(event.flow_id, spelling_).text(R"(,"bp":"e")");
+      out_.raw(R"(,"id":)");
+      write_id(event.flow_id);
+      out_.raw(R"(,"bp":"e")");
     }
-    out_ += scrap.text(ending).view();
   }
 
-  /// Names repeat, so one that needed no escapes is remembered and not scanned again.
-  void write_text(Symbol text) {
-    Symbol& plain = plain_texts_[text.hash() % plain_texts_.size()];
-    if (plain == text) {
-      (out_ += '"').append(text.view()) += '"';
-      return;
-    }
-    const std::size_t unescaped_end = out_.size() + text.view().size() + 2;
-    append_json_string(out_, text.view());
-    if (out_.size() == unescaped_end) plain = text;
+  void write_time(Nanoseconds time, bool quoted) {
+    quoted ? out_.raw('"').microseconds(time).raw('"') : out_.microseconds(time);
   }
 
-  static std::string_view letter_of(const Event& event) {
+  void write_id(std::uint64_t id) {
+    const std::string_view quote = spelling_ != Spelling::numeric ? "\"" : "";
+    out_.raw(quote);
+    std::in_range<std::int64_t>(id) ? out_.integer(static_cast<std::int64_t>(id))
+                                    : out_.raw(std::to_string(id));
+    out_.raw(quote);
+  }
+
+  void write_merged_args(const Event& event, std::string_view own) {
+    out_.with_string(
+        [&](std::string& text) { append_merged_objects(text, own, event.extra_args.view()); });
+  }
+
+  static char letter_of(const Event& event) {
     const bool is_plain =
         event.phase > ' ' && event.phase <= '~' && event.phase != '"' && event.phase != '\\';
-    return is_plain ? std::string_view(&event.phase, 1) : "?";
+    return is_plain ? event.phase : '?';
   }
 
   /// The usual case: one new member, such as mindspore_op, goes at the end of the source's args.
@@ -189,15 +167,15 @@ class Writer {
     if (memmem(text.data(), text.size(), key.data(), key.size()) != nullptr) return false;
 
     const std::string_view head = text.substr(0, text.size() - tail);
-    out_ += head;
-    if (!head.ends_with('{')) out_ += ',';
-    out_.append(added.substr(1, added.size() - 2)).append(text.substr(head.size()));
+    out_.raw(head);
+    if (!head.ends_with('{')) out_.raw(',');
+    out_.raw(added.substr(1, added.size() - 2)).raw(text.substr(head.size()));
     return true;
   }
 
   void rewrite(const Event& event, std::string_view text) {
     std::array<bool, key_names.size() + 1> written{};
-    out_ += '{';
+    out_.raw('{');
     JsonMembers members(text);
     while (const std::optional<JsonMember> member = members.next()) {
       const Key key = key_named(member->key);
@@ -207,7 +185,7 @@ class Writer {
       if (governs(event, key) && (respelled || !still_holds(member->value, event, key))) {
         write_value(event, key, member->value);
       } else {
-        out_ += member->value;
+        out_.raw(member->value);
       }
     }
     for (std::size_t index = 0; index < key_names.size(); ++index) {
@@ -216,31 +194,28 @@ class Writer {
       begin_member(key_names[index]);
       write_value(event, key, {});
     }
-    out_ += '}';
+    out_.raw('}');
   }
 
   void begin_member(std::string_view key) {
-    out_.append(out_.back() == '{' ? "\"" : ",\"").append(key).append("\":");
+    out_.raw(out_.back() == '{' ? "\"" : ",\"").raw(key).raw("\":");
   }
 
   void write_value(const Event& event, Key key, std::string_view old_value) {
-    if (key == Key::args) return append_merged_objects(out_, old_value, event.extra_args.view());
-    if (key == Key::name) return append_json_string(out_, event.name.view());
-    if (key == Key::cat) return append_json_string(out_, event.category.view());
-    Scrap scrap;
-    if (key == Key::ph) scrap.text("\"").text(letter_of(event)).text("\"");
-    if (key == Key::pid) scrap.integer(event.pid);
-    if (key == Key::tid) scrap.integer(event.tid);
-    if (key == Key::ts) scrap.time(event.start, spelling_);
-    if (key == Key::dur) scrap.duration(event.duration, spelling_);
-    if (key == Key::id) scrap.id(event.flow_id, spelling_);
-    out_ += scrap.view();
+    if (key == Key::args) write_merged_args(event, old_value);
+    if (key == Key::name) out_.json_string(event.name.view());
+    if (key == Key::cat) out_.json_string(event.category.view());
+    if (key == Key::ph) out_.raw('"').raw(letter_of(event)).raw('"');
+    if (key == Key::pid) out_.integer(event.pid);
+    if (key == Key::tid) out_.integer(event.tid);
+    if (key == Key::ts) write_time(event.start, spelling_ != Spelling::numeric);
+    if (key == Key::dur) write_time(event.duration, spelling_ == Spelling::original);
+    if (key == Key::id) write_id(event.flow_id);
   }
 
-  std::string& out_;
+  Appender& out_;
   Spelling spelling_;
   SpanReader read_;
-  std::array<Symbol, 4096> plain_texts_{};
 };
 
 /// Seldom too small, so that the text is not copied as it grows.
@@ -260,11 +235,10 @@ std::size_t likely_size(std::span<const Event> events) {
 }  // namespace
 
 std::string format_events(std::span<const Event> events, Spelling spelling) {
-  std::string out;
-  out.reserve(likely_size(events));
-  Writer writer(out, spelling);
-  for (const Event& event : events) writer.write(event);
-  return out;
+  return appended(likely_size(events), [&](Appender& out) {
+    Writer writer(out, spelling);
+    for (const Event& event : events) writer.write(event);
+  });
 }
 
 }  // namespace tracemill::trace

@@ -122,8 +122,9 @@ class KernelDetailsWriter {
     rows.reserve(size);
     KernelDetailsFormat::Writer writer(*format_);
     const StepIndex& steps = origins_.steps();
+    model::NearSearch search;
     for (const Kernel& kernel : kernels) {
-      const auto [launch_name, step] = origins_.find(kernel);
+      const auto [launch_name, step] = origins_.find(kernel, search);
       if (!steps.is_selected(step)) continue;
       if (steps.is_split()) {
         if (step != nullptr || kernel.step)

@@ -36,9 +36,11 @@ class KernelSteps {
  private:
   std::vector<Kernel> placed(const Batch<Kernel>& kernels) const {
     std::vector<Kernel> result(kernels.begin(), kernels.end());
+    model::NearSearch search;
     for (Kernel& kernel : result) {
       if (kernel.step) continue;
-      if (const StepWindow* const step = origins_.find(kernel).step) kernel.step = step->step;
+      if (const StepWindow* const step = origins_.find(kernel, search).step)
+        kernel.step = step->step;
     }
     return result;
   }
@@ -62,9 +64,9 @@ void KernelOrigins::index(const Context& context) {
                [](const LaunchedSlice& a, const LaunchedSlice& b) { return a.start < b.start; });
 }
 
-KernelOrigins::Origin KernelOrigins::find(const Kernel& kernel) const {
+KernelOrigins::Origin KernelOrigins::find(const Kernel& kernel, model::NearSearch& search) const {
   Origin origin;
-  const LaunchedSlice* const slice = slice_of(kernel);
+  const LaunchedSlice* const slice = slice_of(kernel, search);
   if (slice != nullptr) origin.launch_name = slice->launch_name;
   if (kernel.step && steps_.has_markers()) {
     origin.step = steps_.by_number(*kernel.step);
@@ -75,13 +77,13 @@ KernelOrigins::Origin KernelOrigins::find(const Kernel& kernel) const {
   return origin;
 }
 
-const KernelOrigins::LaunchedSlice* KernelOrigins::slice_of(const Kernel& kernel) const {
+const KernelOrigins::LaunchedSlice* KernelOrigins::slice_of(const Kernel& kernel,
+                                                            model::NearSearch& search) const {
   const auto distance = [&](const LaunchedSlice& slice) {
     return std::abs(slice.start - kernel.start);
   };
   const LaunchedSlice* nearest = nullptr;
-  auto slice =
-      std::ranges::lower_bound(slices_, kernel.start - start_tolerance, {}, &LaunchedSlice::start);
+  auto slice = search.lower_bound(slices_, kernel.start - start_tolerance, &LaunchedSlice::start);
   for (; slice != slices_.end() && slice->start <= kernel.start + start_tolerance; ++slice) {
     if (slice->name != kernel.name) continue;
     if (nearest == nullptr || distance(*slice) < distance(*nearest)) nearest = &*slice;

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "stages/model/near_search.hpp"
 #include "tracemill/ascend/kernels.hpp"
 #include "tracemill/ascend/step_index.hpp"
 #include "tracemill/context.hpp"
@@ -22,8 +23,8 @@ class KernelOrigins {
   void index(const Context& context);
 
   const StepIndex& steps() const { return steps_; }
-  /// A step that the kernel states counts. Thread-safe.
-  Origin find(const Kernel& kernel) const;
+  /// A step that the kernel states counts. Thread-safe, with a `search` for each thread.
+  Origin find(const Kernel& kernel, model::NearSearch& search) const;
 
  private:
   struct LaunchedSlice {
@@ -33,7 +34,7 @@ class KernelOrigins {
     Nanoseconds launch_start;
   };
 
-  const LaunchedSlice* slice_of(const Kernel& kernel) const;
+  const LaunchedSlice* slice_of(const Kernel& kernel, model::NearSearch& search) const;
 
   std::vector<LaunchedSlice> slices_;
   StepIndex steps_;

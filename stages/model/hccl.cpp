@@ -25,7 +25,8 @@ bool equals_in_lower_case(char any_case, char lower_case_letter) {
   return (any_case | lower_case_bit) == lower_case_letter;
 }
 
-bool has_word_at(std::string_view text, std::size_t at, std::string_view word) {
+[[gnu::always_inline]] inline bool has_word_at(std::string_view text, std::size_t at,
+                                               std::string_view word) {
   return equals_in_lower_case(text[at], word.front()) && text.size() - at >= word.size() &&
          std::equal(text.begin() + at, text.begin() + at + word.size(), word.begin(),
                     equals_in_lower_case);
@@ -80,9 +81,10 @@ NameNumbers numbers_in(std::string_view name) {
   name = last_part(name);
   const bool on_ai_cpu = is_on_ai_cpu(name);
   const std::string_view marker = on_ai_cpu ? ai_cpu_marker : plain_marker;
-  const std::size_t at = name.rfind(marker);
-  if (at == std::string_view::npos) return {};
-  name.remove_prefix(at + marker.size());
+  // Unlike rfind, this does not call memcmp at every position.
+  const auto found = std::search(name.rbegin(), name.rend(), marker.rbegin(), marker.rend());
+  if (found == name.rend()) return {};
+  name = {found.base(), name.end()};
 
   NameNumbers numbers{.hash_digits = name.substr(0, name.find('_')), .on_ai_cpu = on_ai_cpu};
   if (numbers.hash_digits.size() == name.size()) return numbers;
@@ -93,7 +95,7 @@ NameNumbers numbers_in(std::string_view name) {
 }
 
 bool is_on_ai_cpu(std::string_view name) {
-  return contains(name, ai_cpu_marker);
+  return contains(name, "K") && contains(name, ai_cpu_marker);  // a name has many underscores
 }
 
 std::string plain_name(std::string_view name) {

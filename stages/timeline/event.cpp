@@ -70,6 +70,9 @@ std::string Event::args(SpanReader& read) const {
 }
 
 std::string Event::metadata_value() const {
+  // Readers copy a metadata event's args there, and this spares each consumer a read of the file.
+  const std::string_view name = find_json_member(extra_args.view(), "name");
+  if (!name.empty()) return decode_json_string(name);
   const std::string all = args();
   for (const std::string_view key : {"name", "labels", "sort_index"}) {
     const std::string_view value = find_json_member(all, key);

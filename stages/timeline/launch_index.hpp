@@ -7,6 +7,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "stages/model/near_search.hpp"
 #include "tracemill/ascend/timeline.hpp"
 #include "tracemill/context.hpp"
 
@@ -50,7 +51,7 @@ class LaunchIndex {
       context_->sort(entries_, [](const Entry& a, const Entry& b) { return a.start < b.start; });
     }
     const Entry* first = nullptr;
-    auto entry = std::ranges::lower_bound(entries_, slice.start, {}, &Entry::start);
+    auto entry = search_.lower_bound(entries_, slice.start, &Entry::start);
     for (; entry != entries_.end() && entry->start == slice.start; ++entry) {
       if (entry->pid != slice.pid || entry->tid != slice.tid) continue;
       if (entry->is_claimed) break;
@@ -62,6 +63,7 @@ class LaunchIndex {
 
   const Context* context_;
   std::vector<Entry> entries_;
+  model::NearSearch search_;
   bool is_sorted_ = false;
   absl::flat_hash_set<std::int64_t> pids_;
 };

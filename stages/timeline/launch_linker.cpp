@@ -1,5 +1,6 @@
 #include <deque>
 
+#include "stages/model/near_search.hpp"
 #include "stages/timeline/framework.hpp"
 #include "stages/timeline/host_spans.hpp"
 #include "stages/timeline/launch_finder.hpp"
@@ -110,8 +111,8 @@ class LaunchLinker {
   }
 
   /// The first slice that starts exactly there.
-  const Slice* slice_at(const FlowEnd& end) const {
-    auto slice = std::ranges::lower_bound(slices_, end.time, {}, &Slice::start);
+  const Slice* slice_at(const FlowEnd& end, model::NearSearch& search) const {
+    auto slice = search.lower_bound(slices_, end.time, &Slice::start);
     for (; slice != slices_.end() && slice->start == end.time; ++slice) {
       if (slice->lane == end.lane) return &*slice;
     }
@@ -119,21 +120,24 @@ class LaunchLinker {
   }
 
   /// A whole timeline has flows from the launches themselves; an export's start inside them.
-  std::optional<Launcher> source_of(const FlowEnd& start) const {
+  std::optional<Launcher> source_of(const FlowEnd& start, model::NearSearch& search) const {
     const std::int64_t thread = store_.lanes()[start.lane].tid;
     if (!is_whole_) return launches_->find(thread, start.time);
-    if (const Slice* slice = slice_at(start)) return Launcher{slice->name, slice->start, thread};
+    if (const Slice* slice = slice_at(start, search))
+      return Launcher{slice->name, slice->start, thread};
     return std::nullopt;
   }
 
   void link_flows() {
     const std::size_t flow_count = starts_.size();
     links_.reserve(flow_count);
+    model::NearSearch sources;
+    model::NearSearch targets;
     for (const auto& [id, end] : ends_) {
       const auto start = starts_.extract(id);  // so only the first end of an id finds it
       if (start.empty()) continue;
-      const Slice* const target = slice_at(end);
-      const std::optional<Launcher> source = source_of(start.mapped());
+      const Slice* const target = slice_at(end, targets);
+      const std::optional<Launcher> source = source_of(start.mapped(), sources);
       if (target == nullptr || !source) continue;
       links_.push_back({static_cast<std::size_t>(target - slices_.data()), *source});
     }

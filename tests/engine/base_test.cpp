@@ -1,5 +1,7 @@
+#include <cmath>
 #include <limits>
 
+#include <fmt/core.h>
 #include <rapidcheck.h>
 
 #include "tests/support/check.hpp"
@@ -62,6 +64,34 @@ TEST_CASE("numbers are written and rounded as Python does") {
   CHECK(round_to(2.675, 2) == 2.67);
   CHECK(counted(1204, "record") == "1,204 records");
   CHECK(readable_bytes(85'300'000) == "85.3 MB");
+}
+
+TEST_CASE("a number is written as the shortest text that reads back as it") {
+  CHECK(rc::check([] {
+    const auto digits = *rc::gen::inRange<std::int64_t>(1, std::int64_t{1} << 56);
+    for (double scale = 1; digits / scale >= 1e-4 && digits / scale < 1e16; scale *= 10) {
+      for (const double number : {digits / scale, std::nextafter(digits / scale, 1e17)}) {
+        std::string text;
+        append_real(text, number);
+        const std::string shortest = fmt::format("{}", number);
+        RC_ASSERT(text == shortest + (contains(shortest, ".") ? "" : ".0"));
+      }
+    }
+  }));
+}
+
+TEST_CASE("a byte that JSON cannot hold as it is, is found at any place in a text") {
+  for (const std::size_t size : {1, 7, 8, 9, 17}) {
+    for (std::size_t at = 0; at < size; ++at) {
+      std::string refused;
+      for (int byte = 0; byte < 256; ++byte) {
+        std::string text(size, 'a');
+        text[at] = static_cast<char>(byte);
+        if (is_plain_in_json(text) != (byte >= ' ' && byte < 0x80)) refused += text[at];
+      }
+      CHECK(refused == "\"\\");
+    }
+  }
 }
 
 TEST_CASE("sizes and number sets") {

@@ -39,8 +39,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     decode_piece<LinkTransfer>(piece, symbols);
     const auto operators = decode_piece<CommunicationOperator>(piece, symbols).records;
     for (const CommunicationOperator& op : operators) {
-      std::string written;
-      append_record(written, op);
+      const std::string written = appended(0, [&](Appender& out) { append_record(out, op); });
       // JSON allows integers of any length, which this parser does not.
       const simdjson::error_code error = parser.parse(written).error();
       if (error != simdjson::SUCCESS && error != simdjson::NUMBER_ERROR) std::abort();

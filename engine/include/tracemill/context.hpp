@@ -91,6 +91,8 @@ class Context {
   /// Throws outside job scope.
   Job& job() const;
   SymbolPool& symbols() const;
+  /// --memory, for the whole run. Results must not depend on it.
+  std::uint64_t memory_budget() const;
   /// As Check::input_columns, which is of use when an input turns out empty.
   const Columns* input_columns(std::string_view port) const;
 

@@ -8,6 +8,9 @@
 
 namespace tracemill {
 
+/// Whether it is ASCII that needs no escape.
+bool is_plain_in_json(std::string_view text);
+
 /// Appends `text` in quotes. Bytes that are not UTF-8 become U+FFFD.
 void append_json_string(std::string& out, std::string_view text);
 

@@ -12,6 +12,10 @@ using Kind = Checkpoint::Kind;
 
 constexpr double long_ago = std::numeric_limits<double>::lowest();
 
+/// All ranks go forward together, so a replay uses a stretch of each one's part of some eight paged
+/// tables, and the system maps 64 KiB at a time.
+constexpr std::uint64_t bytes_in_use_per_rank = 8 * (std::uint64_t{64} << 10);
+
 class Replay {
  public:
   Replay(const Observation& seen, const Dependencies& dependencies, const Scenario& scenario)
@@ -169,9 +173,34 @@ void remove_from_longest(std::span<float> durations, double amount) {
   }
 }
 
-Outcome replay(const Observation& seen, const Dependencies& dependencies,
-               const Scenario& scenario) {
-  return Replay(seen, dependencies, scenario).outcome();
+class Replayer::Turn {
+ public:
+  explicit Turn(const Replayer& replayer) : replayer_(replayer) {
+    std::unique_lock lock(replayer.mutex_);
+    replayer.turn_ended_.wait(lock, [&] { return replayer.free_turns_ > 0; });
+    --replayer.free_turns_;
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    const std::lock_guard lock(replayer_.mutex_);
+    ++replayer_.free_turns_;
+    replayer_.turn_ended_.notify_one();
+  }
+
+ private:
+  const Replayer& replayer_;
+};
+
+Replayer::Replayer(const Observation& seen, std::uint64_t memory_budget)
+    : seen_(seen),
+      dependencies_(find_dependencies(seen)),
+      free_turns_(std::max<std::uint64_t>(
+          1, memory_budget / bytes_in_use_per_rank / (seen.job.ranks.size() + 1))) {}
+
+Outcome Replayer::operator()(const Scenario& scenario) const {
+  const Turn turn(*this);
+  return Replay(seen_, dependencies_, scenario).outcome();
 }
 
 }  // namespace tracemill::diagnosis

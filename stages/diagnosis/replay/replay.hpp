@@ -1,6 +1,8 @@
 // Runs the job's dependencies again with other durations, to learn what a fix would save.
 #pragma once
 
+#include <condition_variable>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -34,7 +36,22 @@ struct Outcome {
 
 /// An operation starts when its rank has issued it and the one before it on its stream has ended.
 /// It ends a transfer after the last member starts. A rank goes on at once unless it was blocked.
-/// Takes one pass over the checkpoints.
-Outcome replay(const Observation& seen, const Dependencies& dependencies, const Scenario& scenario);
+class Replayer {
+ public:
+  Replayer(const Observation& seen, std::uint64_t memory_budget);
+
+  const Observation& seen() const { return seen_; }
+  /// Takes one pass over the checkpoints. Thread-safe; as many run at once as the budget allows.
+  Outcome operator()(const Scenario& scenario) const;
+
+ private:
+  class Turn;
+
+  const Observation& seen_;
+  Dependencies dependencies_;
+  mutable std::mutex mutex_;
+  mutable std::condition_variable turn_ended_;
+  mutable std::uint64_t free_turns_;
+};
 
 }  // namespace tracemill::diagnosis

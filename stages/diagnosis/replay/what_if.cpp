@@ -58,11 +58,10 @@ bool is_worth_reporting(const Cause& cause, double step_time) {
 
 }  // namespace
 
-WhatIf::WhatIf(const Observation& seen, const Dependencies& dependencies,
-               std::span<const Cause> causes)
-    : seen_(seen), dependencies_(dependencies), causes_(causes) {
+WhatIf::WhatIf(const Replayer& replay, std::span<const Cause> causes)
+    : seen_(replay.seen()), replay_(replay), causes_(causes) {
   if (std::ranges::count(causes, CauseKind::slow_link, &Cause::kind) > 0)
-    link_repair_.emplace(seen);
+    link_repair_.emplace(seen_);
 }
 
 Scenario WhatIf::scenario_with(const Fixes& fixed) const {
@@ -108,7 +107,7 @@ std::vector<Outcome> WhatIf::outcomes_with(std::span<const Fixes> all,
   }
   parallel_for(unknown.size(), [&](std::size_t index) {
     auto& [fixed, outcome] = *unknown[index];
-    outcome = replay(seen_, dependencies_, scenario_with(fixed));
+    outcome = replay_(scenario_with(fixed));
   });
   std::vector<Outcome> outcomes;
   outcomes.reserve(all.size());
@@ -116,9 +115,10 @@ std::vector<Outcome> WhatIf::outcomes_with(std::span<const Fixes> all,
   return outcomes;
 }
 
-std::size_t price(const Observation& seen, const Dependencies& dependencies,
-                  const ParallelFor& parallel_for, std::vector<Cause>& causes) {
-  WhatIf what_if(seen, dependencies, causes);
+std::size_t price(const Replayer& replay, const ParallelFor& parallel_for,
+                  std::vector<Cause>& causes) {
+  const Observation& seen = replay.seen();
+  WhatIf what_if(replay, causes);
   // Of each cause that `is_asked` for, when the others are as in `others`.
   const auto savings = [&](const Fixes& others, auto is_asked) {
     std::vector<Fixes> without_and_with(2 * causes.size(), others);

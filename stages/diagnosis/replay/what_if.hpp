@@ -18,7 +18,7 @@ using ParallelFor = std::function<void(std::size_t, const std::function<void(std
 
 class WhatIf {
  public:
-  WhatIf(const Observation& seen, const Dependencies& dependencies, std::span<const Cause> causes);
+  WhatIf(const Replayer& replay, std::span<const Cause> causes);
 
   /// What counts as fixed before anything is.
   Fixes as_observed() const;
@@ -28,7 +28,7 @@ class WhatIf {
 
  private:
   const Observation& seen_;
-  const Dependencies& dependencies_;
+  const Replayer& replay_;
   std::span<const Cause> causes_;
   std::optional<LinkRepair> link_repair_;  // if a link is among the causes
   std::map<Fixes, Outcome> outcomes_;
@@ -36,7 +36,7 @@ class WhatIf {
 
 /// Sets each cause's costs by replaying the job twice: without that cause, and with it alone. Puts
 /// those worth reporting first, the costliest in front, and returns how many they are.
-std::size_t price(const Observation& seen, const Dependencies& dependencies,
-                  const ParallelFor& parallel_for, std::vector<Cause>& causes);
+std::size_t price(const Replayer& replay, const ParallelFor& parallel_for,
+                  std::vector<Cause>& causes);
 
 }  // namespace tracemill::diagnosis

@@ -291,12 +291,41 @@ TEST_CASE("blocks that the first release stored still open, and damaged ones do 
                                                raw_number<std::uint32_t>(3) + raw_text("HCCS") +
                                                raw_text("a") + raw_number(8.0) + raw_number(0.5),
                                            intern);
-  const stored::LinkList list = cluster::LinkPacking::unpack(links.items);
+  stored::LinkList list;
+  cluster::LinkPacking::unpack(links.items, list);
   REQUIRE(list.row_size() == 1);
   const cluster::PackedLink link = cluster::LinkPacking::at(list, 0);
   CHECK(fmt::format("{} {} {}-{} {} {} {} {}", link.row, link.is_total, link.source, link.target,
                     link.transport, link.operator_name, link.size_mb,
                     link.transit_ms) == "send-total true 2-3 HCCS a 8 0.5");
+}
+
+TEST_CASE("blocks with a message for each name and each line of traffic still open") {
+  stored::Operator record;
+  record.set_start_ns(1500);
+  stored::Operator::Traffic& line = *record.add_traffic();
+  line.set_transport("HCCS");
+  line.set_amount(8);
+  stored::OperatorList list;
+  list.add_names("a");
+  list.set_records(record.SerializeAsString());
+  list.add_sizes(list.records().size());
+  stored::ClusterBlock block;
+  block.set_mark(0xFFFFFFFF);
+  block.set_group("7");
+  block.set_items(list.SerializeAsString());
+
+  SymbolPool symbols;
+  Interner intern(symbols);
+  std::vector<cluster::OperatorBlock> blocks(1);
+  record_type<cluster::OperatorBlock>().decode(blocks.data(), block.SerializeAsString(), intern);
+  StageTest writer(register_cluster_stages, "cluster_communication_writer");
+  writer.feed("operators", std::vector(blocks)).rank(1).feed("operators", std::vector(blocks));
+  const std::string written =
+      writer.run().files.at("cluster_analysis_output/cluster_communication.json");
+  CHECK_CONTAINS(written,
+                 R"~("a@7":{"0":{"Communication Time Info":{"Start Timestamp(us)":1.500,)~");
+  CHECK_CONTAINS(written, R"~({"HCCS":{"Transit Size(MB)":8.0,)~");
 }
 
 TEST_CASE("one rank is no cluster") {

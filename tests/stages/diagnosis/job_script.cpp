@@ -267,7 +267,7 @@ AnalysisRecord JobScript::record(const std::set<int>& missing,
   }
   diagnosis::Declarations all = declared;
   all.known_ranks = static_cast<int>(ranks_.size());
-  const auto job = std::make_shared<diagnosis::ObservedJob>(std::move(inputs), all);
+  const auto job = std::make_shared<diagnosis::ObservedJob>(std::move(inputs), all, 0);
   const auto analysis = std::make_shared<analysis::JobAnalysis>();
   diagnosis::diagnose(*job, *analysis, [](std::size_t count, const auto& body) {
     while (count > 0) body(--count);

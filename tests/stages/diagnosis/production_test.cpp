@@ -382,7 +382,7 @@ TEST_CASE("a stage is not heavy for outweighing the peers of a hot expert") {
       inputs.push_back({&job.digest(rank)});
     }
     // Before prices, which can hide a suspicion that a rougher replay would let through.
-    const auto causes = diagnosis::find_causes(*diagnosis::ObservedJob(inputs, {}).seen);
+    const auto causes = diagnosis::find_causes(*diagnosis::ObservedJob(inputs, {}, 0).seen);
     const auto heavy =
         std::ranges::find(causes, diagnosis::CauseKind::stage_imbalance, &diagnosis::Cause::kind);
     return heavy == causes.end() ? 0 : heavy->culprits.size();
@@ -410,7 +410,7 @@ TEST_CASE("sends that nobody receives show that a stage is absent") {
   for (const int rank : {0, 1}) job.send(rank, rank + 2, "pipe" + std::to_string(rank), 1);
   job.meet({0, 1}, "front", 1);
   job.end_step();
-  const diagnosis::ObservedJob first_stage({{&job.digest(0)}, {&job.digest(1)}}, {});
+  const diagnosis::ObservedJob first_stage({{&job.digest(0)}, {&job.digest(1)}}, {}, 0);
   CHECK(first_stage.seen->census.job_ranks == 4);
 }
 
