@@ -8,6 +8,7 @@ option(TRACEMILL_FUZZERS "Build the libFuzzer targets; see tools/fuzz" OFF)
 option(TRACEMILL_UNITY "Compile a folder at a time: quicker from scratch, slower after an edit" ON)
 option(TRACEMILL_WERROR "Treat warnings as errors" OFF)
 set(TRACEMILL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(TRACEMILL_PROFILE "" CACHE STRING "generate or use: the two builds of tools/package")
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)

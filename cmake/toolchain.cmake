@@ -34,6 +34,16 @@ if(TRACEMILL_SANITIZE)
   add_link_options(-fsanitize=${TRACEMILL_SANITIZE})
 endif()
 
+if(TRACEMILL_PROFILE STREQUAL generate)
+  add_compile_options(-fprofile-generate)
+  add_link_options(-fprofile-generate)
+elseif(TRACEMILL_PROFILE STREQUAL use)
+  # What the training never ran is optimised as usual, not for size: real captures differ from it.
+  add_compile_options(-fprofile-use -fprofile-partial-training -fprofile-correction
+                      -Wno-missing-profile -flto=auto)
+  add_link_options(-flto=auto)
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})

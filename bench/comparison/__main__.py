@@ -18,8 +18,8 @@ def parse_arguments() -> argparse.Namespace:
         prog="bench/compare",
         description=__doc__,
         epilog=f"scenarios:\n{summaries}\n\n"
-        "All of them together need about 25 GB of scratch space. The exit status is 1 if a\n"
-        "command failed; a missed target is only reported.",
+        "The usual ones together need about 25 GB of scratch space. The exit status is 1 if\n"
+        "a command failed; a missed target is only reported.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
@@ -38,7 +38,8 @@ def parse_arguments() -> argparse.Namespace:
     if arguments.runs is None:
         arguments.runs = 1 if arguments.smoke else 5
     if arguments.only is None:
-        arguments.only = [name for name in SCENARIOS if name != "real" or arguments.repeat_capture]
+        is_wanted = {"real": arguments.repeat_capture, "huge-merge": arguments.smoke}
+        arguments.only = [name for name in SCENARIOS if is_wanted.get(name, True)]
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
     if "real" in arguments.only and not arguments.repeat_capture:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from comparison import baselines, workloads
-from comparison.measure import Bench, Command, Measurement
+from comparison.measure import OUTPUT, THREADS, Bench, Command, Measurement, run_once
 from comparison.table import MEGABYTE, Row, at_least, at_most, megabytes, memory_within, timing
 from comparison.workloads import TIMELINES, total_bytes
 
@@ -181,6 +181,33 @@ def analysed(bench: Bench) -> Iterator[Row]:
     yield at_most(f"{CLUSTER} / {PYTHON}", ours.seconds / python.seconds, 1 / 6)
 
 
+def merges(bench: Bench, job: Path, budgets: tuple[int | None, ...]) -> Iterator[Row]:
+    """Runs the job as one shard, and then its merge once with each budget."""
+    output = bench.scratch / "merged"
+    run_once(Command(bench.tracemill(job, "cluster", "--shard", "0/1")), output)
+    for budget in budgets:
+        options = ["--memory", f"{budget >> 20}M"] if budget else []
+        measured = run_once(Command([str(bench.binary), "merge", OUTPUT, "--quiet", "--threads",
+                                     str(THREADS), *options]), output)
+        subject = f"`{' '.join(['merge', *options])}`"
+        yield timing(f"{subject}, run once", measured)
+        if budget:
+            yield memory_within(f"memory for {subject}", measured, budget)
+
+
+def merge(bench: Bench) -> Iterator[Row]:
+    """the merge of 160 ranks of 5,000 operators, with room and under --memory 128M"""
+    job = workloads.talkative_ranks(bench, bench.size(160, 16), bench.size(10, 2))
+    yield from merges(bench, job, (None, GIBIBYTE // 8))
+
+
+def huge_merge(bench: Bench) -> Iterator[Row]:
+    """1,024 ranks of 20,000 operators under --memory 2G; needs 60 GB, so only with --only"""
+    job = workloads.talkative_ranks(bench, bench.size(1024, 16), bench.size(40, 2),
+                                    "--no-kernel-details")
+    yield from merges(bench, job, (2 * GIBIBYTE,))
+
+
 def rerun(bench: Bench) -> Iterator[Row]:
     """an unchanged rerun of the four ranks against the first run"""
     arguments = bench.tracemill(workloads.four_ranks(bench), "full")
@@ -191,5 +218,5 @@ def rerun(bench: Bench) -> Iterator[Row]:
 SCENARIOS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     scenario.__name__.replace("_", "-"): scenario
     for scenario in (four_ranks, real, torch, raw, database, threads, events, ranks, rank_memory,
-                     huge_timeline, thousand_ranks, analysed, rerun)
+                     huge_timeline, thousand_ranks, analysed, merge, huge_merge, rerun)
 }

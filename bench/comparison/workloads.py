@@ -39,6 +39,13 @@ def many_ranks(bench: Bench, ranks: int) -> Path:
                       f"--steps {bench.size(5, 1)} --microbatches {bench.size(4, 1)}")
 
 
+def talkative_ranks(bench: Bench, ranks: int, steps: int, options: str = "") -> Path:
+    """Analysed ranks with about 500 communication operators a step. One of them is slow."""
+    return synthesize(bench, f"--ranks {ranks} --pipeline-stages 4 --tensor-parallel "
+                      f"{bench.size(8, 2)} --layers {bench.size(29, 1)} --steps {steps} --analysed "
+                      f"--fault slow_compute:ranks=5,factor=1.3 {options}")
+
+
 def repeat_captures(bench: Bench, source: Path, size: int) -> Path:
     """Copies the captures under `source` in turn, each as the next rank, to fill `size` bytes."""
     originals = sorted(source.rglob("profiler_info_*.json"))

@@ -18,7 +18,7 @@ expect_row() {
 "$compare" --binary "$binary" --smoke --repeat-capture "$scratch/captures" \
   --peer 'ls {input}' >"$scratch/table.md"
 for scenario in four-ranks real torch raw database threads events ranks rank-memory \
-  huge-timeline thousand-ranks analysed rerun; do
+  huge-timeline thousand-ranks analysed merge huge-merge rerun; do
   expect_row "| $scenario |"
 done
 expect_row 'ls {input}'
