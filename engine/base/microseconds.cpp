@@ -14,8 +14,9 @@ namespace {
 constexpr std::int64_t decimals = 3;
 constexpr std::uint64_t largest = std::numeric_limits<Nanoseconds>::max();
 
-/// The spelling of nearly every time: up to 16 digits, then up to three decimals.
-std::optional<std::uint64_t> parse_common(std::string_view text) {
+/// The spelling of nearly every time: up to 16 digits, then up to three decimals. Any other
+/// gives -1, as an optional would go through memory.
+[[gnu::always_inline]] inline Nanoseconds parse_common(std::string_view text) {
   const char* at = text.data();
   const char* const end = at + text.size();
   std::uint64_t value = 0;
@@ -23,17 +24,17 @@ std::optional<std::uint64_t> parse_common(std::string_view text) {
     value = value * 100'000'000 + fast_float::parse_eight_digits_unrolled(at);
   }
   for (; at != end && is_digit(*at); ++at) value = value * 10 + (*at - '0');
-  if (at == text.data() || at - text.data() > 16) return std::nullopt;
-  if (at != end && *at++ != '.') return std::nullopt;
+  if (at == text.data() || at - text.data() > 16) return -1;
+  if (at != end && *at++ != '.') return -1;
   if (end - at == decimals && is_digit(at[0]) && is_digit(at[1]) && is_digit(at[2])) {
-    return value * 1000 + (at[0] - '0') * 100 + (at[1] - '0') * 10 + (at[2] - '0');
+    return static_cast<Nanoseconds>(value * 1000 + (at[0] - '0') * 100 + (at[1] - '0') * 10 +
+                                    (at[2] - '0'));
   }
   for (int place = 0; place < decimals; ++place) {
     value *= 10;
     if (at != end && is_digit(*at)) value += *at++ - '0';
   }
-  if (at != end) return std::nullopt;
-  return value;
+  return at == end ? static_cast<Nanoseconds>(value) : -1;
 }
 
 std::string_view take_digits(std::string_view& text) {
@@ -79,10 +80,10 @@ std::optional<std::int64_t> parse_exponent(std::string_view text) {
 }  // namespace
 
 std::optional<Nanoseconds> parse_microseconds(std::string_view text) {
+  if (const Nanoseconds time = parse_common(text); time >= 0) return time;
   const bool negative = text.starts_with('-');
   if (negative) text.remove_prefix(1);
-  auto size = parse_common(text);
-  if (!size) size = parse_any(text);
+  const auto size = parse_any(text);
   if (!size || *size > largest) return std::nullopt;
   return negative ? -static_cast<Nanoseconds>(*size) : static_cast<Nanoseconds>(*size);
 }

@@ -73,9 +73,13 @@ Symbol SymbolPool::intern(std::string_view text, std::uint32_t hash) {
 Symbol Interner::operator()(std::string_view text) {
   if (text.empty()) return {};
   const std::uint32_t hash = hash_of(text);
-  Symbol& cached = recent_[hash % recent_.size()];
-  if (cached.hash() != hash || cached.view() != text) cached = pool_->intern(text, hash);
-  return cached;
+  const auto is_it = [&](Symbol cached) { return cached.hash() == hash && cached.view() == text; };
+  // Two places for each hash, since a step has nearly as many names as there are places.
+  Symbol* const pair = &recent_[hash % (recent_.size() / 2) * 2];
+  if (is_it(pair[0])) return pair[0];
+  if (!is_it(pair[1])) pair[1] = pool_->intern(text, hash);
+  std::swap(pair[0], pair[1]);
+  return pair[0];
 }
 
 }  // namespace tracemill

@@ -78,6 +78,10 @@ ScratchFile& Context::create_scratch_file(std::string name) const {
   return run_->workspace().create_scratch(std::move(name));
 }
 
+bool Context::spans_are_read() const {
+  return run_->node().spans_are_read;
+}
+
 void Context::emit(Rows rows) const {
   run_->emit(std::move(rows));
 }

@@ -24,6 +24,7 @@ struct Node {
   bool is_root = false;
   /// It starts only when its one consumer is ready for it, so that its batches never wait.
   bool on_demand = false;
+  bool spans_are_read = false;
   /// For a node that brings a job-scope result into a revisit: whether it has any for a capture.
   std::function<bool(const Capture&)> selects;
   Meter* meter = nullptr;

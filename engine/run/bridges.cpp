@@ -156,20 +156,29 @@ StageType replay_type(const std::vector<std::string>& producers, const RecordTyp
 }
 
 Rows DecodedBatches::get(const Key& key, const std::function<Rows()>& decode) {
-  std::unique_lock lock(mutex_);
-  if (const auto known = batches_.find(key); known != batches_.end()) {
-    if (std::optional<Rows> rows = known->second.lock()) return *std::move(rows);
-  }
-  lock.unlock();
+  const std::shared_ptr<Entry> entry = entry_for(key);
+  const std::lock_guard lock(entry->decoding);
+  if (std::optional<Rows> held = entry->rows ? entry->rows->lock() : std::nullopt)
+    return *std::move(held);
   Rows rows = decode();
-  lock.lock();
+  entry->rows.emplace(rows);
+  return rows;
+}
+
+std::shared_ptr<DecodedBatches::Entry> DecodedBatches::entry_for(const Key& key) {
+  const std::lock_guard lock(mutex_);
   // A stream that nobody keeps must not leave an entry for each of its batches.
   if (batches_.size() >= next_sweep_) {
-    std::erase_if(batches_, [](const auto& entry) { return !entry.second.lock(); });
+    std::erase_if(batches_, [](const auto& known) {
+      if (known.second.use_count() > 1) return false;
+      const std::lock_guard unused(known.second->decoding);
+      return !known.second->rows || !known.second->rows->lock();
+    });
     next_sweep_ = 2 * batches_.size() + 1;
   }
-  batches_.insert_or_assign(key, WeakRows(rows));
-  return rows;
+  std::shared_ptr<Entry>& entry = batches_[key];
+  if (entry == nullptr) entry = std::make_shared<Entry>();
+  return entry;
 }
 
 bool HeldRows::has_any_for(const Capture& capture) const {

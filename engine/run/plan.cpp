@@ -7,6 +7,18 @@
 
 namespace tracemill::engine {
 
+namespace {
+
+bool reads_spans(const Node& node, std::size_t port) {
+  const StageType& type = *node.type;
+  const bool ignores = port < 32 && (type.ports_ignoring_spans >> port & 1U) != 0;
+  const bool may_pass_on =
+      type.output == StageType::Output::like_input || type.output_type == type.inputs[port].type;
+  return !ignores || (may_pass_on && node.spans_are_read);
+}
+
+}  // namespace
+
 Plan::Plan(const Pipeline& pipeline, JobState& job) : job_(&job) {
   for (const PipelineStage& stage : pipeline.stages) {
     if (!stage.used) continue;
@@ -17,6 +29,11 @@ Plan::Plan(const Pipeline& pipeline, JobState& job) : job_(&job) {
          .input_columns = stage.input_columns,
          .phase = stage.phase,
          .is_root = stage.section == "sinks" || stage.type->output == StageType::Output::none});
+  }
+  for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
+    for (const Wire& wire : node->wires) {
+      if (reads_spans(*node, wire.port)) nodes_[wire.producer].spans_are_read = true;
+    }
   }
 }
 
@@ -71,12 +88,12 @@ Wire Plan::bridge(std::span<const PipelineStage* const> producers, std::size_t p
          .phase = producer->phase,
          .is_root = true});
   }
-  Node receiver{.name = join(names, "+") + " (receiving)",
-                .type = &bridge_types_.emplace_back(
-                    from_job ? recall_type(held)
-                             : replay_type(names, first.output_type, *job_, decoded_[phase])),
-                .phase = phase,
-                .on_demand = true};
+  Node receiver{
+      .name = join(names, "+") + " (receiving)",
+      .type = &bridge_types_.emplace_back(
+          from_job ? recall_type(held) : replay_type(names, first.output_type, *job_, decoded_)),
+      .phase = phase,
+      .on_demand = true};
   if (from_job)
     receiver.selects = [&held](const Capture& capture) { return held.has_any_for(capture); };
   return {port, add(std::move(receiver)), join(names, "+")};

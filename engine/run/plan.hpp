@@ -20,7 +20,7 @@ namespace tracemill::engine {
 // From captures to the job: through a file for each capture, on fresh runs too, so that resumed
 // and sharded runs take the very same path.
 
-/// Lets a phase's consumers share the batches that one of them still holds, such as the digests.
+/// Lets the job's consumers share the batches that one of them still holds, such as the digests.
 /// Thread-safe.
 class DecodedBatches {
  public:
@@ -30,8 +30,15 @@ class DecodedBatches {
   Rows get(const Key& key, const std::function<Rows()>& decode);
 
  private:
+  struct Entry {
+    std::mutex decoding;
+    std::optional<WeakRows> rows;
+  };
+
+  std::shared_ptr<Entry> entry_for(const Key& key);
+
   std::mutex mutex_;
-  std::map<Key, WeakRows> batches_;
+  std::map<Key, std::shared_ptr<Entry>> batches_;
   std::size_t next_sweep_ = 0;
 };
 
@@ -87,7 +94,7 @@ class Plan {
   std::map<std::string, std::size_t> index_;  // by name
   std::map<std::string, Meter> meters_;
   std::map<std::string, HeldRows> held_;
-  std::map<Phase, DecodedBatches> decoded_;
+  DecodedBatches decoded_;
   std::deque<StageType> bridge_types_;
   std::deque<JobView> job_views_;
 };

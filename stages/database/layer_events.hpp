@@ -44,15 +44,16 @@ class Introductions {
 /// Collects a batch of slices and flows. For one thread.
 class LayerEvents {
  public:
-  LayerEvents(SpanStore& store, SymbolPool& symbols) : batch_(store), intern_(symbols) {}
+  LayerEvents(SpanStore& store, const Context& context)
+      : batch_(store), intern_(context.symbols()), keeps_args_(context.spans_are_read()) {}
 
   // Each adds a member to the args of the next slice. Keys need no escapes.
   LayerEvents& arg(std::string_view key, std::int64_t value) {
-    begin_arg(key).integer(value);
+    if (keeps_args_) begin_arg(key).integer(value);
     return *this;
   }
   LayerEvents& arg(std::string_view key, Symbol value) {
-    if (!value.empty()) begin_arg(key).json_string(value.view());
+    if (keeps_args_ && !value.empty()) begin_arg(key).json_string(value.view());
     return *this;
   }
 
@@ -72,6 +73,7 @@ class LayerEvents {
 
   EventBatch batch_;
   Interner intern_;
+  bool keeps_args_;
   std::string args_room_;
   Appender args_{args_room_};
 };

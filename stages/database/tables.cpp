@@ -32,10 +32,15 @@ const ProblemKind& kind_in(std::string_view table, const ProblemKind& kind) {
 
 void Names::add(std::int64_t id, Symbol text) {
   constexpr std::int64_t widest_gap = 16;
-  if (find(id)) return;
+  if (find(id) != nullptr) return;
   if (id < 0 || id > std::ssize(counted_) + widest_gap) return void(others_.emplace(id, text));
   if (id >= std::ssize(counted_)) counted_.resize(id + 1);
   counted_[id] = text;
+}
+
+const Symbol* Names::find_other(std::int64_t id) const {
+  const auto found = others_.find(id);
+  return found == others_.end() ? nullptr : &found->second;
 }
 
 Tables::Tables(const Context& context, std::string_view file_role)
@@ -53,8 +58,8 @@ std::vector<Part> Tables::parts_with(std::string_view table, std::string_view co
   // Each device has its own runs, and a small device's could all lie between two looks.
   if (contents_.devices.size() > 1) return {{}};
   return connection_.parts_with(table, column, [&](std::int64_t id) {
-    const std::optional<Symbol> name = strings_.find(id);
-    return !name || is_wanted(*name);
+    const Symbol* const name = strings_.find(id);
+    return name == nullptr || is_wanted(*name);
   });
 }
 
@@ -75,7 +80,7 @@ Symbol Tables::text(Cell cell) {
 Symbol Tables::name(Cell id, const Names& names) {
   const std::optional<std::int64_t> number = id.integer_or_none();
   if (!number) return {};
-  if (const std::optional<Symbol> found = names.find(*number)) return *found;
+  if (const Symbol* const found = names.find(*number)) return *found;
   if (unknown_ids_++ == 0) {
     first_unknown_id_ = fmt::format("{} {} is not in {}", id.column(), *number, names.table());
   }

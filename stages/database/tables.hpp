@@ -28,13 +28,14 @@ class Names {
   std::string_view table() const { return table_; }
   /// The first text for an id counts.
   void add(std::int64_t id, Symbol text);
-  std::optional<Symbol> find(std::int64_t id) const {
-    if (id >= 0 && id < std::ssize(counted_) && counted_[id]) return counted_[id];
-    const auto found = others_.find(id);
-    return found == others_.end() ? std::nullopt : std::optional(found->second);
+  /// Null for an unknown id.
+  const Symbol* find(std::int64_t id) const {
+    return id >= 0 && id < std::ssize(counted_) && counted_[id] ? &*counted_[id] : find_other(id);
   }
 
  private:
+  const Symbol* find_other(std::int64_t id) const;
+
   std::string_view table_;
   std::vector<std::optional<Symbol>> counted_;  // by id, while ids count up from about 0
   absl::flat_hash_map<std::int64_t, Symbol> others_;

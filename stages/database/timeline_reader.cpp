@@ -79,7 +79,7 @@ class TimelineReader {
   void defer(Write write) {
     context_.defer(
         [this, write] {
-          LayerEvents events(store_, context_.symbols());
+          LayerEvents events(store_, context_);
           write(events);
           return events.take();
         },

@@ -180,6 +180,7 @@ void register_digest_stages(Registry& registry) {
       .input("host", &DigestStage::take_events, "the framework's events, for data wait", optional)
       .input("device", &DigestStage::take_events, "the timeline, for when the device computed",
              optional)
+      .ignoring_spans()
       .input("kernels", &DigestStage::take_kernels, "for operator statistics", optional)
       .input("allocations", &DigestStage::take_memory<Allocation>,
              "for what is live at the memory peak", optional)

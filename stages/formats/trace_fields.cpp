@@ -7,6 +7,7 @@
 
 #include "stages/formats/json_text.hpp"
 #include "tracemill/numbers.hpp"
+#include "tracemill/text.hpp"
 
 namespace tracemill::trace {
 namespace {
@@ -24,10 +25,11 @@ std::string_view id_text(std::string_view value) {
   return without_quotes(value);
 }
 
-/// Plain digits, too few to overflow: nearly every id, and read faster than from_chars does.
-std::optional<std::int64_t> short_number(std::string_view text) {
+/// Plain digits, too few to overflow: nearly every id, and read faster than from_chars does. Any
+/// other text gives -1.
+[[gnu::always_inline]] inline std::int64_t short_number(std::string_view text) {
   constexpr unsigned base = 10;
-  if (text.size() > std::numeric_limits<std::int64_t>::digits10) return std::nullopt;
+  if (text.size() > std::numeric_limits<std::int64_t>::digits10) return -1;
   std::int64_t number = 0;
   for (; text.size() >= 8 && fast_float::is_made_of_eight_digits_fast(text.data());
        text.remove_prefix(8)) {
@@ -35,16 +37,10 @@ std::optional<std::int64_t> short_number(std::string_view text) {
   }
   for (const char c : text) {
     const unsigned digit = c - '0';
-    if (digit >= base) return std::nullopt;
+    if (digit >= base) return -1;
     number = number * base + digit;
   }
   return number;
-}
-
-Symbol symbol_of(std::string_view value, Interner& intern) {
-  if (!value.starts_with('"')) return {};
-  if (value.find('\\') != std::string_view::npos) return intern(decode_json_string(value));
-  return intern(without_quotes(value));
 }
 
 /// As a spreadsheet leaves an epoch time: 1.76E+15.
@@ -73,7 +69,21 @@ std::optional<Flaw> interpret_times(const Fields& fields, Event& event) {
 
 }  // namespace
 
-std::optional<Flaw> interpret(const Fields& fields, Interner& intern, Event& event) {
+Symbol Interpreter::symbol_of(std::string_view value) {
+  if (!value.starts_with('"')) return {};
+  if (value.find('\\') != std::string_view::npos) return intern_(decode_json_string(value));
+  return intern_(without_quotes(value));
+}
+
+/// msprof puts the id in a flow's name. Such names would push those that recur out of the cache.
+Symbol Interpreter::flow_name_of(std::string_view value) {
+  const std::string_view text = without_quotes(value);
+  const bool has_id =
+      value.starts_with('"') && !text.empty() && is_digit(text.back()) && !contains(text, "\\");
+  return has_id ? symbols_->intern(text) : symbol_of(value);
+}
+
+std::optional<Flaw> Interpreter::interpret(const Fields& fields, Event& event) {
   constexpr std::size_t quoted_letter = 3;
   if (fields.ph.size() != quoted_letter || fields.ph.front() != '"') {
     return Flaw{.reason = "its ph is missing or not one letter"};
@@ -84,8 +94,8 @@ std::optional<Flaw> interpret(const Fields& fields, Interner& intern, Event& eve
   }
   event.pid = track_id_of(fields.pid);
   event.tid = track_id_of(fields.tid);
-  event.name = symbol_of(fields.name, intern);
-  event.category = symbol_of(fields.cat, intern);
+  event.name = event.is_flow() ? flow_name_of(fields.name) : symbol_of(fields.name);
+  event.category = symbol_of(fields.cat);
   if (event.is_flow()) event.flow_id = flow_id_of(fields.id);
   event.seal = event.fingerprint();
   return std::nullopt;
@@ -93,7 +103,7 @@ std::optional<Flaw> interpret(const Fields& fields, Interner& intern, Event& eve
 
 std::int64_t track_id_of(std::string_view value) {
   const std::string_view text = id_text(value);
-  if (const auto number = short_number(text)) return *number;
+  if (const std::int64_t number = short_number(text); number >= 0) return number;
   std::int64_t id = 0;
   if (read_whole(text, id)) return id;
   return -1 - static_cast<std::int64_t>(XXH3_64bits(text.data(), text.size()) >> 2U);
@@ -102,7 +112,7 @@ std::int64_t track_id_of(std::string_view value) {
 std::uint64_t flow_id_of(std::string_view value) {
   if (value.empty()) return no_flow;
   const std::string_view text = id_text(value);
-  if (const auto number = short_number(text)) return *number;
+  if (const std::int64_t number = short_number(text); number >= 0) return number;
   std::uint64_t id = 0;
   return read_whole(text, id) && id != no_flow ? id : XXH3_64bits(text.data(), text.size());
 }

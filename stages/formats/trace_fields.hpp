@@ -23,8 +23,23 @@ struct Fields {
   std::string_view name, ph, pid, tid, ts, dur, cat, id;
 };
 
-/// Fills in `event`, or says what is wrong with it.
-std::optional<Flaw> interpret(const Fields& fields, Interner& intern, Event& event);
+/// For one thread.
+class Interpreter {
+ public:
+  explicit Interpreter(SymbolPool& symbols) : symbols_(&symbols), intern_(symbols) {}
+
+  /// Fills in `event`, or says what is wrong with it.
+  std::optional<Flaw> interpret(const Fields& fields, Event& event);
+
+  Symbol intern(std::string_view text) { return intern_(text); }
+
+ private:
+  Symbol symbol_of(std::string_view value);
+  Symbol flow_name_of(std::string_view value);
+
+  SymbolPool* symbols_;
+  Interner intern_;
+};
 
 // What Event holds for an id that is written like this.
 

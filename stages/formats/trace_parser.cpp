@@ -132,7 +132,7 @@ std::uint16_t args_tail(const EventText& text) {
 
 class EventParser::State {
  public:
-  State(SymbolPool& symbols, Method method) : method_(method), intern_(symbols) {}
+  State(SymbolPool& symbols, Method method) : method_(method), interpreter_(symbols) {}
 
   Method method() const { return method_; }
 
@@ -195,8 +195,12 @@ class EventParser::State {
   }
 
   void add(const EventText& text, const Span& span, Parsed& out) {
-    Event event{.source = span, .args_tail = args_tail(text)};
-    if (std::optional<Flaw> flaw = interpret(text.fields, intern_, event)) {
+    // In place, since copying fields that were just written stalls the processor.
+    Event& event = out.events.emplace_back();
+    event.source = span;
+    event.args_tail = args_tail(text);
+    if (std::optional<Flaw> flaw = interpreter_.interpret(text.fields, event)) {
+      out.events.pop_back();
       flaw->offset = span.offset();
       out.flaws.push_back(*flaw);
       return;
@@ -204,9 +208,8 @@ class EventParser::State {
     // What metadata says decides what all other events mean, so it is not left to the span.
     if (event.phase == phase::metadata) {
       const std::string_view args = find_json_member(text.whole, "args");
-      if (args.starts_with('{')) event.extra_args = intern_(args);
+      if (args.starts_with('{')) event.extra_args = interpreter_.intern(args);
     }
-    out.events.push_back(event);
   }
 
   Method method_;
@@ -215,7 +218,7 @@ class EventParser::State {
   std::size_t missed_ = 0;
   ondemand::parser parser_;
   std::string array_;
-  Interner intern_;
+  Interpreter interpreter_;
 };
 
 EventParser::EventParser(SymbolPool& symbols, Method method)

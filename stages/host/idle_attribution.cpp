@@ -265,6 +265,7 @@ void register_host_stages(Registry& registry) {
                             "before the next launch.")
       .input("events", &IdleAttribution::take_events,
              "the host's layers and msprof's, or a whole timeline")
+      .ignoring_spans()
       .input("launches", &IdleAttribution::take_launches,
              "for a timeline without HostToDevice flows", Need::optional)
       .input("kernels", &IdleAttribution::take_kernels, "for a timeline without Overlap Analysis",

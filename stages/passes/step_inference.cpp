@@ -154,6 +154,7 @@ void register_passes_stages(Registry& registry) {
                           "Finds steps that the profiler did not mark: by a marker that you name, "
                           "by step_trace's iterations, or by a repeating pattern of kernels.")
       .input("events", &StepInference::take_events, "in which to look for the marker", optional)
+      .ignoring_spans()
       .input("launches", &StepInference::take_launches,
              "a step lasts until the work launched in it is done", optional)
       .input("steps", &StepInference::take_windows, "the profiler's own, which come first",

@@ -55,9 +55,8 @@ class ReportStage {
   void take_evidence(const Batch<EvidenceFile>& files) {
     for (const EvidenceFile& file : files) traces_[file.finding] = file.path;
   }
-  void take_digests(const Batch<DigestRecord>& digests) {
-    digests_.insert(digests_.end(), digests.begin(), digests.end());
-  }
+  // Whole batches, so that the engine can give the same ones to the diagnosis.
+  void take_digests(const Batch<DigestRecord>& digests) { digests_.push_back(digests); }
   void take_analysis(const Batch<AnalysisRecord>& analyses) { analysis_ = analyses[0].analysis; }
   void take_night(const Batch<NightRecord>& nights) { night_ = nights[0]; }
 
@@ -70,7 +69,9 @@ class ReportStage {
                             .night = std::move(night_),
                             .jobs = all_jobs(context_.job()),
                             .job = this_job(context_.job()).name};
-    for (const DigestRecord& record : digests_) subject.digests.push_back(record.digest.get());
+    for (const Batch<DigestRecord>& batch : digests_) {
+      for (const DigestRecord& record : batch) subject.digests.push_back(record.digest.get());
+    }
     write_page(context_.create_file("report.html"), report::model_of(subject));
   }
 
@@ -78,7 +79,7 @@ class ReportStage {
   Context& context_;
   std::map<int, std::string> traces_;
   std::optional<NightRecord> night_;
-  std::vector<DigestRecord> digests_;
+  std::vector<Batch<DigestRecord>> digests_;
   std::shared_ptr<const analysis::JobAnalysis> analysis_;
 };
 

@@ -213,6 +213,7 @@ void register_launch_linker(Registry& registry) {
           "framework's own async_npu flows.")
       .input("host", &LaunchLinker::take_host, "the framework's layer", Need::optional)
       .input("device", &LaunchLinker::take_device, "msprof's layers, or an analysed trace")
+      .ignoring_spans()
       .output<Launch>("each slice that has a launch, by its start");
 }
 

@@ -63,6 +63,7 @@ void register_msprof_timeline(Registry& registry) {
                            "Makes msprof's layers of the timeline. Where several devices share an "
                            "export, it leaves out the layers of the other devices.")
       .input("events", &MsprofTimeline::take, "the events as read")
+      .ignoring_spans()
       .output<Event>("the capture's own events, unchanged");
 }
 

@@ -1,6 +1,11 @@
 #include "stages/timeline/slice_store.hpp"
 
 namespace tracemill::timeline {
+namespace {
+
+constexpr std::size_t slices_per_chunk = 8192;
+
+}  // namespace
 
 void SliceStore::add(const Event& event) {
   if (event.phase == phase::slice) {
@@ -16,9 +21,10 @@ void SliceStore::add(const Event& event) {
 }
 
 std::uint32_t SliceStore::lane_of(const Event& event) {
-  if (!lanes_.empty() && lanes_[last_lane_].pid == event.pid &&
-      lanes_[last_lane_].tid == event.tid) {
-    return last_lane_;
+  std::uint32_t& recent =
+      recent_lanes_[static_cast<std::uint64_t>(event.tid) % recent_lanes_.size()];
+  if (!lanes_.empty() && lanes_[recent].pid == event.pid && lanes_[recent].tid == event.tid) {
+    return recent;
   }
   const auto [entry, is_new] = lane_indexes_.try_emplace({event.pid, event.tid}, lanes_.size());
   if (is_new) {
@@ -26,26 +32,30 @@ std::uint32_t SliceStore::lane_of(const Event& event) {
     lane_sizes_.push_back(0);
     lane_is_wanted_.push_back(is_wanted(event.pid));
   }
-  return last_lane_ = entry->second;
+  return recent = entry->second;
 }
 
 bool SliceStore::is_wanted(std::int64_t pid) const {
   return layers_.name(pid).empty() || wanted_(layers_.kind(pid));
 }
 
-void SliceStore::keep(const Event& slice, std::uint32_t lane) {
-  constexpr std::size_t slices_per_chunk = 8192;
-  if (latest_.size() == slices_per_chunk) {
-    earlier_.push_back(spool_->add_records(latest_));
-    latest_.clear();
+void SliceStore::start_chunk() {
+  if (!spooled_.empty() || held_.size() * slices_per_chunk * sizeof(Slice) >= stash_memory_limit) {
+    for (const std::vector<Slice>& chunk : held_) spooled_.push_back(spool_->add_records(chunk));
+    held_.clear();
   }
-  latest_.emplace_back(slice.start, slice.duration, slice.name, lane);
+  held_.emplace_back().reserve(slices_per_chunk);
+}
+
+void SliceStore::keep(const Event& slice, std::uint32_t lane) {
+  if (held_.empty() || held_.back().size() == slices_per_chunk) start_chunk();
+  held_.back().emplace_back(slice.start, slice.duration, slice.name, lane);
   ++lane_sizes_[lane];
 }
 
 void SliceStore::read(const std::function<void(std::span<const Slice>)>& visit) const {
-  for (const Spool::Extent chunk : earlier_) visit(spool_->read_records<Slice>(chunk));
-  visit(latest_);
+  for (const Spool::Extent chunk : spooled_) visit(spool_->read_records<Slice>(chunk));
+  for (const std::vector<Slice>& chunk : held_) visit(chunk);
 }
 
 std::vector<Slice> SliceStore::take(const std::function<bool(std::uint32_t)>& chosen) {
@@ -63,7 +73,7 @@ std::vector<Slice> SliceStore::take(const std::function<bool(std::uint32_t)>& ch
       if (lane_is_chosen[slice.lane]) taken.push_back(slice);
     }
   });
-  latest_ = std::vector<Slice>();
+  held_.clear();
   spool_.reset();
   context_->sort(taken, [](const Slice& a, const Slice& b) { return a.start < b.start; });
   return taken;

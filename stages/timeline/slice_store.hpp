@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <span>
@@ -33,7 +34,7 @@ class SliceStore {
   SliceStore(const Context& context, bool (*wanted)(Layer))
       : context_(&context),
         wanted_(wanted),
-        spool_(std::make_unique<Spool>(context, "waiting slices", stash_memory_limit)) {}
+        spool_(std::make_unique<Spool>(context, "waiting slices", 0)) {}
 
   /// Takes any event.
   void add(const Event& event);
@@ -50,6 +51,7 @@ class SliceStore {
 
  private:
   bool is_wanted(std::int64_t pid) const;
+  void start_chunk();
   void keep(const Event& slice, std::uint32_t lane);
 
   const Context* context_;
@@ -58,11 +60,12 @@ class SliceStore {
   std::vector<Lane> lanes_;
   std::vector<bool> lane_is_wanted_;
   absl::flat_hash_map<std::pair<std::int64_t, std::int64_t>, std::uint32_t> lane_indexes_;
-  std::uint32_t last_lane_ = 0;
+  std::array<std::uint32_t, 64> recent_lanes_{};  // by thread, since a layer's take turns
   std::vector<std::size_t> lane_sizes_;
   std::unique_ptr<Spool> spool_;  // until `take`
-  std::vector<Spool::Extent> earlier_;
-  std::vector<Slice> latest_;
+  // Chunks, in input order. Those that fit in memory are not copied into the spool and out again.
+  std::vector<Spool::Extent> spooled_;
+  std::vector<std::vector<Slice>> held_;
 };
 
 }  // namespace tracemill::timeline

@@ -288,6 +288,7 @@ void register_step_breakdown(Registry& registry) {
              "on instead",
              Need::optional)
       .input("device", &StepBreakdown::take_device, "msprof's layers", Need::optional)
+      .ignoring_spans()
       .input("steps", &StepBreakdown::take_steps, "the windows; only selected ones get a row")
       .option(steps_option("The steps, such as 3-5, to keep of the recorded rows."))
       .check(check_steps_option)
@@ -298,6 +299,7 @@ void register_step_breakdown(Registry& registry) {
                              "diagnosis. torch_npu's own rule loses the wait before a step's first "
                              "kernel, or books it to the step before.")
       .input("device", &ClippedBreakdown::take_device, "msprof's layers")
+      .ignoring_spans()
       .input("steps", &ClippedBreakdown::take_steps, "the windows; only selected ones get a row")
       .output<StepTime>("a row for each step")
       .only_if(needs_clipped_breakdown);

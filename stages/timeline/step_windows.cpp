@@ -231,6 +231,7 @@ void register_step_windows(Registry& registry) {
              "read only if it is a whole timeline, such as an analysed capture's, which holds the "
              "markers",
              Need::optional)
+      .ignoring_spans()
       .input("launches", &StepWindows::take_launches,
              "a window lasts until the work launched in its marker is done", Need::optional)
       .option(

@@ -111,5 +111,36 @@ TEST_CASE_FIXTURE(TwoProducers, "a revisit runs where any producer of a port has
   CHECK(values(2) == "2000 ");
 }
 
+struct AsksAboutSpans : PassOn {
+  using PassOn::PassOn;
+
+  void finish() { context.emit(std::vector<Number>{{context.spans_are_read() ? 1 : 0}}); }
+};
+
+TEST_CASE("a reader may leave out spans only if every stage that its records reach ignores them") {
+  const auto answer_with = [](const std::string& more_sinks) {
+    ToyJob job;
+    job.registry.add<AsksAboutSpans>("asks", Scope::capture, "").output<Number>("");
+    job.registry.add<PassOn>("pass_on", Scope::capture, "")
+        .input("numbers", &PassOn::take, "")
+        .ignoring_spans()
+        .output<Number>("");
+    job.registry.add<Gather>("gather", Scope::capture, "")
+        .input("numbers", &Gather::take, "")
+        .ignoring_spans();
+    job.run(R"(
+readers: {asks: {type: asks}}
+transforms: {passed: {type: pass_on, inputs: [asks]}}
+sinks:
+  values: {type: gather, inputs: [passed]}
+  )" + more_sinks);
+    return job.folder.read("out/rank_0/values");
+  };
+  CHECK(answer_with("") == "0 ");
+  CHECK(answer_with("other: {type: print, inputs: [asks], file: f}") == "1 ");
+  CHECK(answer_with("other: {type: print, inputs: [passed], file: f}") == "1 ");
+  CHECK(answer_with("other: {type: print, inputs: [passed], file: f, scope: job}") == "1 ");
+}
+
 }  // namespace
 }  // namespace tracemill::test

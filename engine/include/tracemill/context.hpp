@@ -117,6 +117,10 @@ class Context {
 
   // Output.
 
+  /// False if nothing downstream reads the spans of this stage's records, so that it need not make
+  /// any. Thread-safe.
+  bool spans_are_read() const;
+
   /// Empty batches are dropped.
   void emit(Rows rows) const;
   template <class Record>

@@ -17,6 +17,7 @@
 // batches wait, on disk if need be, until their input's turn. A reader is a stage with no inputs.
 #pragma once
 
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -75,6 +76,8 @@ struct StageType {
   std::vector<Option> options;
   bool allows_job_scope = false;
   bool prepares_captures = false;
+  /// A bit for each input. It lies where ABI 1 has padding.
+  std::uint32_t ports_ignoring_spans = 0;
   void (*check)(Check&) = nullptr;
   bool (*applies_to)(const Capture&) = nullptr;
   std::function<std::shared_ptr<void>(Context&)> create;
@@ -111,6 +114,13 @@ class Declaration {
                              [map](void* stage, const Rows& rows) -> Rows {
                                return (static_cast<const Stage*>(stage)->*map)(Input(rows));
                              }});
+    return *this;
+  }
+
+  /// The stage never reads the spans of the last declared input's records, though it may pass those
+  /// on. See Context::spans_are_read.
+  Declaration& ignoring_spans() {
+    type_->ports_ignoring_spans |= 1U << (type_->inputs.size() - 1);
     return *this;
   }
 
@@ -177,7 +187,7 @@ class Registry {
       return std::shared_ptr<void>(new Stage(context),
                                    [](void* stage) { delete static_cast<Stage*>(stage); });
     };
-    if constexpr (requires(Stage& stage) { stage.finish(); }) type.finish = &finish<Stage>;
+    if constexpr (requires(Stage & stage) { stage.finish(); }) type.finish = &finish<Stage>;
     return Declaration<Stage>(type);
   }
 

@@ -33,8 +33,8 @@ class EventBatch {
  public:
   explicit EventBatch(SpanStore& store) : store_(&store) {}
 
-  /// `args` is a JSON object, or empty. Args that repeat, and those of metadata, are better
-  /// interned as `extra_args`.
+  /// `args` is a JSON object, or empty. Args that repeat are better interned as `extra_args`.
+  /// So are those of metadata, which stages read even if Context::spans_are_read is false.
   void add(const Event& event, std::string_view args = {});
   std::size_t size() const { return events_.size(); }
   /// The events since the last call.
