@@ -142,11 +142,21 @@ bool Connection::has(std::string_view table, std::string_view column) {
   return std::ranges::count(stored_columns(table), to_lower(column)) > 0;
 }
 
+Connection::Statement Connection::prepare(const std::string& sql) {
+  sqlite3_stmt* prepared = nullptr;
+  sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &prepared, nullptr);
+  return {prepared, sqlite3_finalize};
+}
+
 std::string Connection::run(const std::string& sql,
                             const std::function<void(sqlite3_stmt*)>& take) {
-  sqlite3_stmt* prepared = nullptr;
-  int status = sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &prepared, nullptr);
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(prepared, sqlite3_finalize);
+  return run(prepare(sql), take);
+}
+
+std::string Connection::run(const Statement& statement,
+                            const std::function<void(sqlite3_stmt*)>& take) {
+  sqlite3_stmt* const prepared = statement.get();
+  int status = prepared != nullptr ? SQLITE_OK : sqlite3_errcode(connection_.get());
   while (status == SQLITE_OK || status == SQLITE_ROW) {
     status = sqlite3_step(prepared);
     if (status == SQLITE_ROW && take) take(prepared);
@@ -205,17 +215,19 @@ std::vector<Part> Connection::parts_with(std::string_view table, std::string_vie
                                          const std::function<bool(std::int64_t)>& is_wanted) {
   constexpr std::int64_t stride = 2048;
   if (!has(table, column)) return {{}};
+  const Statement look = prepare(fmt::format(
+      "SELECT _rowid_, [{}] FROM {} NOT INDEXED WHERE _rowid_ >= ? LIMIT 2", column, table));
+  if (look == nullptr) return {{}};
   std::vector<Part> parts;
   std::optional<std::int64_t> previous_value;
   for (std::int64_t from = INT64_MIN;;) {
     // Two neighbours, since values that take turns could be equal at every stride.
     std::vector<std::pair<std::int64_t, std::int64_t>> found;
-    const std::string failure =
-        run(fmt::format("SELECT _rowid_, [{}] FROM {} NOT INDEXED WHERE _rowid_ >= {} LIMIT 2",
-                        column, table, from),
-            [&](sqlite3_stmt* row) {
-              found.emplace_back(sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1));
-            });
+    sqlite3_reset(look.get());
+    sqlite3_bind_int64(look.get(), 1, from);
+    const std::string failure = run(look, [&](sqlite3_stmt* row) {
+      found.emplace_back(sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1));
+    });
     if (failure.empty() && found.size() < 2 && !parts.empty()) return parts;
     // A scan of the whole will say what is wrong.
     if (!failure.empty() || found.size() < 2) return {{}};

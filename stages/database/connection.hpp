@@ -102,7 +102,7 @@ class Connection {
   template <std::size_t width, class Take>
   Scan scan(std::string_view table, const char* const (&columns)[width], Take take,
             const Part& part = {}) {
-    const auto take_values = [&]<std::size_t... at>(sqlite3_value** values,
+    const auto take_values = [&]<std::size_t... at>(sqlite3_value * *values,
                                                     std::index_sequence<at...> /*indices*/) {
       take(Cell(values[at], columns[at])...);
     };
@@ -123,7 +123,11 @@ class Connection {
   };
 
   void distrust_file();
-  /// Returns why it failed, or nothing.
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+  /// Null if it failed, which running it then says.
+  Statement prepare(const std::string& sql);
+  // Each returns why it failed, or nothing.
+  std::string run(const Statement& statement, const std::function<void(sqlite3_stmt*)>& take);
   std::string run(const std::string& sql, const std::function<void(sqlite3_stmt*)>& take = {});
   std::vector<std::string> stored_columns(std::string_view table);
   Scan scan_values(std::string_view table, std::span<const char* const> columns, const Part& part,

@@ -53,7 +53,7 @@ Counters::Counters(Tables& tables, std::vector<std::string> only) : only_(std::m
           ? std::vector<Part>(1)
           : tables.parts_with(table, "name", [this](Symbol name) { return is_wanted(name); });
   for (const Part& part : parts) tables.scan(table, {"globalTaskId", "name", "value"}, take, part);
-  claims_.resize(tasks_.size());
+  claims_.resize(runs_);
   repeats_ = {};
 }
 
@@ -77,18 +77,15 @@ std::size_t Counters::column_named(Symbol name) {
   if (column.is_time) column.name += "(us)";
   if (stored.ends_with("cube_fops")) cube_fops_ = columns_.size();
   if (stored.ends_with("vector_fops")) vector_fops_ = columns_.size();
-  column.values.assign(tasks_.size(), no_row);
+  column.values.assign(runs_, no_row);
   columns_.push_back(std::move(column));
   return column_by_name_[name] = columns_.size() - 1;
 }
 
 std::size_t Counters::first_run_of(std::int64_t task) {
-  // Each counter lists the tasks in the same order.
-  const std::size_t next = latest_run_ + 1;
-  if (later_runs_.empty() && next < tasks_.size() && tasks_[next] == task) return ++latest_run_;
-  const auto [entry, is_new] = first_runs_.try_emplace(task, tasks_.size());
-  if (is_new) tasks_.push_back(task);
-  return latest_run_ = entry->second;
+  if (const auto* const known = first_runs_.find(task)) return *known;
+  first_runs_.add(task, runs_);
+  return runs_++;
 }
 
 void Counters::add(std::int64_t task, std::size_t column, double value) {
@@ -96,8 +93,8 @@ void Counters::add(std::int64_t task, std::size_t column, double value) {
   std::size_t run = first_run_of(task);
   if (run < values.size() && !std::isnan(values[run])) {
     const std::size_t repeat = ++repeats_[{run, column}];
-    const auto [entry, is_new] = later_runs_.try_emplace({run, repeat}, tasks_.size());
-    if (is_new) tasks_.push_back(task);
+    const auto [entry, is_new] = later_runs_.try_emplace({run, repeat}, runs_);
+    if (is_new) ++runs_;
     run = entry->second;
   }
   if (run >= values.size()) values.resize(run + 1, no_row);
@@ -112,11 +109,11 @@ std::vector<std::string> Counters::names() const {
 }
 
 std::optional<std::size_t> Counters::claim(std::int64_t task) {
-  const auto first = first_runs_.find(task);
-  if (first == first_runs_.end()) return std::nullopt;
-  const std::size_t repeat = claims_[first->second]++;
-  if (repeat == 0) return first->second;
-  const auto later = later_runs_.find({first->second, repeat});
+  const auto* const first = first_runs_.find(task);
+  if (first == nullptr) return std::nullopt;
+  const std::size_t repeat = claims_[*first]++;
+  if (repeat == 0) return *first;
+  const auto later = later_runs_.find({*first, repeat});
   return later == later_runs_.end() ? std::nullopt : std::optional(later->second);
 }
 

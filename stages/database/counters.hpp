@@ -52,9 +52,8 @@ class Counters {
   std::size_t cube_fops_ = no_column;
   std::size_t vector_fops_ = no_column;
 
-  std::vector<std::int64_t> tasks_;  // by run
-  std::size_t latest_run_ = 0;
-  absl::flat_hash_map<std::int64_t, std::size_t> first_runs_;
+  std::uint32_t runs_ = 0;
+  IdMap<std::uint32_t> first_runs_;
   std::vector<std::uint32_t> claims_;  // by first run
 
   // Only for tasks that ran again. The keys start with a first run.

@@ -115,11 +115,11 @@ class MemoryTables {
                  [&](Cell device_id, Cell module_id, Cell time_cell, Cell reserved) {
                    if (!tables_.is_own(device_id)) return;
                    // The driver may know modules that the profiler has no name for.
-                   const auto named = modules.find(module_id.integer());
+                   const Symbol* const named = modules.texts.find(module_id.integer());
                    const Nanoseconds time = time_in(time_cell);
                    const double megabytes = reserved.real() / bytes_per_megabyte;
                    const Symbol device = label_of(device_id);
-                   csv.text(named ? named->view() : module_id.text());
+                   csv.text(named != nullptr ? named->view() : module_id.text());
                    csv.microseconds(time).real(megabytes).text(device.view()).end_row();
                    if (rows.size() >= context_.piece_size()) flush();
                  });

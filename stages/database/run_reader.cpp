@@ -173,7 +173,7 @@ class RunReader {
     // Any other of this type repeats its operator.
     if (kernel.core == "COMMUNICATION" && !communicates) return;
     kernel.only_schedules |= communicates;
-    if (kernel_by_id_.try_emplace(id, kernels_.size()).second) kernels_.push_back(kernel);
+    if (kernel_by_id_.add(id, kernels_.size())) kernels_.push_back(kernel);
   }
 
   void read_kernels() {
@@ -250,8 +250,7 @@ class RunReader {
 
     std::vector<bool> has_run(kernels_.size());
     const auto note_run = [&](std::int64_t id) {
-      const auto kernel = kernel_by_id_.find(id);
-      if (kernel != kernel_by_id_.end()) has_run[kernel->second] = true;
+      if (const auto* const kernel = kernel_by_id_.find(id)) has_run[*kernel] = true;
     };
     for (const StoredTask& task : tasks_) note_run(task.id);
     for (const std::int64_t id : std::exchange(others_tasks_, {})) note_run(id);
@@ -332,8 +331,8 @@ class RunReader {
                 .model = task.model,
                 .context = task.context,
                 .is_hidden = task.context == no_id && with_contexts_.contains(task.identity())};
-    if (const auto kernel = kernel_by_id_.find(task.id); kernel != kernel_by_id_.end()) {
-      run.kernel = kernels_[kernel->second];
+    if (const auto* const kernel = kernel_by_id_.find(task.id)) {
+      run.kernel = kernels_[*kernel];
       run.name = run.kernel->name;
     }
     add_transfer(run);
@@ -366,7 +365,7 @@ class RunReader {
   absl::flat_hash_set<std::tuple<std::uint32_t, std::uint32_t, std::int64_t>> with_contexts_;
 
   std::deque<KernelFacts> kernels_;
-  absl::flat_hash_map<std::int64_t, std::size_t> kernel_by_id_;
+  IdMap<std::uint32_t> kernel_by_id_;
 
   std::vector<StoredOperator> operators_;
   absl::flat_hash_map<std::int64_t, std::optional<Whereabouts>> whereabouts_;  // by connection

@@ -24,29 +24,45 @@ class ReadAhead {
 
   /// Some bytes from `offset` on, which must lie in the source.
   std::string_view from(std::uint64_t offset) {
-    const std::uint64_t start = offset - offset % window_size;
-    auto window = std::ranges::find(windows_, start, &Window::start);
-    if (window == windows_.end()) {
-      --window;
-      window->start = nowhere;
-      window->bytes.resize(std::min(window_size, source_->size() - start));
-      if (source_->read(start, window->bytes) < window->bytes.size()) {
-        throw InputError({source_->name()}, "shrank while it was being read");
-      }
-      window->start = start;
-    }
+    Window* window =
+        std::ranges::find_if(windows_, [&](const Window& one) { return one.reaches(offset, 0); });
+    if (window == windows_.end()) window = fill(offset);
     std::rotate(windows_.begin(), window, window + 1);
-    return std::string_view(windows_.front().bytes).substr(offset - start);
+    return std::string_view(windows_.front().bytes).substr(offset - windows_.front().start);
   }
 
  private:
-  static constexpr std::uint64_t window_size = 128 * 1024;
+  static constexpr std::uint64_t least_read = 4 * 1024;
+  static constexpr std::uint64_t most_read = 128 * 1024;
   static constexpr std::uint64_t nowhere = UINT64_MAX;
 
   struct Window {
     std::uint64_t start = nowhere;
     std::string bytes;
+
+    bool reaches(std::uint64_t offset, std::uint64_t slack) const {
+      return offset >= start && offset - start < bytes.size() + slack;
+    }
   };
+
+  /// Reads grow while a scan goes on, though it skips a few pages. A look at one row stays small.
+  Window* fill(std::uint64_t offset) {
+    Window* window = std::ranges::find_if(
+        windows_, [&](const Window& one) { return one.reaches(offset, 4 * least_read); });
+    const bool goes_on = window != windows_.end();
+    if (!goes_on) --window;
+    const std::uint64_t size =
+        goes_on ? std::clamp<std::uint64_t>(2 * window->bytes.size(), least_read, most_read)
+                : least_read;
+    const std::uint64_t start = offset - offset % least_read;
+    window->start = nowhere;
+    window->bytes.resize(std::min(size, source_->size() - start));
+    if (source_->read(start, window->bytes) < window->bytes.size()) {
+      throw InputError({source_->name()}, "shrank while it was being read");
+    }
+    window->start = start;
+    return window;
+  }
 
   const Source* source_;
   std::array<Window, 4> windows_;  // the latest used first

@@ -30,19 +30,6 @@ const ProblemKind& kind_in(std::string_view table, const ProblemKind& kind) {
 
 }  // namespace
 
-void Names::add(std::int64_t id, Symbol text) {
-  constexpr std::int64_t widest_gap = 16;
-  if (find(id) != nullptr) return;
-  if (id < 0 || id > std::ssize(counted_) + widest_gap) return void(others_.emplace(id, text));
-  if (id >= std::ssize(counted_)) counted_.resize(id + 1);
-  counted_[id] = text;
-}
-
-const Symbol* Names::find_other(std::int64_t id) const {
-  const auto found = others_.find(id);
-  return found == others_.end() ? nullptr : &found->second;
-}
-
 Tables::Tables(const Context& context, std::string_view file_role)
     : context_(context),
       contents_(contents_of(context.capture())),
@@ -50,7 +37,7 @@ Tables::Tables(const Context& context, std::string_view file_role)
       intern_(context.symbols()) {}
 
 void Tables::add_strings(const Batch<StoredString>& strings) {
-  for (const StoredString& string : strings) strings_.add(string.id, string.text);
+  for (const StoredString& string : strings) strings_.texts.add(string.id, string.text);
 }
 
 std::vector<Part> Tables::parts_with(std::string_view table, std::string_view column,
@@ -58,14 +45,15 @@ std::vector<Part> Tables::parts_with(std::string_view table, std::string_view co
   // Each device has its own runs, and a small device's could all lie between two looks.
   if (contents_.devices.size() > 1) return {{}};
   return connection_.parts_with(table, column, [&](std::int64_t id) {
-    const Symbol* const name = strings_.find(id);
+    const Symbol* const name = strings_.texts.find(id);
     return name == nullptr || is_wanted(*name);
   });
 }
 
 Names Tables::names(std::string_view table) {
-  Names names(table);
-  scan(table, {"id", "name"}, [&](Cell id, Cell name) { names.add(id.integer(), text(name)); });
+  Names names{table};
+  scan(table, {"id", "name"},
+       [&](Cell id, Cell name) { names.texts.add(id.integer(), text(name)); });
   return names;
 }
 
@@ -80,9 +68,9 @@ Symbol Tables::text(Cell cell) {
 Symbol Tables::name(Cell id, const Names& names) {
   const std::optional<std::int64_t> number = id.integer_or_none();
   if (!number) return {};
-  if (const Symbol* const found = names.find(*number)) return *found;
+  if (const Symbol* const found = names.texts.find(*number)) return *found;
   if (unknown_ids_++ == 0) {
-    first_unknown_id_ = fmt::format("{} {} is not in {}", id.column(), *number, names.table());
+    first_unknown_id_ = fmt::format("{} {} is not in {}", id.column(), *number, names.table);
   }
   return intern_(not_available);
 }

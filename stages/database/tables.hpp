@@ -10,10 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include <absl/container/flat_hash_map.h>
-
 #include "stages/database/connection.hpp"
 #include "stages/database/files.hpp"
+#include "stages/database/id_map.hpp"
 #include "stages/database/records.hpp"
 #include "tracemill/ascend/intervals.hpp"
 #include "tracemill/context.hpp"
@@ -21,24 +20,9 @@
 namespace tracemill::database {
 
 /// The texts that the ids of STRING_IDS, or of an ENUM_ table, stand for.
-class Names {
- public:
-  explicit Names(std::string_view table) : table_(table) {}
-
-  std::string_view table() const { return table_; }
-  /// The first text for an id counts.
-  void add(std::int64_t id, Symbol text);
-  /// Null for an unknown id.
-  const Symbol* find(std::int64_t id) const {
-    return id >= 0 && id < std::ssize(counted_) && counted_[id] ? &*counted_[id] : find_other(id);
-  }
-
- private:
-  const Symbol* find_other(std::int64_t id) const;
-
-  std::string_view table_;
-  std::vector<std::optional<Symbol>> counted_;  // by id, while ids count up from about 0
-  absl::flat_hash_map<std::int64_t, Symbol> others_;
+struct Names {
+  std::string_view table;
+  IdMap<Symbol> texts;
 };
 
 class Tables {
