@@ -130,8 +130,10 @@ void OutputFolder::claim(const WrittenFile& file) {
   }
   const bool exists = stamp_of(path_of(file.path)).has_value();
   const std::lock_guard lock(mutex_);
-  const WrittenFile& holder = claims_.try_emplace(file.path, file).first->second;
-  if (holder.stage != file.stage || holder.capture != file.capture) {
+  const std::hash<std::string> hash;
+  const Claim own{hash(file.capture), file.stage};
+  const Claim& holder = claims_.try_emplace(hash(file.path), own).first->second;
+  if (holder.stage != own.stage || holder.capture_hash != own.capture_hash) {
     throw std::runtime_error(
         fmt::format("{} is also written by stage '{}'", file.path, holder.stage));
   }

@@ -85,6 +85,12 @@ class OutputFolder {
     bool current = false;
   };
 
+  /// Small, since a job has a dozen for each rank.
+  struct Claim {
+    std::size_t capture_hash = 0;
+    std::string stage;
+  };
+
   void lock(std::optional<int> shard);
   void load_ledgers();
   void start_ledger(bool absorb_others);
@@ -104,7 +110,7 @@ class OutputFolder {
   mutable std::mutex mutex_;
   File ledger_;
   std::map<std::string, Entry> entries_;
-  std::map<std::string, WrittenFile> claims_;
+  std::map<std::size_t, Claim> claims_;  // by the hash of the path
   std::map<std::string, std::string> outdated_caches_;
 };
 

@@ -44,6 +44,7 @@ FoundCapture finish(Candidate candidate, std::string name) {
                   .rank = candidate.rank.value_or(captures::no_rank),
                   .device = candidate.device.value_or(-1),
                   .host = std::move(candidate.host)};
+  capture.files.reserve(candidate.files.size());
   for (CandidateFile& file : candidate.files) {
     file.input.role = file.name.role;
     capture.files.push_back(std::move(file.input));

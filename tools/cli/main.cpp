@@ -122,7 +122,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   // Batches and buffers of a megabyte or so come and go all the time. By default each would be
   // mapped afresh, and faulted in page by page.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   return tracemill::cli::after_flushing(tracemill::cli::run({argv + 1, argv + argc}));
 }
