@@ -92,8 +92,8 @@ void* File::map(std::size_t size) {
   errno = ::posix_fallocate(descriptor_, 0, static_cast<off_t>(size));
   if (errno != 0) fail("write");
   void* const bytes = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, 0);
-  if (bytes == MAP_FAILED) fail("write");
-  return bytes;
+  if (bytes == MAP_FAILED && errno != ENODEV) fail("write");
+  return bytes == MAP_FAILED ? nullptr : bytes;
 }
 
 bool File::try_lock(bool shared) {

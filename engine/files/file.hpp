@@ -39,7 +39,8 @@ class File {
   void write(std::string_view bytes);
   /// Shares `original`'s blocks. False where the file system cannot.
   bool clone(const File& original);
-  /// Gives it this size, and maps it for reading and writing. The caller unmaps it.
+  /// Gives it this size, and maps it for reading and writing. The caller unmaps it. Null where the
+  /// file system cannot.
   void* map(std::size_t size);
   /// False if another process holds a lock in the way. Closing the file, or dying, unlocks it.
   bool try_lock(bool shared);

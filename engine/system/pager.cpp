@@ -32,8 +32,8 @@ struct PagedMemory {
 };
 
 PagedMemory& paged_memory() {
-  static PagedMemory memory;
-  return memory;
+  static auto* const memory = new PagedMemory;  // never destroyed, since a static may hold a table
+  return *memory;
 }
 
 std::uint64_t resident_bytes() {
@@ -111,7 +111,7 @@ void* Pager::map_if_needed(std::size_t size, std::uint64_t already_on_heap) {
   remove_quietly(path);
   void* const block = file.map(size);
   // Otherwise one touch can bring in megabytes, which is faster than they can be given back.
-  madvise(block, size, MADV_RANDOM);
+  if (block != nullptr) madvise(block, size, MADV_RANDOM);
   return block;
 }
 

@@ -2,6 +2,8 @@
 """Jobs of many ranks, and of many operators, run within --memory and with the same results."""
 
 import os
+import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -22,14 +24,23 @@ def peak_mib(*arguments, budget_mib=BUDGET_MIB):
     return usage.ru_maxrss / 1024
 
 
+def usual_peak_mib(job, pipeline):
+    """Which captures happen to run side by side moves a peak by a megabyte or so."""
+    peaks = []
+    for _ in range(5):
+        peaks.append(peak_mib("run", job, "-o", f"{job}.out", "-p", pipeline))
+        shutil.rmtree(f"{job}.out")
+    return statistics.median(peaks)
+
+
 def check_many_ranks(scratch):
     jobs = [f"{scratch}/{ranks}" for ranks in (16, 256)]
     for job in jobs:
-        tracemill("synth", job, "--ranks", Path(job).name, "--pipeline-stages", "2", "--layers", "5")
+        tracemill("synth", job, "--ranks", Path(job).name, "--pipeline-stages", "2",
+                  "--layers", "5")
     # The job-wide stages of `full` hold a digest for each rank.
     for pipeline, allowed_growth in (("mindspore", 1.25), ("full", 2)):
-        few, many = (peak_mib("run", job, "-o", f"{job}.{pipeline}", "-p", pipeline)
-                     for job in jobs)
+        few, many = (usual_peak_mib(job, pipeline) for job in jobs)
         print(f"{pipeline}: {few:.1f} MiB for 16 ranks, {many:.1f} for 256")
         assert many <= min(few * allowed_growth, BUDGET_MIB), pipeline
 
