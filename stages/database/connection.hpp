@@ -102,7 +102,7 @@ class Connection {
   template <std::size_t width, class Take>
   Scan scan(std::string_view table, const char* const (&columns)[width], Take take,
             const Part& part = {}) {
-    const auto take_values = [&]<std::size_t... at>(sqlite3_value * *values,
+    const auto take_values = [&]<std::size_t... at>(sqlite3_value** values,
                                                     std::index_sequence<at...> /*indices*/) {
       take(Cell(values[at], columns[at])...);
     };

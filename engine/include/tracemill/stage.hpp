@@ -187,7 +187,7 @@ class Registry {
       return std::shared_ptr<void>(new Stage(context),
                                    [](void* stage) { delete static_cast<Stage*>(stage); });
     };
-    if constexpr (requires(Stage & stage) { stage.finish(); }) type.finish = &finish<Stage>;
+    if constexpr (requires(Stage& stage) { stage.finish(); }) type.finish = &finish<Stage>;
     return Declaration<Stage>(type);
   }
 
