@@ -11,16 +11,19 @@ namespace tracemill::engine {
 
 namespace {
 
+/// An eighth of the limit on open files, and none of one so low that stages may need it all.
+std::int64_t descriptors_to_spare() {
+  constexpr rlim_t low_limit = 256;
+  constexpr rlim_t plenty = 1024;
+  rlimit open_files{};
+  getrlimit(RLIMIT_NOFILE, &open_files);
+  if (open_files.rlim_cur < low_limit) return 0;
+  return static_cast<std::int64_t>(std::min(open_files.rlim_cur / 8, plenty));
+}
+
 /// How many more descriptors may be kept.
 std::atomic<std::int64_t>& keepable() {
-  static std::atomic<std::int64_t> count = [] {
-    constexpr rlim_t usual_limit = 1024;
-    rlimit open_files{};
-    getrlimit(RLIMIT_NOFILE, &open_files);
-    return static_cast<std::int64_t>(open_files.rlim_cur < usual_limit / 4
-                                         ? 0
-                                         : std::min(open_files.rlim_cur, 8 * usual_limit) / 8);
-  }();
+  static std::atomic<std::int64_t> count = descriptors_to_spare();
   return count;
 }
 

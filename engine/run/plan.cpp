@@ -1,6 +1,7 @@
 #include "engine/run/plan.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "engine/data/record_types.hpp"
 #include "tracemill/text.hpp"
@@ -30,9 +31,9 @@ Plan::Plan(const Pipeline& pipeline, JobState& job) : job_(&job) {
          .phase = stage.phase,
          .is_root = stage.section == "sinks" || stage.type->output == StageType::Output::none});
   }
-  for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
-    for (const Wire& wire : node->wires) {
-      if (reads_spans(*node, wire.port)) nodes_[wire.producer].spans_are_read = true;
+  for (const Node& node : std::views::reverse(nodes_)) {
+    for (const Wire& wire : node.wires) {
+      if (reads_spans(node, wire.port)) nodes_[wire.producer].spans_are_read = true;
     }
   }
 }
