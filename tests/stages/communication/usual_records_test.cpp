@@ -4,28 +4,17 @@
 
 #include "stages/communication/decoder.hpp"
 #include "tests/stages/communication/samples.hpp"
+#include "tests/stages/timeline/memory_source.hpp"
 #include "tests/support/check.hpp"
 
 namespace tracemill::test {
 namespace {
 
-class NamedSource final : public Source {
- public:
-  const std::string& name() const override { return name_; }
-  std::uint64_t size() const override { return 0; }
-  std::size_t read(std::uint64_t /*offset*/, std::span<char> /*buffer*/) const override {
-    return 0;
-  }
-
- private:
-  std::string name_ = "c.json";
-};
-
 /// Everything that decoding gives, with the records in their stored form.
 template <class Record>
 std::string decoded_by(communication::Method method, const std::string& text) {
   const std::string padded = text + std::string(communication::PieceText::padding, ' ');
-  const NamedSource source;
+  const test::timeline::MemorySource source(text);
   SymbolPool symbols;
   const auto piece = communication::decode_piece<Record>({&source, 0, {padded.data(), text.size()}},
                                                          symbols, method);
